@@ -1,0 +1,61 @@
+"""Exact, live TF-IDF, PMI and mutual-information rankings for streams.
+
+The names in `__all__`, `streamfeat.compat` and `streamfeat.engines` are the public interface.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .cooccurrence import Cooccurrence
+    from .feature_selector import FeatureSelector
+    from .hashing import HashingTFIDF
+    from .mutual_info import KNNMutualInfo, MutualInfo
+    from .ranking import Ranking
+    from .storage import StateError, load
+    from .term_selector import TermSelector
+    from .text import tokenize
+    from .tfidf import TFIDF
+
+__all__ = [
+    "TFIDF",
+    "Cooccurrence",
+    "FeatureSelector",
+    "HashingTFIDF",
+    "KNNMutualInfo",
+    "MutualInfo",
+    "Ranking",
+    "StateError",
+    "TermSelector",
+    "load",
+    "tokenize",
+]
+
+# Names load on first use: river.stats alone takes longer to import than `--help` may take to answer.
+_HOMES = {
+    "TFIDF": "tfidf",
+    "Cooccurrence": "cooccurrence",
+    "FeatureSelector": "feature_selector",
+    "HashingTFIDF": "hashing",
+    "KNNMutualInfo": "mutual_info",
+    "MutualInfo": "mutual_info",
+    "Ranking": "ranking",
+    "StateError": "storage",
+    "TermSelector": "term_selector",
+    "load": "storage",
+    "tokenize": "text",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'streamfeat' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

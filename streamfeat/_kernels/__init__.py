@@ -1,0 +1,1 @@
+"""The compiled core: per-token and per-cell loops. Nothing here is public."""

@@ -1,0 +1,62 @@
+"""Checks of constructor arguments. Each returns the value in its plain Python type."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
+def integer(name: str, value: Any, least: int, most: int | None = None) -> int:
+    if not (is_number(value) and isinstance(value, numbers.Integral)):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, got {value!r}")
+    if most is not None and int(value) > most:
+        raise ValueError(f"{name} must be at most {most:,}, got {value!r}")
+    return int(value)
+
+
+def amount(name: str, value: Any) -> float:
+    """A finite number that is not negative. An integer stays one."""
+    if not is_number(value):
+        raise TypeError(f"{name} must be a number, got {value!r}")
+    plain = int(value) if isinstance(value, numbers.Integral) else float(value)
+    if not 0 <= plain < math.inf or plain > 1e100:
+        raise ValueError(f"{name} must be finite and lie between 0 and 1e100, got {value!r}")
+    return plain
+
+
+def count_or_share(name: str, value: Any) -> float:
+    """As in scikit-learn, an int is a number of documents and a float a share of them."""
+    plain = amount(name, value)
+    if isinstance(plain, float) and plain > 1:
+        raise ValueError(f"{name}={value!r} is a float, so a share in [0, 1]; pass an int for a count")
+    return plain
+
+
+def choice(name: str, value: Any, *allowed: str) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
+    return str(value)
+
+
+def cut(k: Any, own: int | None) -> int:
+    """The length of a ranking: `k`, else the estimator's own, else 10."""
+    if k is None:
+        k = 10 if own is None else own
+    elif type(k) is not int or k < 0:
+        k = integer("k", k, 0)
+    return int(min(k, 2**31 - 1))
