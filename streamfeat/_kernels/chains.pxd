@@ -1,0 +1,26 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+cimport cython
+from libc.stdint cimport uint32_t
+
+from .memory cimport NONE
+
+
+cdef struct Link:
+    uint32_t next, previous
+
+
+@cython.final
+cdef class Chains:
+    cdef uint32_t* heads
+    cdef Link* links
+    cdef size_t n_owners, n_members
+
+    cdef int reserve_owners(self, size_t count) except -1
+    cdef int reserve_members(self, size_t count) except -1
+    cdef void link(self, uint32_t owner, uint32_t member) noexcept
+    cdef void unlink(self, uint32_t member) noexcept
+    cdef size_t check(self) except? 0
+
+
+cdef inline uint32_t first_member(Chains chains, uint32_t owner) noexcept:
+    return chains.heads[owner] if owner < chains.n_owners else NONE

@@ -1,0 +1,109 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+from libc.stdint cimport uint32_t, uint64_t
+
+from .chains cimport Chains
+from .order cimport Item
+
+
+cdef struct Slot:
+    uint32_t hash
+    uint32_t entry  # the id plus one; 0 is an empty slot
+
+
+cdef struct Shadow:  # what a window keeps beside each count
+    double low  # the count's rounding error, so that removal undoes addition
+    double lasting, lasting_low  # the count without the documents that are planned to expire
+
+
+cdef struct Column:
+    double* values
+    Shadow* shadows
+
+
+cdef struct Part:  # one document's entries in one table, and what a unit of weight adds to each
+    size_t size
+    uint32_t* ids
+    double* first  # NULL for all ones
+    double* second
+
+
+cdef enum Step:
+    ADD
+    PLAN  # take out of the lasting counts
+    REMOVE  # take a planned document out of the counts
+
+
+cdef class Counts:
+    cdef bint has_second, windowed
+    cdef size_t cap  # 0 for none
+
+    cdef Slot* slots
+    cdef size_t n_slots
+
+    cdef size_t size, end, capacity  # ids in use, ever used, and allocated
+    cdef unsigned char* held
+    cdef uint32_t* free
+    cdef size_t n_free, marked_free, marked_end
+
+    cdef Column count, second
+    cdef uint64_t* references  # under a window
+    cdef double* missed  # under a cap: the most that was evicted of each entry before it came back
+    cdef double error  # the most that was evicted of any entry
+    cdef Item* priorities
+    cdef Chains chains, other_chains
+
+    cdef uint32_t hash_of(self, uint32_t id) noexcept
+    cdef int grow_keys(self, size_t capacity) except -1
+    cdef void forget_key(self, uint32_t id) noexcept
+
+    cdef int reserve(self, size_t extra) except -1
+    cdef void release(self, uint32_t id) noexcept
+    cdef void release_chains(self, Counts owners, size_t since) noexcept
+    cdef void mark(self) noexcept
+    cdef void roll_back(self) noexcept
+    cdef void apply(self, const Part* part, double weight, Step step) noexcept
+    cdef void rescale(self, double factor) noexcept
+    cdef void drop_below(self, double floor) noexcept
+    cdef void prioritize(self) noexcept
+    cdef void evict(self) noexcept
+    cdef int check(self) except -1
+
+
+cdef inline size_t home(Counts counts, uint32_t hash) noexcept:
+    return (<uint64_t>hash * counts.n_slots) >> 32
+
+
+cdef inline size_t next_slot(Counts counts, size_t at) noexcept:
+    return at + 1 if at + 1 < counts.n_slots else 0
+
+
+cdef inline void clear(Column* column, uint32_t id) noexcept:
+    if column.values != NULL:
+        column.values[id] = 0
+    if column.shadows != NULL:
+        column.shadows[id] = Shadow(0, 0, 0)
+
+
+cdef inline uint32_t claim(Counts counts, size_t at, uint32_t hash) noexcept:
+    """A new id with zero counts, entered in the empty slot `at`. Room must be reserved."""
+    cdef uint32_t id = counts.end
+    if counts.n_free:
+        counts.n_free -= 1
+        id = counts.free[counts.n_free]
+    else:
+        counts.end += 1
+    counts.size += 1
+    counts.held[id] = True
+    counts.slots[at] = Slot(hash, id + 1)
+    clear(&counts.count, id)
+    clear(&counts.second, id)
+    if counts.windowed:
+        counts.references[id] = 0
+    if counts.cap:
+        counts.missed[id] = counts.error
+    return id
+
+
+cdef inline double lasting(const Column* column, uint32_t id) noexcept:
+    """The least that this count can be until the epoch ends."""
+    return column.values[id] if column.shadows == NULL else column.shadows[id].lasting

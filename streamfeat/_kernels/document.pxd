@@ -1,0 +1,104 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+cdef extern from *:
+    """
+    #include <stdint.h>
+    static const unsigned char streamfeat_masks[32] = {
+        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    """
+    const unsigned char* MASKS "streamfeat_masks"
+    const uint32_t OBJECT "UINT32_MAX"
+    const double SMALLEST "1e-100"
+    const double LARGEST "1e100"
+
+cdef enum:
+    HEAD = 16  # text is compared this many bytes at once, so as many must be readable from its start
+    MAX_CHARACTERS = 64_000_000
+
+
+cdef struct Token:
+    uint32_t start  # in the document's text; for an object, in its keys
+    uint32_t length  # in bytes, or OBJECT for a key that is not a string
+    uint32_t hash
+    uint32_t id  # set by a vocabulary
+    double count
+
+
+@cython.final
+cdef class Document:
+    cdef unsigned char* text
+    cdef size_t used, room
+    cdef Token* tokens
+    cdef size_t size, capacity
+    cdef list keys  # of a dict, one a token; otherwise only those that are not strings
+    cdef list values  # of a dict, one a token; otherwise None
+
+    cdef int reserve_text(self, size_t extra) except -1
+    cdef int reserve_tokens(self, size_t extra) except -1
+    cdef int add(self, key, double count) except -1
+    cdef int tally(self) except -1
+    cdef object name(self, size_t i)
+
+
+cpdef double amount(str name, value) except -1
+cpdef bint is_missing(value) except -1
+cdef Document single(key)
+cdef Document listed(keys)
+cdef str decode(const unsigned char* text, size_t length)
+
+
+cdef inline void read_head(const unsigned char* text, size_t length, uint64_t* words) noexcept:
+    """The first HEAD bytes, with those past `length` as zeros."""
+    cdef uint64_t[2] masks
+    memcpy(words, text, HEAD)
+    memcpy(masks, MASKS + HEAD - min(length, <size_t>HEAD), HEAD)
+    words[0] &= masks[0]
+    words[1] &= masks[1]
+
+
+cdef inline uint32_t mix(uint64_t x) noexcept:
+    x *= 0x9E3779B97F4A7C15ULL
+    return ((x ^ (x >> 32)) * 0xD6E8FEB86659FD93ULL) >> 32
+
+
+cdef inline uint32_t hash_text(const unsigned char* text, size_t length) noexcept:
+    cdef uint64_t[2] words
+    cdef uint64_t state = length
+    while True:
+        read_head(text, length, words)
+        state = (state ^ words[1]) * 0xC2B2AE3D27D4EB4FULL
+        state = (state ^ (state >> 29)) + words[0]
+        if length <= HEAD:
+            return mix(state)
+        state *= 0x9E3779B97F4A7C15ULL
+        state ^= state >> 32
+        text += HEAD
+        length -= HEAD
+
+
+cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_t length) noexcept:
+    cdef uint64_t[2] ours, theirs
+    read_head(a, length, ours)
+    read_head(b, length, theirs)
+    if (ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]):
+        return False
+    return length <= HEAD or memcmp(a + HEAD, b + HEAD, length - HEAD) == 0
+
+
+cdef inline unsigned char* put_utf8(unsigned char* out, uint32_t point) noexcept:
+    """Write a code point, a lone surrogate too, and return the place after it."""
+    if point < 0x80:
+        out[0] = point
+        return out + 1
+    if point < 0x800:
+        out[0], out[1] = 0xC0 | point >> 6, 0x80 | point & 63
+        return out + 2
+    if point < 0x10000:
+        out[0], out[1], out[2] = 0xE0 | point >> 12, 0x80 | point >> 6 & 63, 0x80 | point & 63
+        return out + 3
+    out[0], out[1] = 0xF0 | point >> 18, 0x80 | point >> 12 & 63
+    out[2], out[3] = 0x80 | point >> 6 & 63, 0x80 | point & 63
+    return out + 4

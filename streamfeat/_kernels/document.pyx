@@ -1,0 +1,175 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""One document's terms, as slices of a UTF-8 buffer, so that counting them makes no Python strings."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from cpython.object cimport Py_EQ, PyObject_RichCompareBool
+from cpython.unicode cimport (
+    PyUnicode_DATA,
+    PyUnicode_DecodeUTF8,
+    PyUnicode_GetLength,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
+from libc.string cimport memset
+
+from .memory cimport NONE, resized, roomier, zeroed
+
+from numbers import Real
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
+cdef enum:
+    STACK_SLOTS = 4096
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
+cdef class Document:
+    def __dealloc__(self):
+        PyMem_Free(self.text)
+        PyMem_Free(self.tokens)
+
+    cdef int reserve_text(self, size_t extra) except -1:
+        cdef size_t room
+        if self.used + extra + HEAD > self.room:
+            if self.used + extra >= 0x7FFFFFFF:
+                raise ValueError("the terms of one document or state take more than 2 GB")
+            room = roomier(self.room, self.used + extra + HEAD + 128)
+            self.text = <unsigned char*>resized(self.text, room, 1)
+            self.room = room
+        return 0
+
+    cdef int reserve_tokens(self, size_t extra) except -1:
+        cdef size_t capacity
+        if self.size + extra > self.capacity:
+            if self.size + extra >= 0x7FFFFFFF:
+                raise MemoryError
+            capacity = roomier(self.capacity, self.size + extra)
+            self.tokens = <Token*>resized(self.tokens, capacity, sizeof(Token))
+            self.capacity = capacity
+        return 0
+
+    cdef int add(self, key, double count) except -1:
+        """Append any hashable key as it is."""
+        cdef Token token = Token(self.used, 0, 0, NONE, count)
+        cdef unsigned char* out
+        cdef size_t i, length
+        cdef int kind
+        self.reserve_tokens(1)
+        if isinstance(key, str):
+            length = PyUnicode_GetLength(key)
+            if PyUnicode_IS_ASCII(key):
+                self.reserve_text(length)
+                memcpy(self.text + self.used, PyUnicode_DATA(key), length)
+                token.length = length
+            else:
+                self.reserve_text(4 * length)
+                out, kind = self.text + self.used, PyUnicode_KIND(key)
+                for i in range(length):
+                    out = put_utf8(out, PyUnicode_READ(kind, PyUnicode_DATA(key), i))
+                token.length = out - (self.text + self.used)
+            token.hash = hash_text(self.text + self.used, token.length)
+            self.used += token.length
+        else:
+            try:
+                token.hash = mix(hash(key))
+            except TypeError as error:
+                raise TypeError(f"terms and labels must be hashable, got a {type(key).__name__}") from error
+            if self.keys is None:
+                self.keys = []
+            token.start, token.length = len(self.keys), OBJECT
+        if token.length == OBJECT or self.values is not None:
+            self.keys.append(key)
+        self.tokens[self.size] = token
+        self.size += 1
+        return 0
+
+    cdef int tally(self) except -1:
+        """Keep the first of each term's tokens, with their total count."""
+        if self.values is not None or self.size < 2:  # a dict's keys are distinct already
+            return 0
+        cdef uint32_t[STACK_SLOTS] stack
+        cdef uint32_t* slots = stack
+        cdef size_t i, at, size = 0, n_slots = 64
+        cdef Token* tokens = self.tokens
+        cdef Token* token
+        cdef Token* first
+        while n_slots < 2 * self.size or n_slots < min(8 * self.size, <size_t>STACK_SLOTS):
+            n_slots *= 2
+        if n_slots > STACK_SLOTS:
+            slots = <uint32_t*>zeroed(n_slots, sizeof(uint32_t))
+        else:
+            memset(slots, 0, n_slots * sizeof(uint32_t))
+        try:
+            for i in range(self.size):
+                token = &tokens[i]
+                at = token.hash & (n_slots - 1)
+                while slots[at]:
+                    first = &tokens[slots[at] - 1]
+                    if first.hash == token.hash and first.length == token.length and (
+                        PyObject_RichCompareBool(self.keys[first.start], self.keys[token.start], Py_EQ)
+                        if token.length == OBJECT
+                        else same_text(self.text + first.start, self.text + token.start, token.length)
+                    ):
+                        first.count += token.count
+                        break
+                    at = (at + 1) & (n_slots - 1)
+                else:
+                    tokens[size] = token[0]
+                    size += 1
+                    slots[at] = size
+        finally:
+            if n_slots > STACK_SLOTS:
+                PyMem_Free(slots)
+        self.size = size
+        return 0
+
+    cdef object name(self, size_t i):
+        if self.values is not None:
+            return self.keys[i]
+        if self.tokens[i].length == OBJECT:
+            return self.keys[self.tokens[i].start]
+        return decode(self.text + self.tokens[i].start, self.tokens[i].length)
+
+
+cdef str decode(const unsigned char* text, size_t length):
+    return PyUnicode_DecodeUTF8(<const char*>text, length, "surrogatepass")
+
+
+cdef Document single(key):
+    cdef Document document = Document.__new__(Document)
+    document.add(key, 1)
+    return document
+
+
+cdef Document listed(keys):
+    cdef Document document = Document.__new__(Document)
+    for key in keys:
+        document.add(key, 1)
+    return document
+
+
+cpdef double amount(str name, value) except -1:
+    """Check a weight or a count. The range keeps every product of counts inside a double."""
+    cdef double number
+    try:
+        number = value
+    except TypeError:
+        raise TypeError(f"{name} must be a number, got {value!r:.60}") from None
+    except OverflowError:
+        raise ValueError(f"{name} must be finite and at most 1e100") from None
+    if not 0 <= number <= LARGEST:
+        raise ValueError(f"{name} must be finite, not negative and at most 1e100, got {number!r}")
+    return number if number >= SMALLEST else 0
+
+
+cpdef bint is_missing(value) except -1:
+    """Whether this is None, a NaN, or pandas' NA or NaT."""
+    if value is None or isinstance(value, (str, int)):
+        return value is None
+    if isinstance(value, float) or isinstance(value, Real):
+        return value != value
+    return type(value).__name__ in ("NAType", "NaTType")

@@ -1,0 +1,41 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""Allocation through Python's allocator, with failure as MemoryError."""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Realloc
+from libc.stdint cimport uint32_t
+
+cdef extern from *:
+    """
+    #include <stdint.h>
+    #ifdef __GNUC__
+    #define streamfeat_prefetch(address) __builtin_prefetch(address)
+    #else
+    #define streamfeat_prefetch(address) ((void) 0)
+    #endif
+    """
+    const uint32_t NONE "UINT32_MAX"
+    void prefetch "streamfeat_prefetch"(const void* address)
+
+
+@cython.cdivision(True)
+cdef inline void* resized(void* block, size_t count, size_t size) except NULL:
+    """Like realloc; on failure the old block stays valid."""
+    if count > (<size_t>-1) // 2 // size:
+        raise MemoryError
+    block = PyMem_Realloc(block, count * size)
+    if block == NULL:
+        raise MemoryError
+    return block
+
+
+cdef inline void* zeroed(size_t count, size_t size) except NULL:
+    cdef void* block = PyMem_Calloc(count, size)
+    if block == NULL:
+        raise MemoryError
+    return block
+
+
+cdef inline size_t roomier(size_t capacity, size_t needed) noexcept:
+    """The next capacity: geometric, so that growth is amortised O(1)."""
+    return max(needed, capacity + (capacity >> 1) + 8)

@@ -1,0 +1,23 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+cimport cython
+from libc.stdint cimport uint32_t
+
+from .counts cimport Counts
+
+
+cdef struct Pair:
+    uint32_t left, right
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Pairs(Counts):
+    cdef Pair* keys
+    cdef bint unordered
+
+    cdef uint32_t find(self, uint32_t left, uint32_t right) noexcept
+    cdef double count_of(self, uint32_t left, uint32_t right) noexcept
+    cdef int intern(
+        self, const uint32_t* left, const uint32_t* right, size_t step, size_t size, uint32_t* ids
+    ) except -1
+    cdef int chain_both_sides(self) except -1

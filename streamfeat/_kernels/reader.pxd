@@ -1,0 +1,18 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+cimport cython
+
+from .document cimport Document
+from .vocabulary cimport Vocabulary
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Reader:
+    cdef object on, preprocessor, strip_accents, tokenizer
+    cdef bint lowercase, bigrams
+    cdef Vocabulary stop_words
+    cdef size_t shortest, longest
+
+    cdef Document read(self, x)
+    cdef Document from_text(self, text)
+    cpdef str fold(self, str text)

@@ -1,0 +1,56 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+from libc.stdint cimport uint32_t
+
+from .counts cimport Counts, Part, Step
+from .document cimport Document
+from .pairs cimport Pairs
+from .vocabulary cimport Vocabulary
+
+cdef enum:
+    MAX_LABELS = 10_000
+
+
+cdef struct Record:  # what one document adds to a table; one allocation, with the parts' arrays behind it
+    double time, weight
+    double mass  # per unit of weight: 1, or the number of pairs where those make up the total
+    uint32_t label
+    Part terms, pairs
+    size_t n_bytes
+
+
+cdef class Table:
+    cdef Vocabulary terms, labels
+    cdef Pairs pairs
+    cdef Pairs totals  # one entry: `count` is the documents' weight and `second` their mass
+    cdef tuple parts
+    cdef Counts ranked  # `terms` or `pairs`
+    cdef Vocabulary lefts, rights  # what a pair's two ids refer to; None for plain numbers
+    cdef double scale  # what a document of weight 1 would add now; above 1 only under decay
+
+    cdef int arrange(self, Document document) except -1
+    cdef Record* record(self, Document document, uint32_t label) except NULL
+    cdef const double* repeats(self, const Record* record) noexcept
+    cdef int connect(self, const Part* terms, const Part* pairs) except -1
+    cdef bint trim(self, const Record* record) noexcept
+    cdef void fade(self, double floor) noexcept
+    cdef double error(self) noexcept
+    cdef object feature(self, uint32_t id)
+
+    cdef Record* intern(self, Document document, Document label) except NULL
+    cdef int check_labels(self) except -1
+    cdef void apply(self, const Record* record, Step step) noexcept
+    cdef void mark(self) noexcept
+    cdef void roll_back(self) noexcept
+    cdef void rescale(self, double factor) noexcept
+    cdef bint evict_terms(self) noexcept
+
+
+cdef Record* new_record(Document document, int term_columns, size_t n_pairs, int pair_columns) except NULL
+
+
+cdef inline double weight_of(Table table) noexcept:
+    return table.totals.count.values[0]
+
+
+cdef inline double mass_of(Table table) noexcept:
+    return table.totals.second.values[0]

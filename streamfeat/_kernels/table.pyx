@@ -1,0 +1,130 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The counts of one estimator: terms, pairs, labels and totals.
+
+A subclass says what a document adds, as a `Record`. Adding, removing, fading and saving are then the same
+for all.
+"""
+
+from .memory cimport NONE, resized
+
+cdef uint32_t ZERO = 0
+
+
+cdef class Table:
+    def __cinit__(self, bint windowed, *settings):
+        self.terms, self.labels, self.pairs, self.totals = Vocabulary(), Vocabulary(), Pairs(), Pairs()
+        self.parts = (self.pairs, self.terms, self.labels, self.totals)
+        self.ranked, self.lefts, self.rights, self.scale = self.terms, self.terms, self.labels, 1
+        for part in self.parts:
+            (<Counts>part).windowed = windowed
+        self.totals.has_second = True
+        cdef uint32_t id
+        self.totals.intern(&ZERO, &ZERO, 0, 1, &id)
+        if windowed:
+            self.totals.references[0] = 1  # the totals stay when the last document leaves
+
+    cdef int arrange(self, Document document) except -1:
+        """Check a document and bring it into the form that `record` takes. The table is not touched."""
+        return document.tally()
+
+    cdef Record* record(self, Document document, uint32_t label) except NULL:
+        """Claim ids for the document's terms and pairs."""
+        raise NotImplementedError
+
+    cdef const double* repeats(self, const Record* record) noexcept:
+        """How often each of the record's terms occurred, where that matters."""
+        return NULL
+
+    cdef int connect(self, const Part* terms, const Part* pairs) except -1:
+        """Finish claiming a snapshot's entries."""
+        return 0
+
+    cdef bint trim(self, const Record* record) noexcept:
+        """Get back within bounds after a document, or with NULL a merge. True if ranked counts changed."""
+        return self.evict_terms()
+
+    cdef void fade(self, double floor) noexcept:
+        # A pair counts no more than its margins, up to rounding, so no pair outlives its terms or label.
+        self.pairs.drop_below(floor)
+        self.terms.drop_below(floor / 2)
+        self.labels.drop_below(floor / 2)
+
+    cdef double error(self) noexcept:
+        return self.ranked.error
+
+    cdef object feature(self, uint32_t id):
+        return self.terms.name(id)
+
+    cdef Record* intern(self, Document document, Document label) except NULL:
+        """Everything about a document that can fail. If it does, the caller must `roll_back`."""
+        if label is None:
+            return self.record(document, NONE)
+        self.labels.intern(label)
+        self.check_labels()
+        cdef Record* record = self.record(document, label.tokens[0].id)
+        record.label = label.tokens[0].id
+        return record
+
+    cdef int check_labels(self) except -1:
+        if self.labels.size > MAX_LABELS:
+            raise ValueError(f"there would be more labels than the limit of {<int>MAX_LABELS:,}")
+        return 0
+
+    cdef void apply(self, const Record* record, Step step) noexcept:
+        cdef Part label = Part(record.label != NONE, <uint32_t*>&record.label, NULL, NULL)
+        cdef Part totals = Part(1, &ZERO, NULL, <double*>&record.mass)
+        self.pairs.apply(&record.pairs, record.weight, step)
+        self.terms.apply(&record.terms, record.weight, step)
+        self.labels.apply(&label, record.weight, step)
+        self.totals.apply(&totals, record.weight, step)
+
+    cdef void mark(self) noexcept:
+        self.pairs.mark()
+        self.terms.mark()
+        self.labels.mark()
+
+    cdef void roll_back(self) noexcept:
+        self.pairs.roll_back()
+        self.terms.roll_back()
+        self.labels.roll_back()
+
+    cdef void rescale(self, double factor) noexcept:
+        for part in self.parts:
+            (<Counts>part).rescale(factor)
+
+    cdef bint evict_terms(self) noexcept:
+        cdef size_t id
+        if not self.terms.cap or self.terms.size <= self.terms.cap:
+            return False
+        self.terms.prioritize()
+        for id in range(self.terms.end):
+            self.terms.priorities[id].tie = self.terms.tie(id)
+        self.terms.evict()
+        return True
+
+
+cdef Record* new_record(Document document, int term_columns, size_t n_pairs, int pair_columns) except NULL:
+    """A record with the ids of an interned document. Columns are flags: 1 for `first`, 2 for `second`."""
+    cdef size_t i, n_terms = document.size
+    if n_pairs > (<size_t>-1) // 64:
+        raise MemoryError
+    cdef size_t n_amounts = n_terms * ((term_columns + 1) // 2) + n_pairs * ((pair_columns + 1) // 2)
+    cdef size_t n_bytes = sizeof(Record) + n_amounts * sizeof(double) + (n_terms + n_pairs) * sizeof(uint32_t)
+    cdef Record* record = <Record*>resized(NULL, n_bytes, 1)
+    cdef double* amounts = <double*>(record + 1)
+    cdef uint32_t* ids = <uint32_t*>(amounts + n_amounts)
+    record.time, record.weight, record.mass, record.label, record.n_bytes = 0, 0, 1, NONE, n_bytes
+    record.terms = part(n_terms, ids, term_columns, &amounts)
+    record.pairs = part(n_pairs, ids + n_terms, pair_columns, &amounts)
+    for i in range(n_terms):
+        ids[i] = document.tokens[i].id
+    return record
+
+
+cdef inline Part part(size_t size, uint32_t* ids, int columns, double** amounts) noexcept:
+    cdef Part result = Part(size, ids, NULL, NULL)
+    if columns & 1:
+        result.first, amounts[0] = amounts[0], amounts[0] + size
+    if columns & 2:
+        result.second, amounts[0] = amounts[0], amounts[0] + size
+    return result

@@ -1,0 +1,3 @@
+from .counts import Counts
+
+class Vocabulary(Counts): ...
