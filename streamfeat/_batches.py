@@ -40,7 +40,9 @@ def rows(X: Any, on: Hashable | None = None) -> Iterable[Any]:
             cells = series.array
             if cells.fill_value != 0 and cells.fill_value == cells.fill_value:
                 cells = type(cells)(cells.to_dense(), fill_value=0)
-            for position, value in zip(cells.sp_index.indices.tolist(), cells.sp_values.tolist(), strict=True):
+            for position, value in zip(
+                cells.sp_index.indices.tolist(), cells.sp_values.tolist(), strict=True
+            ):
                 if value == value:
                     records[position][name] = value
         return records

@@ -49,7 +49,7 @@ class Stateful(base.Base, abc.ABC):
         if differences := [
             f"{name} is {mine!r} here and {theirs[name]!r} there"
             for name, mine in self._settings().items()
-            if not _same_setting(mine, theirs[name])
+            if not _same_setting(name, mine, theirs[name])
         ]:
             raise ValueError(f"cannot merge estimators with different settings: {'; '.join(differences)}")
         self._merge(other)
@@ -106,10 +106,10 @@ def _setting_names(cls: type) -> tuple[str, ...]:
     return tuple(p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))[1:]
 
 
-def _same_setting(a: Any, b: Any) -> bool:
+def _same_setting(name: str, a: Any, b: Any) -> bool:
     """Equality under which the count 1 is not the share 1.0, and a callable equals its pickled copy."""
     if a == b:
-        return bool(a != 1 or type(a) is type(b))
+        return bool(not name.endswith("_df") or a != 1 or type(a) is type(b))
     if isinstance(a, types.FunctionType) and isinstance(b, types.FunctionType):
         ours, theirs = (
             (f.__code__, f.__defaults__, f.__kwdefaults__, [c.cell_contents for c in f.__closure__ or ()])

@@ -1,0 +1,94 @@
+"""TF-IDF in bounded memory, by feature hashing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any
+
+from . import _options, forgetting
+from ._kernels.hashing import HashingStream
+from ._text_estimator import UnlabelledEstimator
+from .forgetting import Duration
+from .ranking import Ranking
+
+__all__ = ["HashingTFIDF"]
+
+
+class HashingTFIDF(UnlabelledEstimator[HashingStream]):
+    """TF-IDF by hash bucket, with a document count and a name for each bucket in use.
+
+    It equals scikit-learn's `HashingVectorizer(alternate_sign=False, norm=None)` followed by
+    `TfidfTransformer`. Terms must be strings.
+
+    Parameters
+    ----------
+    n_features
+        The number of buckets, which bounds the memory however many terms come.
+    normalize
+        Whether to scale each transformed document to unit length.
+    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer, ngram_range
+        How a document becomes terms; see `streamfeat.tokenize`.
+    window, half_life
+        How to forget: a number of documents, or a `timedelta` of event time. A window stores its documents.
+
+    Examples
+    --------
+    >>> import streamfeat
+    >>> hashing = streamfeat.HashingTFIDF(1024)
+    >>> hashing.learn_many(["oil prices", "oil output"])
+    >>> [hashing.term(bucket) for bucket in hashing.transform_one("oil prices")]
+    ['oil', 'prices']
+
+    References
+    ----------
+    Weinberger, Dasgupta, Langford, Smola and Attenberg (2009). Feature hashing for large scale multitask
+    learning. Boyer and Moore (1991). MJRTY: a fast majority vote algorithm.
+
+    """
+
+    def __init__(
+        self,
+        n_features: int = 2**20,
+        *,
+        normalize: bool = True,
+        on: Hashable | None = None,
+        strip_accents: bool = False,
+        lowercase: bool = True,
+        preprocessor: Callable[[str], str] | None = None,
+        stop_words: Collection[str] | str | None = None,
+        tokenizer_pattern: str | None = None,
+        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        window: Duration | None = None,
+        half_life: Duration | None = None,
+    ) -> None:
+        self.n_features = _options.integer("n_features", n_features, 1, 2**31 - 1)
+        self.normalize = _options.flag("normalize", normalize)
+        self._begin(HashingStream, locals(), forgetting.check_memory(window, half_life), 0, self.n_features)
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return {"normalize"}
+
+    def _configure(self) -> None:
+        self._stream.configure(self.normalize, False, False, 0, 0, 0, 0, 1)
+
+    def df(self, term: str) -> float:
+        """The weight of the documents that hold any term of this term's bucket."""
+        return self._stream.frequencies(term)[0]
+
+    def idf(self, term: str) -> float:
+        """The smooth inverse document frequency of this term's bucket."""
+        return self._stream.frequencies(term)[1]
+
+    def term(self, bucket: int) -> str | None:
+        """The term behind over half of the bucket's occurrences; else one of its terms; `None` if empty."""
+        return self._stream.term(_options.integer("bucket", bucket, 0, self.n_features - 1))
+
+    def transform_one(self, x: Any) -> dict[Any, float]:
+        """Each bucket's count times its IDF, keyed by the bucket's number."""
+        return self._stream.transform(x, True)
+
+    def top_k(self, k: int | None = None) -> Ranking:
+        """The buckets with the highest mean TF-IDF, each shown as its `term`."""
+        return self._ranking(k, None)

@@ -1,0 +1,123 @@
+"""The terms that tell the most about a label."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any
+
+from river import base
+
+from . import _batches, _options, forgetting
+from ._kernels.selector import MEASURES, SelectorStream
+from ._text_estimator import TextEstimator, count_and_share
+from .forgetting import Duration, Time
+from .ranking import Ranking
+
+__all__ = ["TermSelector"]
+
+
+# river's pipelines transform with a step only if it is a Transformer, and its unions hand labels only to
+# the two supervised classes.
+class TermSelector(  # type: ignore[misc]
+    base.MiniBatchSupervisedTransformer, TextEstimator[SelectorStream], base.SupervisedTransformer
+):
+    """Ranks terms by what their presence and absence say about a label, and keeps the best.
+
+    Parameters
+    ----------
+    k
+        How many terms a transform keeps, and a ranking lists by default.
+    measure
+        `"mi"` for mutual information in nats, `"chi2"` for Pearson's statistic, or `"pmi"` for the highest
+        pointwise mutual information with any label.
+    min_df
+        Rankings leave out terms in fewer documents: an int is a count, a float a share.
+    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer, ngram_range
+        How a document becomes terms; see `streamfeat.tokenize`.
+    window, half_life
+        How to forget: a number of documents, or a `timedelta` of event time.
+    max_terms
+        A hard cap on the terms held; see `error_bound`.
+
+    Examples
+    --------
+    >>> import streamfeat
+    >>> selector = streamfeat.TermSelector(k=2)
+    >>> texts = ["win cash now", "win a prize", "lunch now?", "late lunch"]
+    >>> selector.learn_many(texts, ["spam", "spam", "ham", "ham"])
+    >>> dict(selector.top_k())
+    {'lunch': 0.693, 'win': 0.693}
+    >>> selector.transform_one("win win win a cruise")
+    {'win': 3}
+
+    References
+    ----------
+    Manning, Raghavan and Schütze (2008). Introduction to Information Retrieval, section 13.5.
+
+    """
+
+    def __init__(
+        self,
+        k: int = 100,
+        *,
+        measure: str = "mi",
+        min_df: float = 0,
+        on: Hashable | None = None,
+        strip_accents: bool = False,
+        lowercase: bool = True,
+        preprocessor: Callable[[str], str] | None = None,
+        stop_words: Collection[str] | str | None = None,
+        tokenizer_pattern: str | None = None,
+        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        window: Duration | None = None,
+        half_life: Duration | None = None,
+        max_terms: int | None = None,
+    ) -> None:
+        self.k = _options.integer("k", k, 1)
+        self.measure = _options.choice("measure", measure, *MEASURES)
+        self.min_df = _options.count_or_share("min_df", min_df)
+        memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
+        self._begin(SelectorStream, locals(), memory, memory["max_terms"] or 0)
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return {"k", "measure", "min_df"}
+
+    def _configure(self) -> None:
+        self._stream.configure(self.measure, _options.cut(self.k, 0), *count_and_share(self.min_df))
+
+    @property
+    def labels(self) -> list[Any]:
+        """The labels that are held, sorted by `str`."""
+        return sorted(self._stream.labels(), key=lambda label: (str(label), type(label).__name__))
+
+    def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
+        """Count a document with the label `y`. One whose label is `None` or NaN is skipped."""
+        self._stream.learn(x, y, w, t)
+
+    def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
+        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
+        _batches.learn_each(self._stream.learn, self._rows(X), y, w, t)
+
+    transform_many = TextEstimator.transform_many
+
+    def transform_one(self, x: Any) -> dict[Any, Any]:
+        """The document's terms that are in the current top k; all of them until there are two labels."""
+        return self._stream.transform(x)
+
+    def count(self, term: Hashable, label: Hashable = None) -> float:
+        """The weight of the documents that hold `term`, among all or among those of one label."""
+        return self._stream.measure_term(term, label)[0]
+
+    def score(self, term: Hashable, label: Hashable = None) -> float:
+        """The term's score against all labels, or for one label against the rest. O(labels)."""
+        return self._stream.measure_term(term, label)[1]
+
+    def top_k(self, k: int | None = None, label: Hashable = None) -> Ranking:
+        """The best terms now. With a `label`, those that are more common in it, scored against the rest."""
+        if self.measure == "pmi":
+            self._warn_if_unreliable(
+                "min_df", self.min_df * (self.n if isinstance(self.min_df, float) else 1)
+            )
+        return self._ranking(k, self.k, label)

@@ -1,0 +1,119 @@
+"""TF-IDF over a stream."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any
+
+from . import _options, forgetting
+from ._kernels.tfidf import TfidfStream
+from ._text_estimator import UnlabelledEstimator, count_and_share
+from .forgetting import Duration
+from .ranking import Ranking
+
+__all__ = ["TFIDF"]
+
+
+class TFIDF(UnlabelledEstimator[TfidfStream]):
+    """TF-IDF weights that equal scikit-learn's `TfidfVectorizer` over the documents seen so far.
+
+    Parameters
+    ----------
+    normalize
+        Whether to scale each transformed document to unit length.
+    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer, ngram_range
+        How a document becomes terms; see `streamfeat.tokenize`.
+    idf_formula
+        `"smooth"` for ln((N + 1) / (df + 1)) + 1, or `"plain"` for ln(N / df).
+    sublinear_tf
+        Whether a transform replaces each count by 1 + ln(count).
+    min_df, max_df
+        Rankings and transforms leave out terms in fewer or more documents: an int is a count, a float a share.
+    k
+        If set, a transform keeps only the terms of the current top k.
+    window, half_life
+        How to forget: a number of documents, or a `timedelta` of event time.
+    max_terms
+        A hard cap on the terms held; see `error_bound`.
+
+    Examples
+    --------
+    >>> import streamfeat
+    >>> tfidf = streamfeat.TFIDF()
+    >>> tfidf.learn_many(["oil prices rise", "oil output falls", "wheat prices rise, wheat stocks fall"])
+    >>> tfidf.transform_one("oil and wheat")
+    {'oil': 0.401, 'and': 0.743, 'wheat': 0.527}
+    >>> tfidf.top_k(1)[0]
+    (feature='wheat', score=0.732)
+
+    """
+
+    def __init__(
+        self,
+        normalize: bool = True,
+        *,
+        on: Hashable | None = None,
+        strip_accents: bool = False,
+        lowercase: bool = True,
+        preprocessor: Callable[[str], str] | None = None,
+        stop_words: Collection[str] | str | None = None,
+        tokenizer_pattern: str | None = None,
+        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        idf_formula: str = "smooth",
+        sublinear_tf: bool = False,
+        min_df: float = 0,
+        max_df: float = 1.0,
+        k: int | None = None,
+        window: Duration | None = None,
+        half_life: Duration | None = None,
+        max_terms: int | None = None,
+    ) -> None:
+        self.normalize = _options.flag("normalize", normalize)
+        self.idf_formula = _options.choice("idf_formula", idf_formula, "smooth", "plain")
+        self.sublinear_tf = _options.flag("sublinear_tf", sublinear_tf)
+        self.min_df = _options.count_or_share("min_df", min_df)
+        self.max_df = _options.count_or_share("max_df", max_df)
+        if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
+            raise ValueError(f"min_df={min_df!r} is above max_df={max_df!r}, so no term could pass")
+        self.k = None if k is None else _options.integer("k", k, 1)
+        memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
+        self._begin(TfidfStream, locals(), memory, memory["max_terms"] or 0)
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return {"normalize", "idf_formula", "sublinear_tf", "min_df", "max_df", "k"}
+
+    def _configure(self) -> None:
+        self._stream.configure(
+            self.normalize,
+            self.idf_formula == "plain",
+            self.sublinear_tf,
+            _options.cut(self.k, 0),
+            *count_and_share(self.min_df),
+            *count_and_share(self.max_df),
+        )
+
+    def df(self, term: Hashable) -> float:
+        """The weight of the documents that hold `term`."""
+        return self._stream.frequencies(term)[0]
+
+    def idf(self, term: Hashable) -> float:
+        """The inverse document frequency. The plain one is infinite for an unseen term."""
+        return self._stream.frequencies(term)[1]
+
+    def transform_one(self, x: Any) -> dict[Any, float]:
+        """Each term's count times its IDF, in time proportional to the document's length."""
+        return self._stream.transform(x, True)
+
+    def keywords(self, x: Any, k: int | None = None) -> Ranking:
+        """One document's terms by TF-IDF, whether or not they are in the stream's top k."""
+        return Ranking._of(self._stream.transform(x, False), _options.cut(k, self.k))
+
+    def top_k(self, k: int | None = None) -> Ranking:
+        """The terms with the highest mean TF-IDF: (total count / N) × ln(N / df).
+
+        Without `max_df` or `stop_words`, these are mostly stop words.
+
+        """
+        return self._ranking(k, self.k)
