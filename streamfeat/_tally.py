@@ -141,7 +141,6 @@ def unpack_column(state: State, size: int | None) -> list[Any]:
 
 def _distinct(keys: Any) -> list[Any]:
     _require(isinstance(keys, list) and len(set(keys)) == len(keys), "the keys are not distinct")
-    _require(all(key is not None and key == key for key in keys), "a key is a missing value")
     return list(keys)
 
 

@@ -1,0 +1,183 @@
+"""The mutual information of two variables, as river statistics."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Hashable
+from typing import Any, Self
+
+from river.stats.base import Bivariate
+
+from . import _options, _samples
+from ._consistency import _require
+from ._kernels.document import amount, is_missing
+from ._stateful import State, Stateful
+from ._tally import UNIT, Table, exact, hashable
+
+__all__ = ["KNNMutualInfo", "MutualInfo"]
+
+
+class MutualInfo(Stateful, Bivariate[float]):
+    """The mutual information of two categorical variables, in nats: scikit-learn's `mutual_info_score`.
+
+    Every call is O(1), and memory follows the distinct pairs held. Weights add up without rounding, so
+    `revert` leaves no trace however long the stream. A pair with `None` or NaN on either side is skipped.
+
+    Examples
+    --------
+    >>> import streamfeat
+    >>> from river import utils
+    >>> pairs = [("rain", "bus"), ("rain", "bus"), ("sun", "bike"), ("sun", "bus"), ("rain", "bus")]
+    >>> overall = streamfeat.MutualInfo()
+    >>> recent = utils.Rolling(streamfeat.MutualInfo, window_size=2)
+    >>> for weather, transport in pairs:
+    ...     overall.update(weather, transport)
+    ...     recent.update(weather, transport)
+    >>> overall.get(), recent.get()
+    (0.223, 0.0)
+    >>> overall.pmi("sun", "bike")
+    0.916
+
+    """
+
+    def __init__(self) -> None:
+        self._table = Table()
+        self._lock = threading.RLock()
+
+    @property
+    def n(self) -> float:
+        """The total weight of the pairs held."""
+        with self._lock:
+            return self._table.cells.total / UNIT
+
+    def update(self, x: Hashable, y: Hashable, w: float = 1.0) -> None:
+        """Count the pair with the weight `w`."""
+        if weight := _weight(x, y, w):
+            with self._lock:
+                self._table.add(x, y, weight)
+
+    def revert(self, x: Hashable, y: Hashable, w: float = 1.0) -> None:
+        """Take back an `update`. Raises `ValueError` if the pair does not have that much weight."""
+        if weight := _weight(x, y, w):
+            with self._lock:
+                held = self._table.cells.weights.get((x, y), 0)
+                # The caller's own sum of several weights may have been rounded up.
+                if weight > held * (1 + 1e-12):
+                    raise ValueError(f"cannot revert w={w!r} of {(x, y)!r}: it weighs {held / UNIT!r}")
+                self._table.add(x, y, -min(weight, held))
+
+    def get(self) -> float:
+        """The mutual information now; 0 before any pair."""
+        with self._lock:
+            return self._table.mutual_info()
+
+    def pmi(self, x: Hashable, y: Hashable) -> float:
+        """ln(p(x, y) / (p(x) × p(y))), or −inf if the two were never together."""
+        with self._lock:
+            table = self._table
+            if not (together := table.cells.weights.get((x, y))):
+                return -math.inf
+            margins = table.values.weights[x] * table.labels.weights[y]
+            return math.log(together * table.cells.total / margins)
+
+    def _merge(self, other: Self) -> None:
+        theirs = other.clone(include_attributes=True)._table  # a copy, so that no call holds two locks
+        with self._lock:
+            self._table.absorb(theirs)
+
+    def _snapshot(self) -> State:
+        with self._lock:
+            return self._table.snapshot()
+
+    def _restore(self, state: State) -> None:
+        self._table.restore(state)
+
+
+def _weight(x: Any, y: Any, w: Any) -> int:
+    """The pair's checked weight, which is 0 if it is to be skipped."""
+    hashable("x", x)
+    hashable("y", y)
+    return 0 if is_missing(x) or is_missing(y) else exact(amount("w", w))
+
+
+class KNNMutualInfo(Stateful, Bivariate[float]):
+    """The mutual information of a number and a label, in nats, estimated from nearest neighbours.
+
+    On data without ties it equals scikit-learn's `mutual_info_classif` over the samples held. A new sample
+    changes only the few neighbourhoods that it falls in, so `get` is cheap after every `update`.
+
+    Parameters
+    ----------
+    n_neighbors
+        How many neighbours of its own label a sample looks at: more give less variance and more bias.
+    max_samples
+        Without a window, the size of the uniform sample of the stream that is held.
+    window
+        If set, the last `window` samples are held instead.
+    seed
+        Decides the sample, and how ties are broken.
+
+    Examples
+    --------
+    >>> import streamfeat
+    >>> info = streamfeat.KNNMutualInfo(window=100)
+    >>> for x in range(100):
+    ...     info.update(x, "low" if x < 50 else "high")
+    >>> info.get()
+    0.683
+    >>> for x in range(100):
+    ...     info.update(x, "low" if x % 2 else "high")
+    >>> info.get()
+    0.0
+
+    References
+    ----------
+    Ross (2014). Mutual information between discrete and continuous data sets. PLoS ONE 9(2).
+
+    """
+
+    def __init__(
+        self, n_neighbors: int = 3, *, max_samples: int = 2000, window: int | None = None, seed: int = 0
+    ) -> None:
+        self.n_neighbors, self.max_samples, self.seed = _samples.check_options(n_neighbors, max_samples, seed)
+        self.window = None if window is None else _options.integer("window", window, 1)
+        self._samples = _samples.Samples(self.n_neighbors, None if window else self.max_samples, self.seed)
+        self._lock = threading.RLock()
+
+    @property
+    def n(self) -> int:
+        """How many samples are held."""
+        with self._lock:
+            return len(self._samples.held)
+
+    def update(self, x: float | None, y: Hashable, w: float = 1.0) -> None:
+        """Take a sample, unless `w` is 0 or either side is `None` or NaN. All positive weights are alike."""
+        if is_missing(x) or is_missing(y):
+            return
+        value, label = _samples.finite("x", x), hashable("y", y)
+        if amount("w", w):
+            with self._lock:
+                serial = self._samples.add(value, label)
+                if self.window and serial >= self.window:
+                    self._samples.remove(serial - self.window)
+
+    def get(self) -> float:
+        """The estimate, within [0, H(label)]. It is 0 for a constant, or if no label has come twice."""
+        with self._lock:
+            return self._samples.estimate()
+
+    def _merge(self, other: Self) -> None:
+        raise ValueError("cannot merge neighbour estimates: their samples do not add up")
+
+    def _snapshot(self) -> State:
+        with self._lock:
+            return self._samples.snapshot(list(self._samples.held) if self.window else None)
+
+    def _restore(self, state: State) -> None:
+        self._samples.restore(state)
+        if self.window:
+            serials, seen = list(self._samples.held), self._samples.seen
+            latest = range(max(0, seen - self.window), seen)
+            fits = len(serials) == len(latest) and serials == list(latest)
+            _require(fits, "the samples are not the window's")
