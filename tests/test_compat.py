@@ -1,0 +1,176 @@
+import datetime as dt
+import pickle
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_iris
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_extraction.text import (
+    CountVectorizer,
+    HashingVectorizer,
+    TfidfTransformer,
+    TfidfVectorizer,
+)
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+
+import streamfeat as sf
+from streamfeat.compat import to_sklearn
+
+rng = random.Random(0)
+LABELS = ["fuel", "food"] * 20
+TEXTS = [
+    " ".join(rng.choices(["the", "price", "rose", "fell", f"day{i}"], k=5))
+    + (" crude oil" if label == "fuel" else " winter wheat")
+    for i, label in enumerate(LABELS)
+]
+ROWS = [
+    {"tons": rng.gauss(4 * (y == "fuel")), "port": rng.choice("xyz"), "noise": rng.random()} for y in LABELS
+]
+NEW = ["crude oil price unheard", "wheat wheat rose", "", "unheard"]
+
+each_kind = pytest.mark.parametrize(
+    ("estimator", "X", "grid"),
+    [
+        (sf.TFIDF(), TEXTS, {"min_df": [1, 2]}),
+        (sf.HashingTFIDF(64), TEXTS, {"n_features": [1, 256]}),
+        (sf.Cooccurrence(min_count=10), TEXTS, {"span": [2, 3]}),
+        (sf.TermSelector(), TEXTS, {"k": [1, 3]}),
+        (sf.FeatureSelector(), ROWS, {"k": [1, 3]}),
+    ],
+    ids=["TFIDF", "HashingTFIDF", "Cooccurrence", "TermSelector", "FeatureSelector"],
+)
+
+
+def assert_same(ours, theirs):
+    assert sparse.issparse(ours)
+    np.testing.assert_allclose(ours.toarray(), theirs.toarray(), rtol=1e-12)
+
+
+@pytest.mark.parametrize("options", [{}, {"min_df": 2, "max_df": 0.6}, {"ngram_range": (1, 2)}])
+def test_tfidf_equals_scikit_learn_even_on_unseen_terms(options):
+    ours, theirs = to_sklearn(sf.TFIDF(**options)), TfidfVectorizer(**options)
+    assert_same(ours.fit_transform(iter(TEXTS)), theirs.fit_transform(TEXTS))
+    assert_same(ours.transform(NEW), theirs.transform(NEW))
+    assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
+
+
+def test_hashing_keeps_its_columns_and_names_them():
+    ours = to_sklearn(sf.HashingTFIDF(512))
+    theirs = make_pipeline(
+        HashingVectorizer(n_features=512, alternate_sign=False, norm=None), TfidfTransformer()
+    )
+    for end in (1, 40):
+        ours.partial_fit(TEXTS[:1] if end == 1 else TEXTS[1:])
+        assert_same(ours.transform(NEW), theirs.fit(TEXTS[:end]).transform(NEW))
+    names = ours.get_feature_names_out()
+    assert len(set(names)) == 512
+    assert list(names[ours.transform(["oil"]).indices]) == ["oil"]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "names"),
+    [
+        (sf.TermSelector(k=4), ["crude", "oil", "wheat", "winter"]),
+        (sf.Cooccurrence(k=2, measure="mi"), ["crude oil", "winter wheat"]),
+    ],
+)
+def test_selected_columns_hold_counts(estimator, names):
+    ours = to_sklearn(estimator).fit(TEXTS, LABELS)
+    assert list(ours.get_feature_names_out()) == names
+    assert_same(ours.transform(NEW), CountVectorizer(vocabulary=names, ngram_range=(1, 2)).transform(NEW))
+
+
+@pytest.mark.parametrize("make", [list, pd.DataFrame])
+def test_features_are_encoded_as_dict_vectorizer_does(make):
+    ours, theirs = to_sklearn(sf.FeatureSelector(k=3)).fit(make(ROWS), LABELS), DictVectorizer().fit(ROWS)
+    new = [*ROWS[:3], {"port": "unheard", "other": 1}, {"tons": 2}]
+    assert_same(ours.transform(make(new)), theirs.transform(new))
+    assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
+    with pytest.raises(TypeError, match="row 1: feature 'tons' must be a number"):
+        ours.transform([{}, {"tons": "many"}])
+
+
+def test_matrices_have_their_positions_as_features():
+    X, y = load_iris(return_X_y=True)
+    ours = to_sklearn(sf.FeatureSelector(k=2)).fit(X, y)
+    assert np.array_equal(ours.transform(X.tolist()).toarray(), X[:, 2:])
+    assert list(ours.get_feature_names_out()) == ["x2", "x3"]
+    with pytest.raises(ValueError, match="3 names for 4 columns"):
+        ours.get_feature_names_out(list("abc"))
+    for other in (X[:, :3], ROWS):
+        with pytest.raises(ValueError, match="fitted on 4 unnamed columns"):
+            ours.transform(other)
+    with pytest.raises(ValueError, match="fitted on named features"):
+        ours.fit(ROWS, LABELS).transform(X)
+    counted = make_pipeline(CountVectorizer(), to_sklearn(sf.TermSelector(k=4))).fit(TEXTS, LABELS)
+    assert list(counted.get_feature_names_out()) == ["crude", "oil", "wheat", "winter"]
+
+
+def test_text_in_a_frame():
+    frame, expected = pd.DataFrame({"body": TEXTS}), TfidfVectorizer().fit_transform(TEXTS)
+    assert_same(to_sklearn(sf.TFIDF(on="body")).fit_transform(frame), expected)
+    assert_same(to_sklearn(sf.TFIDF()).fit_transform(frame.to_numpy()), expected)
+    columns = make_column_transformer((to_sklearn(sf.TFIDF()), "body"), sparse_threshold=1)
+    assert_same(columns.fit_transform(frame), expected)
+    assert columns.get_feature_names_out()[0].endswith("__crude")
+
+
+@each_kind
+@pytest.mark.parametrize("prefix", ["features__", "features__estimator__"])
+def test_grid_search(estimator, X, grid, prefix):
+    pipeline = Pipeline([("features", to_sklearn(estimator)), ("model", LogisticRegression())])
+    ((name, values),) = grid.items()
+    search = GridSearchCV(pipeline, {prefix + name: values}, cv=2, error_score="raise").fit(X, LABELS)
+    assert search.best_score_ > 0.9
+    assert getattr(search.best_estimator_[0].estimator_, name) == search.best_params_[prefix + name]
+    assert pipeline.get_params()[f"features__estimator__{name}"] == getattr(estimator, name)
+    assert estimator.n == 0
+
+
+@each_kind
+def test_partial_fits_pickles_and_refits_equal_one_fit(estimator, X, grid):
+    expected = to_sklearn(estimator).fit_transform(X, LABELS)
+    ours = pickle.loads(pickle.dumps(to_sklearn(estimator).partial_fit(X[:9], LABELS[:9])))
+    assert_same(ours.partial_fit(X[9:], LABELS[9:]).transform(X), expected)
+    assert_same(ours.fit(X, LABELS).transform(X), expected)
+    assert ours.transform([]).shape == (0, len(ours.get_feature_names_out()))
+    assert type(estimator).__name__ in repr(ours)
+    with pytest.raises(NotFittedError):
+        clone(ours).transform(X)
+
+
+def test_a_learned_estimator_comes_fitted_and_stays_untouched():
+    tfidf = sf.TFIDF()
+    tfidf.learn_many(TEXTS[:30])
+    ours = to_sklearn(tfidf)
+    assert_same(ours.transform(NEW), TfidfVectorizer().fit(TEXTS[:30]).transform(NEW))
+    assert (ours.partial_fit(TEXTS[30:]).estimator_.n, ours.fit(NEW).estimator_.n, tfidf.n) == (40, 4, 30)
+
+
+def test_weights_and_times_reach_the_estimator():
+    ours = to_sklearn(sf.TFIDF(window=dt.timedelta(seconds=2)))
+    ours.fit(["old", "new", "newer"], sample_weight=[1, 2, 4], t=[0, 1, 2])
+    assert (list(ours.get_feature_names_out()), ours.estimator_.n) == (["new", "newer"], 6)
+
+
+def test_mistakes_are_named():
+    selector = to_sklearn(sf.TermSelector())
+    for call, error, cause in [
+        (lambda: to_sklearn(sf.TFIDF), TypeError, "to_sklearn takes"),
+        (lambda: selector.set_params(k=5, top=3), ValueError, "no parameter 'top'"),
+        (lambda: selector.set_params(k=0), ValueError, "k must be"),
+        (lambda: selector.fit(TEXTS), ValueError, "requires y"),
+        (lambda: selector.fit("one text", ["a"]), TypeError, "one value a row"),
+        (lambda: selector.fit_transform(TEXTS, ["a"] * 40), ValueError, "two labels"),
+    ]:
+        with pytest.raises(error, match=cause):
+            call()
+    assert selector.estimator.k == 100
