@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, overload
 
+import numpy as np
+
+from . import _display, _options
 from ._kernels import order
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 __all__ = ["Ranking"]
 
@@ -22,6 +29,17 @@ class Ranking(tuple[_Entry, ...]):
     """An immutable sequence of `(feature, score)` named tuples, best first.
 
     Scores that are equal to 12 significant digits tie, and ties are ordered by `str(feature)`.
+    A ranking prints as a table, and a notebook shows it with bars.
+
+    Examples
+    --------
+    >>> import streamfeat
+    >>> tfidf = streamfeat.TFIDF()
+    >>> tfidf.learn_many(["oil prices", "wheat prices, wheat stocks"])
+    >>> tfidf.top_k(2)
+    rank  feature   score
+       1  wheat    0.6931
+       2  oil      0.3466
 
     """
 
@@ -48,3 +66,51 @@ class Ranking(tuple[_Entry, ...]):
         return not self == other
 
     __hash__ = tuple.__hash__
+
+    def __repr__(self) -> str:
+        return _display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return _display.as_html(self)
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """A data frame of `"pandas"` or `"polars"`, with the columns `feature` and `score`."""
+        _options.choice("library", library, "pandas", "polars")
+        try:
+            frames = importlib.import_module(library)
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(f"to_frame needs {library}: pip install {library}") from error
+        scores = np.array([score for _, score in self], float)
+        return frames.DataFrame({"feature": [feature for feature, _ in self], "score": scores})
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a bar for each feature on `ax` or a new figure; return the axes. Needs the extra `plot`."""
+        from . import _charts
+
+        ax = ax or _charts.new_axes(_charts.bars_size(len(self)))
+        _charts.bars(ax, self)
+        return ax
+
+    @staticmethod
+    def plot_ranks(history: Mapping[Any, Ranking], k: int = 10, ax: Axes | None = None) -> Axes:
+        """Draw how the features that lead in the end moved along a stream. Needs the extra `plot`.
+
+        Parameters
+        ----------
+        history
+            Rankings in the order that they were taken, each under its place on the x axis: a number of
+            documents, or a time. The chart reaches down to rank `2 * k` if they are that long.
+        k
+            How many features of the last ranking to follow.
+        ax
+            Where to draw; by default, on a new figure.
+
+        """
+        from . import _charts
+
+        if not isinstance(history, Mapping):
+            raise TypeError(f"history must be a dict of position → ranking, got {type(history).__name__}")
+        k = _options.integer("k", k, 1)
+        ax = ax or _charts.new_axes(_charts.RANKS_SIZE)
+        _charts.ranks(ax, history, k)
+        return ax

@@ -1,1 +1,39 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from ._arguments import parse
+from ._messages import Failure, note
+
+__all__ = ["main"]
+
+_MODULES = {"demo": "_demo", "show": "_show", "worker": "_worker"}
+_CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `streamfeat` with these arguments, by default the process's, and return its exit status."""
+    try:
+        options = parse(argv)
+        command = importlib.import_module(f".{_MODULES.get(options.command, '_learn')}", __name__)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            status: int = command.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (Failure, OSError, MemoryError) as error:
+        note(f"error: {Failure.of(error)}")
+        return 1
+    return status

@@ -1,0 +1,73 @@
+"""Fonts for a chart's text, which may be in any script."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import unicodedata
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager, ft2font
+
+from ._display import shown
+
+_LONGEST = 40
+
+
+class Lettering:
+    """How to write some features: matplotlib's own font, then installed ones for the letters it lacks."""
+
+    def __init__(self, features: Iterable[Any]) -> None:
+        families = list(matplotlib.rcParams["font.family"])
+        letters = {c for feature in features for c in shown(feature)[:_LONGEST] if _is_drawn(c)}
+        for family in families:
+            letters -= _within(font_manager.findfont(font_manager.FontProperties(family=[family])), letters)
+        while letters:
+            found = {family: _within(path, letters) for family, path in _installed().items()}
+            best = max(found, key=lambda family: len(found[family]))
+            if not found[best]:
+                break
+            families.append(best)
+            letters -= found[best]
+        if letters:
+            warnings.warn(
+                f"no installed font has {''.join(sorted(letters)[:5])!r}, so the chart shows code points "
+                "instead; install a font for that script, such as Noto Sans CJK for Chinese",
+                stacklevel=4,
+            )
+        self._escapes = {ord(letter): ascii(letter)[1:-1] for letter in letters}
+        self.style: dict[str, Any] = {"fontfamily": families, "parse_math": False, "usetex": False}
+
+    def text(self, feature: Any) -> str:
+        name = shown(feature)
+        return (name if len(name) <= _LONGEST else name[: _LONGEST - 3] + "...").translate(self._escapes)
+
+
+def _is_drawn(character: str) -> bool:
+    return unicodedata.category(character) != "Cf"
+
+
+def _within(path: str, letters: set[str]) -> set[str]:
+    font = ft2font.FT2Font(path)
+    return {letter for letter in letters if font.get_char_index(ord(letter))}
+
+
+@functools.cache
+def _installed() -> dict[str, str]:
+    """A file for each family of fonts, the sans-serif ones first."""
+    manager = font_manager.fontManager
+    # matplotlib lists the system's fonts once and keeps the list on disk, so it misses any installed since.
+    for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
+        with contextlib.suppress(OSError, RuntimeError, ValueError):  # such as a bitmap font
+            manager.addfont(path)
+    # The last resort has a box for every character.
+    upright = {
+        f.name for f in manager.ttflist if f.style == "normal" and not f.name.startswith("Last Resort")
+    }
+    return {
+        family: font_manager.findfont(font_manager.FontProperties(family=[family]))
+        for family in sorted(upright, key=lambda family: ("Sans" not in family, family))
+    }

@@ -1,0 +1,86 @@
+"""Ctrl-C and SIGTERM, and the thread that works while the main one waits for input."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+_TICK = 0.1
+
+
+class Stopped(BaseException):
+    """Reading was interrupted."""
+
+
+class Interrupts:
+    """A first signal ends the reading, though never in the middle of a document. A second ends the run."""
+
+    def __init__(self) -> None:
+        self.signal = 0
+        self.error: BaseException | None = None
+        self.waiting = False  # whether the main thread may be stopped right where it is
+        self._handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            self._handlers = {n: signal.signal(n, self._handle) for n in (signal.SIGINT, signal.SIGTERM)}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    @property
+    def status(self) -> int:
+        return 128 + self.signal if self.signal else 0
+
+    def _handle(self, number: int, _: object) -> None:
+        if self.signal:
+            raise KeyboardInterrupt
+        self.signal = number
+        if self.waiting:
+            raise Stopped
+
+    def guard(self, items: Iterator[Any]) -> Iterator[Any]:
+        """The items until a signal comes. What the caller does with one is never cut short."""
+        with contextlib.suppress(Stopped):
+            try:
+                self.waiting = True
+                while not self.signal and (item := next(items, None)) is not None:
+                    self.waiting = False
+                    yield item
+                    self.waiting = True
+            finally:
+                self.waiting = False
+
+    @contextlib.contextmanager
+    def meanwhile(self, chores: Sequence[Callable[[], None]]) -> Iterator[None]:
+        """Do the chores several times a second. If one fails, so does the run, even on a silent pipe."""
+        over = threading.Event()
+
+        def work() -> None:
+            pause = _TICK
+            try:
+                while not over.wait(pause):
+                    start = time.thread_time()
+                    for chore in chores:
+                        chore()
+                    pause = min(1.0, max(_TICK, 5 * (time.thread_time() - start)))
+            except Exception as error:
+                self.error = error
+                if self._handlers and not self.signal and hasattr(signal, "pthread_kill"):
+                    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+        if self.error is not None:
+            raise self.error
