@@ -17,7 +17,7 @@ from . import storage
 State = dict[str, Any]
 
 
-class Stateful(base.Base, abc.ABC):
+class Stateful(base.Base, metaclass=abc.ABCMeta):
     """A subclass stores each checked constructor argument once, under its own name."""
 
     @abc.abstractmethod
@@ -32,7 +32,7 @@ class Stateful(base.Base, abc.ABC):
     def _merge(self, other: Self) -> None:
         """Add an estimator with the same settings, which may be this one."""
 
-    def _configure(self) -> None:  # noqa: B027
+    def _configure(self) -> None:
         """Take note that a mutable setting has changed."""
 
     def merge(self, other: Self) -> None:

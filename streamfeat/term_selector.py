@@ -8,7 +8,8 @@ from typing import Any
 from river import base
 
 from . import _batches, _options, forgetting
-from ._kernels.selector import MEASURES, SelectorStream
+from ._kernels.selector import SelectorStream
+from ._kernels.term_scores import MEASURES
 from ._text_estimator import TextEstimator, count_and_share
 from .forgetting import Duration, Time
 from .ranking import Ranking
@@ -18,7 +19,7 @@ __all__ = ["TermSelector"]
 
 # river's pipelines transform with a step only if it is a Transformer, and its unions hand labels only to
 # the two supervised classes.
-class TermSelector(  # type: ignore[misc]
+class TermSelector(
     base.MiniBatchSupervisedTransformer, TextEstimator[SelectorStream], base.SupervisedTransformer
 ):
     """Ranks terms by what their presence and absence say about a label, and keeps the best.

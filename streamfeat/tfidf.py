@@ -28,7 +28,8 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
     sublinear_tf
         Whether a transform replaces each count by 1 + ln(count).
     min_df, max_df
-        Rankings and transforms leave out terms in fewer or more documents: an int is a count, a float a share.
+        Rankings and transforms leave out terms in fewer or more documents. An int is a count and a float
+        a share.
     k
         If set, a transform keeps only the terms of the current top k.
     window, half_life
@@ -42,7 +43,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
     >>> tfidf = streamfeat.TFIDF()
     >>> tfidf.learn_many(["oil prices rise", "oil output falls", "wheat prices rise, wheat stocks fall"])
     >>> tfidf.transform_one("oil and wheat")
-    {'oil': 0.401, 'and': 0.743, 'wheat': 0.527}
+    {'oil': 0.403, 'and': 0.746, 'wheat': 0.530}
     >>> tfidf.top_k(1)[0]
     (feature='wheat', score=0.732)
 

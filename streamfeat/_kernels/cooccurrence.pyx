@@ -13,7 +13,8 @@ from .chains cimport Chains, first_member
 from .counts cimport Column, lasting
 from .document cimport Document, listed, mix, single
 from .formulas cimport (
-    Square, Sum, accumulate, attracts, best_square, least_count, npmi, pmi, spread, square, square_information,
+    Square, Sum, accumulate, attracts, best_square, least_informative, npmi, pmi, spread, square,
+    square_information,
 )
 from .memory cimport NONE
 from .pairs cimport Pair
@@ -62,10 +63,12 @@ cdef class PairTable(Table):
         cdef size_t reach = min(self.span - 1, n - 1) if n else 0  # whole documents: span − 1 wraps around
         cdef int margins = 0 if self.span == 0 else 1 if self.pairs.unordered else 3
         self.terms.intern(document)
-        cdef Record* record = new_record(document, margins, reach * n - reach * (reach + 1) // 2, margins == 1)
+        cdef size_t n_pairs = reach * n - reach * (reach + 1) // 2
+        cdef Record* record = new_record(document, margins, n_pairs, margins == 1)
+        cdef const uint32_t* words = record.terms.ids
         try:
             for gap in range(1, reach + 1):
-                self.pairs.intern(record.terms.ids, record.terms.ids + gap, 1, n - gap, record.pairs.ids + done)
+                self.pairs.intern(words, words + gap, 1, n - gap, record.pairs.ids + done)
                 done += n - gap
         except BaseException:
             PyMem_Free(record)
@@ -98,7 +101,8 @@ cdef class PairTable(Table):
         for id in range(self.pairs.end):
             if self.pairs.held[id]:
                 pair = self.pairs.keys[id]
-                self.pairs.priorities[id].tie = mix(self.terms.tie(pair.left)) + mix(self.terms.tie(pair.right))
+                left, right = self.terms.tie(pair.left), self.terms.tie(pair.right)
+                self.pairs.priorities[id].tie = mix(left) + mix(right)
         self.pairs.evict()
         if self.terms.size > self.terms.cap:
             self.terms.prioritize()
@@ -107,7 +111,8 @@ cdef class PairTable(Table):
             for id in range(self.pairs.end):
                 if self.pairs.held[id]:
                     pair = self.pairs.keys[id]
-                    self.terms.priorities[pair.left].score = self.terms.priorities[pair.right].score = INFINITY
+                    self.terms.priorities[pair.left].score = INFINITY
+                    self.terms.priorities[pair.right].score = INFINITY
             self.terms.evict()
         return True
 
@@ -140,7 +145,7 @@ cdef class PairScorer(Scorer):
         return 0
 
     cdef double least_count(self, double bar) noexcept:
-        return least_count(bar, self.epoch.limit) if self.measure == MI and bar > 0 else 0
+        return least_informative(bar, self.epoch.limit) if self.measure == MI else 0
 
     cdef double score(self, uint32_t id) noexcept:
         cdef Pair pair = self.table.pairs.keys[id]
@@ -225,7 +230,8 @@ cdef class PairStream(Stream):
             for i in range(1, words.size):
                 b = words.tokens[i].id
                 if a != NONE and b != NONE and margin(table, a) > 0 and margin(table, b) > 0:
-                    both = table.pairs.count_of(a, b) + ordered * table.pairs.count_of(b, a) + extra * table.scale
+                    both = table.pairs.count_of(a, b) + ordered * table.pairs.count_of(b, a)
+                    both += extra * table.scale
                     ratio = both / margin(table, a) * ((1 + ordered) * mass_of(table) / margin(table, b))
                     results[i - 1] = log(ratio)
             return results
@@ -246,12 +252,14 @@ cdef class PairStream(Stream):
                 term = counts[id] / mass * pmi(
                     counts[id], table.terms.count.values[pair.left], table.columns.values[pair.right], mass
                 )
-                accumulate(&total.high, &total.low, term * (1 + (table.pairs.unordered and pair.left != pair.right)))
+                if table.pairs.unordered and pair.left != pair.right:
+                    term *= 2
+                accumulate(&total.high, &total.low, term)
         self.guard.leave()
         return max(0.0, total.high)
 
     def partners(self, term):
-        """Each partner's score, the better one if it occurs on both sides. O(partners) after the first call."""
+        """Each partner's score; the better one if it is on both sides. O(partners) after the first call."""
         cdef Document key = single(term)
         cdef dict scores = {}
         cdef Chains chains
@@ -269,8 +277,9 @@ cdef class PairStream(Stream):
             for chains in (table.pairs.chains, table.pairs.other_chains):
                 id = first_member(chains, word)
                 while id != NONE:
-                    score = scorer.score(id) * scorer.unit if table.pairs.count.values[id] >= threshold else -INFINITY
+                    score = scorer.score(id) if table.pairs.count.values[id] >= threshold else -INFINITY
                     if score > -INFINITY:
+                        score *= scorer.unit
                         pair = table.pairs.keys[id]
                         name = table.terms.name(pair.right if pair.left == word else pair.left)
                         scores[name] = max(score, scores.get(name, score))

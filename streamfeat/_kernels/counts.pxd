@@ -34,7 +34,7 @@ cdef enum Step:
 
 
 cdef class Counts:
-    cdef bint has_second, windowed
+    cdef bint has_second, windowed, watched
     cdef size_t cap  # 0 for none
 
     cdef Slot* slots
@@ -46,6 +46,7 @@ cdef class Counts:
     cdef size_t n_free, marked_free, marked_end
 
     cdef Column count, second
+    cdef unsigned char* untouched  # if watched: a reader sets it, and a document that comes or goes clears it
     cdef uint64_t* references  # under a window
     cdef double* missed  # under a cap: the most that was evicted of each entry before it came back
     cdef double error  # the most that was evicted of any entry

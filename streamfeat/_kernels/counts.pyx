@@ -25,13 +25,14 @@ cdef class Counts:
         PyMem_Free(self.count.shadows)
         PyMem_Free(self.second.values)
         PyMem_Free(self.second.shadows)
+        PyMem_Free(self.untouched)
         PyMem_Free(self.references)
         PyMem_Free(self.missed)
         PyMem_Free(self.priorities)
 
     def __sizeof__(self):
         cdef size_t column = sizeof(double) + self.windowed * sizeof(Shadow)
-        cdef size_t row = 5 + (1 + self.has_second) * column + self.windowed * sizeof(uint64_t)
+        cdef size_t row = 5 + self.watched + (1 + self.has_second) * column + self.windowed * sizeof(uint64_t)
         if self.cap:
             row += sizeof(double) + sizeof(Item)
         return sizeof(Counts) + self.n_slots * sizeof(Slot) + self.capacity * row
@@ -105,6 +106,9 @@ cdef class Counts:
         update(&self.count, part, part.first, weight, step)
         if self.has_second:
             update(&self.second, part, part.second, weight, step)
+        if self.watched and step != PLAN:
+            for i in range(part.size):
+                self.untouched[part.ids[i]] = False
         if self.windowed and step == ADD:
             for i in range(part.size):
                 self.references[part.ids[i]] += 1
@@ -132,7 +136,7 @@ cdef class Counts:
                     self.release(id)
 
     cdef void prioritize(self) noexcept:
-        """Rate each entry by the most that its true count can be. The owner sets ties, and inf to spare one."""
+        """Rate each entry by the most that its count can be. The owner sets ties, and inf to spare one."""
         cdef size_t id
         for id in range(self.end):
             self.priorities[id] = Item(self.count.values[id] + self.missed[id], 0, id)
@@ -170,7 +174,7 @@ cdef class Counts:
             while self.slots[at].entry != i + 1:
                 assert self.slots[at].entry, "an entry cannot be found"
                 at = next_slot(self, at)
-            assert 0 <= lasting(&self.count, i) <= self.count.values[i] * (1 + 1e-12) < INFINITY, "a bad count"
+            assert 0 <= lasting(&self.count, i) <= self.count.values[i] * (1 + 1e-12) < INFINITY, "bad count"
             assert not self.windowed or self.references[i], "an entry outlives its documents"
         for chains in (self.chains, self.other_chains):
             assert chains is None or (<Chains>chains).check() == self.size, "an entry is not chained"
@@ -190,6 +194,8 @@ cdef int grow(Counts self, size_t capacity) except -1:
     grow_column(&self.count, capacity, self.windowed)
     if self.has_second:
         grow_column(&self.second, capacity, self.windowed)
+    if self.watched:
+        self.untouched = <unsigned char*>resized(self.untouched, capacity, 1)
     if self.windowed:
         self.references = <uint64_t*>resized(self.references, capacity, sizeof(uint64_t))
     if self.cap:

@@ -47,10 +47,10 @@ cdef inline double information(double marginal, double conditional) noexcept:
     return marginal - conditional if marginal - conditional > 1e-13 * marginal else 0
 
 
-cdef inline double least_count(double bar, double total) noexcept:
+cdef inline double least_informative(double bar, double total) noexcept:
     """A count below which an event's entropy, and so its information about anything, is under `bar`."""
     cdef double low = 0, high = total / 2, middle
-    for _ in range(32):
+    for _ in range(32 if bar > 0 else 0):
         middle = (low + high) / 2
         if entropy(middle, total - middle) < bar:
             low = middle

@@ -31,7 +31,7 @@ cdef inline uint32_t scrambled(uint32_t block) noexcept:
 
 
 cdef uint32_t bucket_of(const unsigned char* text, size_t length, uint32_t n_buckets) noexcept:
-    """scikit-learn's choice: the magnitude of Appleby's MurmurHash3 (x86, 32 bits, seed 0), read as signed."""
+    """scikit-learn's choice: the magnitude of Appleby's MurmurHash3 (x86, 32 bits, seed 0) as signed."""
     cdef uint32_t state = 0, block = 0
     cdef size_t i
     for i in range(length):

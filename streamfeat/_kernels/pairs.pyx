@@ -9,7 +9,7 @@ from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint64_t
 
 from .chains cimport Chains
-from .counts cimport Slot, claim, home, next_slot
+from .counts cimport claim, home, next_slot
 from .document cimport mix
 from .memory cimport NONE, prefetch, resized
 
@@ -51,7 +51,6 @@ cdef class Pairs(Counts):
         cdef Pair[CHUNK] keys
         cdef uint32_t[CHUNK] hashes
         cdef size_t i, at, chunk
-        cdef Slot* slot
         while size:
             chunk = min(size, <size_t>CHUNK)
             self.reserve(chunk)

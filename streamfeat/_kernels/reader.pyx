@@ -155,7 +155,8 @@ cdef Document from_counts(dict counts):
         if not 0 <= count <= LARGEST:
             if isinstance(value, str):
                 raise TypeError(
-                    f"the count of {key!r:.60} must be a number, got text; to read that field, set on={key!r:.60}"
+                    f"the count of {key!r:.60} must be a number, got text; "
+                    f"to read that field, set on={key!r:.60}"
                 )
             count = amount(f"the count of {key!r:.60}", value)
         if count >= SMALLEST:

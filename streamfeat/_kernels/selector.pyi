@@ -3,8 +3,6 @@ from typing import Any
 
 from .stream import Stream
 
-MEASURES: tuple[str, ...]
-
 class SelectorStream(Stream):
     def configure(self, measure: str, k: int, min_count: float, min_share: float) -> None: ...
     def labels(self) -> list[Hashable]: ...

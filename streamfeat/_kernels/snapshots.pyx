@@ -152,7 +152,8 @@ cdef class Incoming:
 
 cdef Incoming incoming(Counts counts, dict part, size_t size):
     cdef Incoming result = Incoming()
-    result.counts, result.ids, result.count = counts, blank(size, 4), imported(part, "count", np.float64, size)
+    result.counts, result.ids = counts, blank(size, 4)
+    result.count = imported(part, "count", np.float64, size)
     if counts.has_second:
         result.second = imported(part, "second", np.float64, size)
     if counts.cap:
@@ -181,7 +182,8 @@ cdef int absorb_counts(Table table, dict state, double ours, double theirs) exce
     cdef Part[2] claimed
     table.mark()
     try:
-        terms, labels = incoming_keys(table.terms, state["terms"]), incoming_keys(table.labels, state["labels"])
+        terms = incoming_keys(table.terms, state["terms"])
+        labels = incoming_keys(table.labels, state["labels"])
         table.check_labels()
         if table.lefts is not None:
             translate(left, terms.ids)

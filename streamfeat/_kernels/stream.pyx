@@ -53,7 +53,8 @@ cdef class Stream:
 
     cdef Document read(self, x):
         cdef Document document = self.reader.read(x)
-        self.table.arrange(document)
+        cdef Table table = self.table  # a key's __eq__ may let another call replace it
+        table.arrange(document)
         return document
 
     cdef Index index(self, uint32_t label):
@@ -229,19 +230,22 @@ cdef void settle(Stream self, const Record* record, double now, double landmark,
     if is_worn(self):
         try:
             rebuild(self)
-        except BaseException:  # the old table is whole, and the next document tries again
+        except Exception:  # the old table is whole, and the next document tries again
             pass
 
 
 cdef inline bint is_worn(Stream self) noexcept:
     """Whether most of the memory lies unused, or weights have left that dwarf the precision of the rest."""
-    cdef Table table = self.table
-    if table.terms.capacity > 4 * table.terms.size + 4096 or table.pairs.capacity > 4 * table.pairs.size + 4096:
+    if is_sparse(self.table.terms) or is_sparse(self.table.pairs):
         return True
     return self.window is not None and (
         self.window.staying.capacity > 4 * self.window.size() + 4096
-        or self.window.heaviest > 1e12 * weight_of(table)
+        or self.window.heaviest > 1e12 * weight_of(self.table)
     )
+
+
+cdef inline bint is_sparse(Counts counts) noexcept:
+    return counts.capacity > 4 * counts.size + 4096
 
 
 cdef dict export(Stream self):

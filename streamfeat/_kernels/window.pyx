@@ -43,7 +43,9 @@ cdef class Window:
         return pop(&self.staying)
 
     cdef Record* at(self, size_t i) noexcept:
-        return self.leaving.records[i] if i < self.leaving.size else self.staying.records[i - self.leaving.size]
+        if i < self.leaving.size:
+            return self.leaving.records[i]
+        return self.staying.records[i - self.leaving.size]
 
     cdef size_t size(self) noexcept:
         return self.staying.size + self.leaving.size

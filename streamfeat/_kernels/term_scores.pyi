@@ -1,0 +1,5 @@
+from .topk import Scorer
+
+MEASURES: tuple[str, ...]
+
+class TermScorer(Scorer): ...
