@@ -1,0 +1,29 @@
+"""Live streams on Kafka, through Quix Streams: one estimator a partition, in a shared directory."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._directory import Progress, progress, read
+
+if TYPE_CHECKING:
+    from ._sink import Sink
+    from ._worker import run
+
+__all__ = ["Progress", "Sink", "progress", "read", "run"]
+
+# Reading a directory works without Quix, so what needs it loads on first use.
+_HOMES = {"Sink": "._sink", "run": "._worker"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        try:
+            return getattr(importlib.import_module(_HOMES[name], __name__), name)
+        except ModuleNotFoundError as error:
+            raise ImportError(
+                "a Kafka worker needs streamfeat's extra 'kafka': pip install '.[kafka]'"
+            ) from error
