@@ -7,6 +7,7 @@ import dask.bag as db
 import dask.dataframe as dd
 import pandas as pd
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from engine_data import assert_holds, assert_same_ranking, records, selector
 from sklearn.metrics import mutual_info_score
@@ -68,9 +69,9 @@ def test_a_worker_killed_midway_changes_no_count(client, tmp_path):
     assert_holds(result, ROWS)
 
 
-def test_a_bad_record_on_a_worker_is_located(client):
+def test_a_bad_record_on_a_worker_is_quoted(client):
     bag = db.from_sequence([*ROWS[:7], {"text": "no label"}], partition_size=5)
-    with pytest.raises(ValueError, match="partition 1, row 2: the record has no field 'label'"):
+    with pytest.raises(ValueError, match=r"no field 'label'.* in the record \{'text': 'no label'\}"):
         learn(selector(), bag, label="label")
 
 
@@ -83,10 +84,17 @@ def test_counts_already_held_count_once_and_stay_as_they_are(npartitions):
 
 
 def test_a_merge_task_leaves_its_inputs_alone():
-    parts = selector(ROWS[:200]), selector(ROWS[200:])
+    parts = [selector(ROWS[:200])], [selector(ROWS[200:])]
     for _ in range(2):
-        assert_holds(_merged(*parts), ROWS)
-    assert_holds(parts[0], ROWS[:200])
+        assert_holds(_merged(*parts)[0], ROWS)
+    assert_holds(parts[0][0], ROWS[:200])
+
+
+def test_the_scheduler_is_told_how_large_the_counts_are():
+    words = [f"word{number}" for number in range(50_000)]
+    large = streamfeat.TFIDF()
+    large.learn_one(words)
+    assert sizeof(large) > sizeof(large.clone()) + 8 * len(words)
 
 
 @pytest.mark.parametrize("kind", ["TFIDF", "HashingTFIDF", "Cooccurrence"])

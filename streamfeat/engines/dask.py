@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from .._stateful import Stateful
 from ._records import Fields
 
 try:
     from dask.bag.core import Bag
     from dask.delayed import delayed
+    from dask.sizeof import sizeof
 except ModuleNotFoundError as error:
     raise ImportError("the Dask engine needs streamfeat's extra 'dask': pip install '.[dask]'") from error
 
-if TYPE_CHECKING:
-    from .._stateful import Stateful
-
 __all__ = ["learn"]
 
-E = TypeVar("E", bound="Stateful")
+E = TypeVar("E", bound=Stateful)
 
-# A count is copied once a level, so a wide tree does less work; but a task holds all its inputs at once.
-_FAN_IN = 8
+# A wider tree copies less in all, but leaves more to the last task, which runs alone.
+_FAN_IN = 4
 
 
 def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashable = None) -> E:
@@ -46,7 +46,7 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
     Raises
     ------
     ValueError
-        Before any work, if the settings cannot merge. Later, for a bad record, with its partition and row.
+        Before any work, if the settings cannot merge. Later, for a bad record, which it quotes.
 
     Examples
     --------
@@ -62,43 +62,43 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
     fields = Fields(estimator, label, time)
     if fields.timed and fields.time is None:
         raise ValueError("a window or half_life given as a timedelta needs time=, the field with event times")
-    blank = delayed(estimator.clone(), traverse=False)
-    parts = [
-        delayed(_learn_partition)(blank, fields, partition, number)
-        for number, partition in enumerate(_partitions(collection, fields))
-    ]
+    step = functools.partial(_learn_partition, estimator.clone(), fields)
+    if isinstance(collection, Bag):
+        # Dask fuses this with the reading, so records stream in and never move between workers.
+        parts = cast(Any, collection).map_partitions(step).to_delayed()
+    else:
+        parts = [delayed(step)(partition) for partition in _columns(collection, fields).to_delayed()]
     while len(parts) > 1:
         parts = [delayed(_merged)(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    total: E = parts[0].compute()
+    total: E = parts[0].compute()[0]
     total.merge(estimator)
     return total
 
 
-def _partitions(collection: Any, fields: Fields) -> Any:
-    if not isinstance(collection, Bag):
-        if not (hasattr(collection, "to_delayed") and hasattr(collection, "columns")):
-            raise TypeError(
-                f"collection must be a Dask bag or dataframe, got {type(collection).__name__}; "
-                "see dask.bag.from_sequence and dask.dataframe.from_pandas"
-            )
-        columns = list(collection.columns)
-        for name in fields.names:
-            if name not in columns:
-                raise ValueError(f"the dataframe has no column {name!r}; its columns are {columns!r:.200}")
-        if fields.on is not None:
-            collection = collection[fields.names]  # so that Parquet's other columns are never read
-    return collection.to_delayed()
+def _columns(frame: Any, fields: Fields) -> Any:
+    """The part of a dataframe that is learned, so that Parquet's other columns are never read."""
+    if not (hasattr(frame, "to_delayed") and hasattr(frame, "columns")):
+        raise TypeError(
+            f"collection must be a Dask bag or dataframe, got {type(frame).__name__}; "
+            "see dask.bag.from_sequence and dask.dataframe.from_pandas"
+        )
+    columns = list(frame.columns)
+    for name in fields.names:
+        if name not in columns:
+            raise ValueError(f"the dataframe has no column {name!r}; its columns are {columns!r:.200}")
+    return frame if fields.on is None else frame[fields.names]
 
 
-def _learn_partition(blank: Any, fields: Fields, partition: Any, number: int) -> Any:
+def _learn_partition(blank: Any, fields: Fields, partition: Any) -> list[Any]:
+    """The partition's estimator, in a list because that is what a bag's partitions are."""
     estimator = blank.clone()
-    for row, record in enumerate(_records(partition)):
+    for record in _records(partition):
         try:
             fields.learn(estimator, record)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"partition {number}, row {row}: {error}") from error
-    return estimator
+            raise kind(f"{error}, in the record {record!r:.200}") from error
+    return [estimator]
 
 
 def _records(partition: Any) -> Any:
@@ -108,9 +108,20 @@ def _records(partition: Any) -> Any:
     return partition
 
 
-def _merged(*parts: Any) -> Any:
+def _merged(*parts: list[Any]) -> list[Any]:
     # Dask may hand the same inputs to a second run of this task, so they must not change.
-    total = parts[0].clone()
-    for part in parts:
+    total = parts[0][0].clone()
+    for (part,) in parts:
         total.merge(part)
-    return total
+    return [total]
+
+
+def _bytes_held(estimator: Any) -> int:
+    """A rough size, without which the scheduler would take counts to be free to move and to keep."""
+    # Dask asks several times a task, so the large kinds are not measured entry by entry.
+    if hasattr(estimator, "n_terms"):
+        return int(200 * estimator.n_terms + 64 * getattr(estimator, "n_pairs", 0))
+    return int(estimator._raw_memory_usage)
+
+
+cast(Any, sizeof).register(Stateful, _bytes_held)

@@ -98,7 +98,8 @@ class Sink(BaseSink):
     def _checkpoint(self, key: tuple[str, int], messages: list[_Message]) -> None:
         partition = Partition(self._directory, *key)
         # Taken out until it is saved, so that a failure leaves no half-learned estimator behind.
-        reached, estimator = self._held.pop(key, None) or self._take_over(partition, messages[0].offset)
+        held = self._held.pop(key, None)
+        reached, estimator = held or self._take_over(partition, messages[0].offset)
         if fresh := [message for message in messages if message.offset >= reached.offset]:
             n_malformed = reached.n_malformed + self._learn(estimator, fresh, partition.folder.name)
             reached = reached._replace(offset=fresh[-1].offset + 1, n_malformed=n_malformed)
