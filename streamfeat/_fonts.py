@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import unicodedata
 import warnings
 from collections.abc import Iterable
@@ -27,8 +28,8 @@ class Lettering:
             letters -= _within(font_manager.findfont(font_manager.FontProperties(family=[family])), letters)
         while letters:
             found = {family: _within(path, letters) for family, path in _installed().items()}
-            best = max(found, key=lambda family: len(found[family]))
-            if not found[best]:
+            best = max(found, key=lambda family: len(found[family]), default="")
+            if not found.get(best):
                 break
             families.append(best)
             letters -= found[best]
@@ -42,8 +43,8 @@ class Lettering:
         self.style: dict[str, Any] = {"fontfamily": families, "parse_math": False, "usetex": False}
 
     def text(self, feature: Any) -> str:
-        name = shown(feature)
-        return (name if len(name) <= _LONGEST else name[: _LONGEST - 3] + "...").translate(self._escapes)
+        name = shown(feature).translate(self._escapes)
+        return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 3]}..."
 
 
 def _is_drawn(character: str) -> bool:
@@ -57,17 +58,17 @@ def _within(path: str, letters: set[str]) -> set[str]:
 
 @functools.cache
 def _installed() -> dict[str, str]:
-    """A file for each family of fonts, the sans-serif ones first."""
+    """A file for each family of fonts, those of regular weight and without serifs first."""
     manager = font_manager.fontManager
     # matplotlib lists the system's fonts once and keeps the list on disk, so it misses any installed since.
     for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
         with contextlib.suppress(OSError, RuntimeError, ValueError):  # such as a bitmap font
             manager.addfont(path)
-    # The last resort has a box for every character.
-    upright = {
-        f.name for f in manager.ttflist if f.style == "normal" and not f.name.startswith("Last Resort")
-    }
-    return {
-        family: font_manager.findfont(font_manager.FontProperties(family=[family]))
-        for family in sorted(upright, key=lambda family: ("Sans" not in family, family))
-    }
+    files: dict[str, str] = {}
+    for font in sorted(
+        manager.ttflist, key=lambda f: (f.weight != 400, "Sans" not in f.name, f.name, f.fname)
+    ):
+        # The last resort has a box for every character, and a listed file may have been removed since.
+        if font.style == "normal" and not font.name.startswith("Last Resort") and os.path.exists(font.fname):
+            files.setdefault(font.name, font.fname)
+    return files

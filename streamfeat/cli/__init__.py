@@ -23,8 +23,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(argv)
         command = importlib.import_module(f".{_MODULES.get(options.command, '_learn')}", __name__)
+        from ._estimators import in_options
+
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            warnings.showwarning = lambda message, *_, **__: note(in_options(message))
             status: int = command.run(options)
         sys.stdout.flush()
     except BrokenPipeError:

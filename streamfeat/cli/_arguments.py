@@ -129,7 +129,7 @@ def _columns(command: _Parser, kind: str) -> None:
 
 def _output(command: _Parser, *, streams: bool, labels: bool) -> None:
     add = command.add_argument_group("output").add_argument
-    add("-k", type=types.positive, metavar="N", help="how many to list (default: up to a screenful)")
+    add("-k", type=types.positive, metavar="N", help="how many to list")
     if labels:
         add("--per-label", action="store_true", help="list each label's own terms")
     add("--format", choices=("table", "json", "csv"), default="table", help="(default: table)")
@@ -149,7 +149,7 @@ def _scoring(group: Any, kind: str) -> None:
     add("--measure", metavar="NAME", help=measures[kind])
     if kind != "pairs":
         add("--min-df", type=types.number, metavar="N", help="leave out terms in fewer documents: 5, or 0.01")
-        add("--max-df", type=types.number, metavar="N", help="without a label, or in more (default: 0.1)")
+        add("--max-df", type=types.number, metavar="N", help="with no label: and in more (default: 0.1)")
     if kind != "terms":
         add("--min-count", type=types.number, metavar="N", help="leave out rarer pairs (default: 5)")
 
@@ -212,6 +212,7 @@ def _kafka(command: _Parser) -> None:
     add("--topic", required=True, metavar="NAME", help="a topic whose messages are JSON objects")
     add("--state", required=True, metavar="DIR", help="the folder that all workers share")
     add("--group", default="streamfeat", metavar="NAME", help="the consumer group (default: streamfeat)")
+    add("--start-from", metavar="STATE", help="a state file with the history before the topic")
     add("--config", type=types.assignment, action="append", metavar="NAME=VALUE", help="a librdkafka setting")
     _checkpoint_interval(group)
 

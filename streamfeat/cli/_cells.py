@@ -96,7 +96,7 @@ class Cells:
 
     def _value(self, column: _Column, value: Any, delimiter: str | None) -> Any:
         if column.discrete:
-            return str(value)
+            return value
         if column.is_numeric is False:
             column.values += 1
             column.quantities += bool(_QUANTITY.fullmatch(str(value)))

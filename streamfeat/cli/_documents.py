@@ -33,7 +33,8 @@ class Documents:
         self._named = bool(self._wanted)
         if options.kind == "columns":
             known = [name for name, _ in estimator.top_k(2**31) if isinstance(name, str)]
-            self._cells = Cells(estimator.discrete, known, options.ignore, options.missing, options.decimal)
+            ignored = [*options.ignore, *self._wanted.values()]
+            self._cells = Cells(estimator.discrete, known, ignored, options.missing, options.decimal)
             # These are looked for like the label, so that a misspelled one is an error.
             discrete = estimator.discrete if isinstance(estimator.discrete, tuple) else ()
             for option, names in (("--ignore", options.ignore), ("--discrete", discrete)):
@@ -70,7 +71,7 @@ class Documents:
     def _read(self, fields: dict[str, Any], delimiter: str | None) -> tuple[Any, Hashable, Any] | None:
         label, time = self._options.label, self._options.time
         y = t = None
-        if label is not None and (y := self._labels.read(fields.pop(label, None))) is None:
+        if label is not None and (y := self._labels.read(fields.get(label))) is None:
             return None
         if time is not None:
             t = self._times.read(_field(fields, time))
@@ -91,7 +92,7 @@ class Documents:
 
 def _field(fields: dict[str, Any], name: str) -> Any:
     if name not in fields:
-        raise ValueError(f"there is no key {quoted(name)}, only {listed(fields) or 'the label'}")
+        raise ValueError(f"there is no key {quoted(name)}, only {listed(fields)}")
     return fields[name]
 
 

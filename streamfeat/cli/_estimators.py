@@ -27,7 +27,7 @@ _SETTINGS = (
     *("tokenizer", "tokenizer_pattern", "window", "half_life", "max_terms", "max_pairs"),
     *("discrete", "n_neighbors", "max_samples", "seed"),
 )
-_SETTING_NAME = re.compile(rf"\b({'|'.join(_SETTINGS)})\b")
+_SETTING_NAME = re.compile(rf"(?<!['\w])({'|'.join(_SETTINGS)})\b")
 _COMMANDS = {
     "TFIDF": "terms without --label",
     "TermSelector": "terms with --label",
@@ -51,7 +51,7 @@ def _segmenter() -> Any:
     return segmenter.cut
 
 
-def build(options: argparse.Namespace, **fixed: Any) -> Any:
+def build(options: argparse.Namespace) -> Any:
     """A new estimator."""
     settings = {name: value for name, value in vars(options).items() if name in _SETTINGS}
     kind: Any
@@ -75,7 +75,7 @@ def build(options: argparse.Namespace, **fixed: Any) -> Any:
     if "discrete" in settings:
         settings["discrete"] = True if "all" in settings["discrete"] else set(settings["discrete"])
     try:
-        return kind(**settings, **fixed)
+        return kind(**settings)
     except (ValueError, TypeError) as error:
         raise Failure(in_options(error)) from None
 
@@ -91,15 +91,15 @@ def rescore(estimator: Any, options: argparse.Namespace) -> None:
 
 
 def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
-    """A saved estimator, with the one tokenizer that the command line knows handed back if it needs one."""
+    """A saved estimator. Ranking calls none of its functions, so any state can be shown."""
     load = load or streamfeat.load
     try:
         try:
             return load(path)
         except streamfeat.StateError as error:
-            if "tokenizer=" not in str(error):
+            if not (needed := re.findall(r"(tokenizer|preprocessor)=\.\.\.", str(error))):
                 raise
-            return load(path, tokenizer=jieba)
+            return load(path, **{name: jieba if name == "tokenizer" else str for name in needed})
     except ValueError as error:
         raise Failure(str(error)) from None
 
@@ -109,6 +109,8 @@ def resumed(path: str, new: Any) -> Any:
     saved = opened(path)
     if type(saved) is not type(new):
         raise Failure(f"{path} holds {_command(type(saved))}, but this is {_command(type(new))}")
+    if getattr(saved, "preprocessor", None) is not None:
+        raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
     settings = [(name, getattr(saved, name, None), getattr(new, name, None)) for name in _SETTINGS]
     if differences := [
         f"{_option(name)} was {spelled(was)} and is now {spelled(now)}"
@@ -142,9 +144,9 @@ def check_mergeable(estimator: Any, purpose: str) -> None:
             )
 
 
-def in_options(error: Exception) -> str:
+def in_options(message: object) -> str:
     """The library's message, with its settings named as they are here."""
-    return _SETTING_NAME.sub(lambda found: _option(found[0]), str(error))
+    return _SETTING_NAME.sub(lambda found: _option(found[0]), str(message))
 
 
 def _option(setting: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 _TICK = 0.1
+_ECHO = 1.0  # seconds; `timeout` and other wrappers deliver one signal twice, to the process and its group
 
 
 class Stopped(BaseException):
@@ -21,6 +22,7 @@ class Interrupts:
 
     def __init__(self) -> None:
         self.signal = 0
+        self._since = 0.0
         self.error: BaseException | None = None
         self.waiting = False  # whether the main thread may be stopped right where it is
         self._handlers: dict[int, Any] = {}
@@ -40,8 +42,10 @@ class Interrupts:
 
     def _handle(self, number: int, _: object) -> None:
         if self.signal:
-            raise KeyboardInterrupt
-        self.signal = number
+            if time.monotonic() > self._since + _ECHO:
+                raise KeyboardInterrupt
+            return
+        self.signal, self._since = number, time.monotonic()
         if self.waiting:
             raise Stopped
 

@@ -36,27 +36,25 @@ def cluster(options: argparse.Namespace, learner: Learner) -> Iterator[Callable[
     if getattr(options, "max_terms", None) or getattr(options, "max_pairs", None):
         note("under a cap, counts may differ from one process's, within the bound that is reported")
     import dask.config
+    import distributed
 
     settings = {"distributed.admin.large-graph-warning-threshold": "1TB"}
     with dask.config.set(settings), ThreadPoolExecutor(1) as sender, contextlib.ExitStack() as stack:
         logger = logging.getLogger("distributed")
-        workers = _connect(options, stack)
+        workers = _connect(distributed, options, stack)
         stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
         yield _Rounds(options, learner, sender, workers).learn
 
 
-def _connect(options: argparse.Namespace, stack: contextlib.ExitStack) -> int:
+def _connect(distributed: Any, options: argparse.Namespace, stack: contextlib.ExitStack) -> int:
     """Make a client the current one, and return how many tasks its cluster runs at once."""
-    import distributed
-
-    dask: Any = distributed  # it has no annotations
     address = options.scheduler
     try:
         if options.jobs:
             with _deaf_children():
                 address = stack.enter_context(
-                    dask.LocalCluster(
+                    distributed.LocalCluster(
                         n_workers=options.jobs,
                         threads_per_worker=1,
                         processes=True,
@@ -67,7 +65,7 @@ def _connect(options: argparse.Namespace, stack: contextlib.ExitStack) -> int:
                         silence_logs=logging.CRITICAL,
                     )
                 )
-        client = stack.enter_context(dask.Client(address, timeout=_PATIENCE))
+        client = stack.enter_context(distributed.Client(address, timeout=_PATIENCE))
         client.wait_for_workers(1, timeout=_PATIENCE)
     except (OSError, ValueError, RuntimeError) as error:
         raise Failure(f"cannot use the Dask cluster at {options.scheduler or _LOOPBACK}: {error}") from None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import math
 import os
+import warnings
 from typing import Any
 
 from ..ranking import Ranking
@@ -15,7 +17,7 @@ _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
 _BARS, _MOST_BARS = 20, 200
 _MOST_PANELS = 24
 _LINES = 10
-_SAMPLES = 48
+_SAMPLES = 32
 
 
 def check(options: argparse.Namespace) -> None:
@@ -52,6 +54,14 @@ def draw(
     """Write the pictures that were asked for. `position` is how many documents this run has learned."""
     if options.plot is None and options.plot_ranks is None:
         return
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it logs each near miss
+    with warnings.catch_warnings(record=True) as caught:
+        _draw(board, options, history, position)
+    for warning in caught[:1]:  # two pictures lack the same font
+        note(str(warning.message))
+
+
+def _draw(board: Board, options: argparse.Namespace, history: History | None, position: int) -> None:
     from matplotlib.figure import Figure
 
     from .. import _charts

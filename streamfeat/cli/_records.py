@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import csv
 import dataclasses
 import functools
@@ -29,6 +30,7 @@ _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"
 _TITLE_LINES = 100
 _HEADER_LINES = 10
+_PATIENCE = 20  # lines of a pipe, which may never end, before a key that none has had is mentioned
 
 
 @functools.lru_cache(4096)
@@ -103,6 +105,8 @@ class Records:
                     fields[name] = fields.pop(found[0])
             if unseen:
                 unseen = {option: name for option, name in unseen.items() if name not in fields}
+                if unseen and source.size is None and source.line == _PATIENCE:
+                    note(f"so far, {self._unknown(unseen, list(keys))}")
             if fields:
                 yield source.line, fields
         if unseen and keys:
@@ -136,15 +140,28 @@ class Records:
         start, header, self.delimiter = self._header(lines, ahead)
         places = self._places(header)
         least = max(i for i, name in enumerate(header) if name) + 1
-        reader = self._reader(itertools.chain(ahead[start:], lines), self.delimiter)
+        again = collections.deque(ahead[start:])
+        taken: list[str] = []  # the lines of the row that is being read
+
+        def feed() -> Iterator[str]:
+            while text := again.popleft() if again else next(lines, ""):
+                taken.append(text)
+                yield text
+
+        reader = self._reader(feed(), self.delimiter)
         written = next(reader)
+        line = above + start + 1
         while True:
-            line = above + start + reader.line_num + 1
+            line += len(taken)
+            taken.clear()
             try:
                 row = next(reader, None)
             except csv.Error as error:
                 reason = f"a quote is not closed where its field ends ({error})"
                 self.tally.reject(source.name, line, f"{reason}; if quotes are just text, pass --no-quotes")
+                again.extendleft(reversed(taken[1:]))  # the rows that the quote swallowed
+                del taken[1:]
+                reader = self._reader(feed(), self.delimiter)
                 continue
             if row is None:
                 return

@@ -5,6 +5,10 @@ from __future__ import annotations
 from ._messages import Failure, counted, note
 
 
+class Ambiguous(ValueError):
+    """The row is sound, but only an option can say how to read it. To skip such rows would bias the rest."""
+
+
 class Tally:
     def __init__(self, skip_bad_rows: bool = False) -> None:
         self.learned = self.unlabelled = self.bad = 0
@@ -14,6 +18,8 @@ class Tally:
     def reject(self, source: str, line: int, reason: object) -> None:
         """Stop at a malformed row, or count it if such rows are to be skipped."""
         message = f"{source}, line {line}: {reason}"
+        if isinstance(reason, Ambiguous):
+            raise Failure(message)
         if not self._skip:
             raise Failure(f"{message} (--skip-bad-rows carries on)")
         self.bad += 1

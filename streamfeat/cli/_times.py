@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from ._messages import quoted
+from ._tally import Ambiguous
 
 # Each way of counting time: seconds a unit, and units before 1970.
 _COUNTS = {
@@ -56,7 +57,7 @@ class Times:
 
 def _count_of(first: float) -> tuple[float, int]:
     if 25_569 < first < 73_051:  # the years 1970 to 2099 in a spreadsheet
-        raise ValueError(
+        raise Ambiguous(
             f"the time {first:g} may count days or seconds; pass --time-format spreadsheet or seconds"
         )
     # As seconds, 1e11 would be after the year 5000.
@@ -87,7 +88,7 @@ def _spelled_out(text: str) -> dt.datetime:
     if not is_whole:
         raise ValueError(f"the time {quoted(text)} lacks a year, month or day; pass --time-format")
     if any(other != time for other in orders):
-        raise ValueError(
+        raise Ambiguous(
             f"the order of day, month and year in {quoted(text)} is ambiguous; pass --time-format, such as "
             f"{_pattern_for(text, 'dm')!r} or {_pattern_for(text, 'md')!r}"
         )

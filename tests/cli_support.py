@@ -1,0 +1,64 @@
+"""Running the command line inside the test's own process, and independent scores to hold it to."""
+
+import contextlib
+import io
+import json
+import sys
+from typing import NamedTuple
+from unittest import mock
+
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import mutual_info_score
+
+from streamfeat.cli import main
+
+COMMAND = [sys.executable, "-m", "streamfeat"]
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def run(*arguments, stdin=b""):
+    out, err = io.StringIO(), io.StringIO()
+    piped = io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin)))
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), mock.patch("sys.stdin", piped):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+    return Done(status, out.getvalue(), err.getvalue())
+
+
+def scores(*arguments, stdin=b""):
+    done = run(*arguments, "--format", "json", stdin=stdin)
+    assert done.status == 0, done.err
+    return {row["feature"]: row["score"] for row in json.loads(done.out)}
+
+
+def refusal(*arguments, stdin=b""):
+    """The one line that a failed run ends with."""
+    done = run(*arguments, stdin=stdin)
+    errors = [line for line in done.err.splitlines() if "streamfeat: reading" not in line]
+    assert done.status != 0 and done.out == ""
+    assert len(errors) == 1 and errors[0].startswith("streamfeat: error: "), done.err
+    return errors[0]
+
+
+def saved(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def json_lines(*objects):
+    return "".join(json.dumps(fields) + "\n" for fields in objects).encode()
+
+
+def term_information(rows):
+    """Each term's mutual information with the label in (text, label) rows, by scikit-learn."""
+    texts, labels = zip(*rows, strict=True)
+    vectorizer = CountVectorizer(binary=True)
+    present = vectorizer.fit_transform(texts).toarray()
+    return {term: mutual_info_score(present[:, i], labels) for term, i in vectorizer.vocabulary_.items()}
