@@ -15,7 +15,7 @@ from libc.string cimport memset
 
 from .memory cimport NONE, resized, roomier, zeroed
 
-from numbers import Real
+from numbers import Number
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
@@ -167,9 +167,9 @@ cpdef double amount(str name, value) except -1:
 
 
 cpdef bint is_missing(value) except -1:
-    """Whether this is None, a NaN, or pandas' NA or NaT."""
+    """Whether this is None, a NaN, a NaT or pandas' NA."""
     if value is None or isinstance(value, (str, int)):
         return value is None
-    if isinstance(value, float) or isinstance(value, Real):
+    if isinstance(value, float) or isinstance(value, Number) or type(value).__name__ == "datetime64":
         return value != value
     return type(value).__name__ in ("NAType", "NaTType")

@@ -65,6 +65,7 @@ cdef class Epoch:
         if not self.is_open:
             return
         self.budget -= record.weight * record.mass
+        self.lightest = min(self.lightest, record.weight)
         if self.budget < 0 or self.n_touched + part.size > self.capacity:
             self.is_open = False
             return
