@@ -51,6 +51,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name in ("compat", "engines"):
+            return importlib.import_module(f".{name}", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module 'streamfeat' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

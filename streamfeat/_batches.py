@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ._options import is_number
-
 Row = dict[Any, Any]
 
 
@@ -74,12 +72,12 @@ def _values(series: Any) -> list[Any]:
 
 
 def learn_each(
-    learn: Callable[[Any, Any, Any, Any], None], documents: Iterable[Any], y: Any, w: Any, t: Any
+    learn: Callable[[Any, Any, Any, Any], None], documents: Iterable[Any], y: Any = ..., *, w: Any, t: Any
 ) -> None:
-    """Call `learn(x, y, w, t)` for each row. `w` and `t` may be one value for all rows."""
+    """Call `learn(x, y, w, t)` for each row. `y` may be left out; `w` and `t` may be one value for all."""
     columns: dict[str, Iterable[Any]] = {}
     for name, data in (("y", y), ("w", 1.0 if w is None else w), ("t", t)):
-        if data is None or (name != "y" and (is_number(data) or not isinstance(data, Iterable))):
+        if data is ... or (name != "y" and not isinstance(data, Iterable)):
             columns[name] = itertools.repeat(data)
             continue
         # Lengths are compared before anything is learned, so iterators are read out first.

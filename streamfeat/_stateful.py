@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import copy
 import functools
 import inspect
 import os
@@ -64,6 +65,7 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         if include_attributes:
             twin = self.clone()
             twin._restore(self._snapshot())
+            vars(twin).update(copy.deepcopy(self._foreign_attributes()))
             twin.mutate(new_params or {})
             return twin
         return type(self)(**self._settings() | (new_params or {}))
@@ -87,8 +89,21 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         else:
             super().__setattr__(name, value)
 
-    def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _setting_names(type(self))}
+    def _settings(self, cls: type | None = None) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _setting_names(cls or type(self))}
+
+    @classmethod
+    def _kind(cls) -> type:
+        """This class, or for a user's subclass the one of ours that it extends."""
+        return next(kind for kind in cls.__mro__ if kind.__module__.startswith("streamfeat."))
+
+    def _foreign_attributes(self) -> dict[str, Any]:
+        """What a user's subclass has stored beside its settings."""
+        kind = self._kind()
+        if type(self) is kind:
+            return {}
+        known = {*vars(kind(**self._settings(kind))), *_setting_names(type(self))}
+        return {name: value for name, value in vars(self).items() if name not in known}
 
     def __getstate__(self) -> dict[str, Any]:
         return storage._pickled(self)

@@ -101,13 +101,13 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
         return state
 
     def _restore(self, state: State) -> None:
-        _consistency.check(state, self._settings())
+        _consistency.check(state, self._settings(self._kind()))
         self._stream.absorb(state)
 
     def _check(self) -> None:
         """Verify every invariant of the tables."""
         self._stream.check()
-        _consistency.check(self._stream.snapshot(), self._settings())
+        _consistency.check(self._stream.snapshot(), self._settings(self._kind()))
 
     def _more_tags(self) -> set[str]:
         return {base.tags.TEXT_INPUT}
@@ -120,7 +120,7 @@ class UnlabelledEstimator(TextEstimator[S]):
 
     def learn_many(self, X: Any, *, w: Any = None, t: Any = None) -> None:
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        _batches.learn_each(self._stream.learn, self._rows(X), None, w, t)
+        _batches.learn_each(self._stream.learn, self._rows(X), w=w, t=t)
 
 
 def count_and_share(limit: float) -> tuple[float, float]:

@@ -75,7 +75,7 @@ class FeatureSelector(
         self.discrete = _check_discrete(discrete)
         self.n_neighbors, self.max_samples, self.seed = _samples.check_options(n_neighbors, max_samples, seed)
         self.window = forgetting.check_duration("window", window)
-        self._columns = Columns(self._settings())
+        self._columns = Columns(self._settings(FeatureSelector))
         self._lock = threading.RLock()
         self._best: frozenset[Hashable] | None = None  # the top k, until anything changes
 
@@ -110,7 +110,7 @@ class FeatureSelector(
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        _batches.learn_each(self._learn, _batches.rows(X), y, w, t)
+        _batches.learn_each(self._learn, _batches.rows(X), y, w=w, t=t)
 
     def _learn(self, x: Any, y: Any, w: Any, t: Any) -> None:
         if is_missing(y):

@@ -26,11 +26,11 @@ _KINDS = (
 
 
 def _save(path: str | os.PathLike[str], estimator: Any) -> None:
-    kinds = [cls.__name__ for cls in type(estimator).__mro__ if cls.__module__.startswith("streamfeat.")]
-    settings = estimator._settings()
+    kind = estimator._kind()
+    settings = estimator._settings(kind)
     needed = sorted(name for name, value in settings.items() if callable(value))
     content = {
-        "kind": kinds[0],
+        "kind": kind.__name__,
         "settings": {name: value for name, value in settings.items() if name not in needed},
         "callables": needed,
         "state": estimator._snapshot(),
@@ -74,7 +74,12 @@ def load(path: str | os.PathLike[str], **callables: Callable[..., Any]) -> Any:
 
 
 def _pickled(estimator: Any) -> dict[str, Any]:
-    return {"version": VERSION, "settings": estimator._settings(), "state": estimator._snapshot()}
+    return {
+        "version": VERSION,
+        "settings": estimator._settings(),
+        "state": estimator._snapshot(),
+        "attributes": estimator._foreign_attributes(),
+    }
 
 
 def _unpickle(estimator: Any, content: dict[str, Any]) -> None:
@@ -82,6 +87,7 @@ def _unpickle(estimator: Any, content: dict[str, Any]) -> None:
         _file_format.check_version("the pickle", content["version"])
         estimator.__init__(**content["settings"])
         estimator._restore(content["state"])
+        vars(estimator).update(content["attributes"])
 
 
 @contextmanager

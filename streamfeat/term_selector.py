@@ -99,7 +99,7 @@ class TermSelector(
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        _batches.learn_each(self._stream.learn, self._rows(X), y, w, t)
+        _batches.learn_each(self._stream.learn, self._rows(X), y, w=w, t=t)
 
     transform_many = TextEstimator.transform_many
 
