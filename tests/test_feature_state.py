@@ -1,13 +1,12 @@
 """Saved state of MutualInfo, KNNMutualInfo and FeatureSelector."""
 
-import copy
 import datetime as dt
 import math
 import pickle
 from pathlib import Path
 
-import numpy as np
 import pytest
+from damage import altered
 
 import streamfeat as sf
 from streamfeat import _file_format
@@ -46,28 +45,6 @@ def test_version_1_loads_and_carries_on(name):
     assert result(loaded) == pytest.approx(result(feed(fresh, range(30))))
     assert min(result(loaded).values()) > 0
     assert result(feed(loaded, range(30, 40))) == pytest.approx(result(feed(fresh, range(30, 40))))
-
-
-def altered(value):
-    """Copies of a tree, each wrong in one place."""
-    yield from (None, "text", -1, 10**30, math.nan, [])
-    if isinstance(value, np.ndarray):
-        yield from (value[1:], value[::-1], value * 0, value + 7, value.astype(float) * math.nan)
-    elif isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            shorter = copy.copy(value)
-            del shorter[key]
-            yield shorter
-            for wrong in altered(value[key]):
-                twin = copy.copy(value)
-                twin[key] = wrong
-                yield twin
-        if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
-            yield value[:1] * len(value)
-    elif isinstance(value, bool):
-        yield not value
-    elif isinstance(value, int | float):
-        yield from (value * 0, value * 9)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -1,0 +1,96 @@
+import datetime as dt
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from text_estimators import KINDS, exact_state, teach
+
+import streamfeat as sf
+
+TEXTS = ["oil price up", None, "oil price down", "wheat price up", "no label"]
+LABELS = ["oil", "oil", "oil", "wheat", None]
+WEIGHTS = [1.0, 2.0, 0.5, 1.0, 3.0]
+TIMES = [dt.datetime(2020, 1, day) for day in (1, 2, 5, 3, 4)]
+COLUMNS = [
+    list,
+    iter,
+    lambda v: np.array(v, object),
+    pd.Series,
+    pl.Series,
+    pa.array,
+    lambda v: pa.chunked_array([v]),
+]
+FRAMES = [pd.DataFrame, pl.DataFrame, pa.table]
+
+
+def new(kind, **options):
+    return kind(**options, **{"min_count": 0} if kind is sf.Cooccurrence else {})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("column", COLUMNS)
+def test_learn_many_equals_the_loop(kind, column):
+    batch, loop = (kind(half_life=dt.timedelta(days=1)) for _ in range(2))
+    labels = [column(LABELS)] * (kind is sf.TermSelector)
+    batch.learn_many(column(TEXTS), *labels, w=column(WEIGHTS), t=column(TIMES))
+    for text, label, w, t in zip(TEXTS, LABELS, WEIGHTS, TIMES, strict=True):
+        teach(loop, text, label, w=w, t=t)
+    assert exact_state(batch) == exact_state(loop)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_frame_comes_back_in_its_own_library(kind, frame):
+    X, model = frame({"body": TEXTS, "other": WEIGHTS}), new(kind, on="body")
+    model.learn_many(X, *[LABELS] * (kind is sf.TermSelector))
+    result = model.transform_many(X)
+    assert type(result) is type(X)
+    rows = nw.from_native(result.sparse.to_dense() if frame is pd.DataFrame else result).rows(named=True)
+    for text, row in zip(TEXTS, rows, strict=True):
+        expected = {str(name): value for name, value in model.transform_one({"body": text}).items()}
+        assert {str(name): value for name, value in row.items() if value} == expected
+
+
+def test_pandas_keeps_its_index():
+    assert list(sf.TFIDF().transform_many(pd.Series(["aa", "bb"], index=[7, 3])).index) == [7, 3]
+
+
+def test_a_list_comes_back_as_dicts():
+    assert sf.TermSelector().transform_many(["aa aa", None]) == [{"aa": 2}, {}]
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_frames_of_counts_and_of_token_lists(frame):
+    counts, tokens = sf.TFIDF(), sf.TFIDF(on="tokens")
+    counts.learn_many(frame({"aa": [2, 0, 1], "bb": [None, 1.0, 0.0]}))
+    tokens.learn_many(frame({"tokens": [["aa", "aa"], ["bb"], ["aa"]]}))
+    assert counts.top_k() == tokens.top_k() != []
+
+
+def test_a_bad_row_is_located_and_earlier_rows_stay():
+    model = sf.TFIDF()
+    with pytest.raises(TypeError, match=r"row 2: .* got int"):
+        model.learn_many(["aa", "bb", 5, "cc"])
+    with pytest.raises(TypeError, match="row 1: "):
+        model.transform_many(["aa", 5])
+    assert (model.n, model.df("cc")) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "error", "cause"),
+    [
+        (["aa", "bb"], [1], ValueError, "2 rows but y has 1"),
+        ("one text", [1], TypeError, "X must hold one value a row"),
+        (["aa", "bb"], "ab", TypeError, "y must hold one value a row"),
+        (["aa", "bb"], None, TypeError, "y must hold one value a row"),
+        (pd.DataFrame({"body": ["aa"]}), [1], TypeError, "on='body'"),
+    ],
+)
+def test_a_malformed_batch_is_refused_whole(X, y, error, cause):
+    model = sf.TermSelector()
+    with pytest.raises(error, match=cause):
+        model.learn_many(X, y)
+    assert model.n == 0

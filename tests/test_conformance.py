@@ -1,0 +1,170 @@
+"""River's contract, for every estimator."""
+
+import copy
+import datetime as dt
+import inspect
+import pickle
+
+import pandas as pd
+import pytest
+from brute_force import learned
+from river import checks, compose, evaluate, linear_model, metrics, naive_bayes
+from river.checks import common
+
+import streamfeat as sf
+
+MODELS = [
+    sf.TFIDF(on="text"),
+    sf.TFIDF(on="text", k=20, stop_words=["the"], ngram_range=(1, 2), window=30),
+    sf.HashingTFIDF(64, on="text", half_life=20),
+    sf.Cooccurrence(on="text", min_count=1),
+    sf.Cooccurrence(on="text", span=None, measure="mi", max_pairs=500),
+    sf.TermSelector(20, on="text"),
+    sf.TermSelector(20, on="text", measure="chi2", max_terms=200),
+    sf.FeatureSelector(1),
+]
+# These add fields, take them away or cast them to floats, so they need documents that are dicts of counts.
+FIELD_CHECKS = [
+    common.check_shuffle_features_no_impact,
+    common.check_emerging_features,
+    common.check_disappearing_features,
+    common.check_radically_disappearing_features,
+    common.check_learn_many_matches_learn_one,
+]
+ROW_CHECKS = [
+    common.check_learn_one,
+    common.check_transform_one,
+    common.check_pickling,
+    common.check_predict_one_pure,
+    common.check_predict_one_before_any_learn,
+    common.check_no_state_aliasing_with_input,
+    common.check_clone_is_independent,
+    common.check_transform_many_matches_transform_one,
+]
+each_model = pytest.mark.parametrize("model", MODELS, ids=str)
+
+
+@pytest.fixture
+def rows(texts, labels):
+    """Text for the text estimators, and two features for the other."""
+    return [
+        ({"text": text[:200], "length": len(text), "mail": float("message" in text)}, label == "email")
+        for text, label in zip(texts[:80], labels, strict=False)
+    ]
+
+
+def for_model(model, rows):
+    if isinstance(model, sf.FeatureSelector):
+        return [({"length": x["length"], "mail": x["mail"]}, y) for x, y in rows]
+    return rows
+
+
+@each_model
+def test_check_estimator(model):
+    checks.check_estimator(model)
+
+
+@each_model
+@pytest.mark.parametrize("check", ROW_CHECKS)
+def test_checks_with_text(model, check, rows):
+    check(model.clone(), for_model(model, rows))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [sf.TFIDF(), sf.HashingTFIDF(), sf.Cooccurrence(span=None), sf.TermSelector(), sf.FeatureSelector()],
+    ids=str,
+)
+@pytest.mark.parametrize("check", FIELD_CHECKS)
+def test_checks_with_counts(model, check, rows):
+    counts = [({word: x["text"].count(word) for word in ("the", "is", "of", "if", "to")}, y) for x, y in rows]
+    check(model.clone(), counts)
+
+
+@each_model
+def test_in_a_pipeline(model, rows):
+    rows, pipeline, alone = for_model(model, rows), model.clone() | naive_bayes.MultinomialNB(), model.clone()
+    score = evaluate.progressive_val_score(rows, pipeline, metrics.Accuracy())
+    for x, y in rows:
+        alone.learn_one(x, *[y] * alone._supervised)
+    assert score.get() > 0.5
+    assert pipeline[0].top_k() == alone.top_k() != []
+    assert type(model).__name__ in pipeline.debug_one(rows[0][0])
+
+
+@each_model
+def test_copies_are_equal_and_independent(model, rows):
+    model = model.clone()
+    model.learn_many(
+        *[list(column) for column in zip(*for_model(model, rows), strict=True)][: 1 + model._supervised]
+    )
+    for twin in (copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        assert (repr(twin), twin.top_k()) == (repr(model), model.top_k())
+        twin.learn_one(for_model(model, rows)[0][0], *[True] * model._supervised, w=50)
+        assert twin.n > model.n
+    assert model.clone().n == 0
+
+
+@pytest.mark.parametrize("model", [*MODELS, sf.MutualInfo(), sf.KNNMutualInfo()], ids=str)
+def test_only_the_first_argument_is_positional(model):
+    kinds = [parameter.kind for parameter in inspect.signature(type(model)).parameters.values()]
+    assert set(kinds[1:]) <= {inspect.Parameter.KEYWORD_ONLY}
+
+
+@pytest.mark.parametrize("model", [sf.MutualInfo(), sf.KNNMutualInfo()], ids=str)
+@pytest.mark.parametrize(
+    "check",
+    [common.check_repr, common.check_doc, common.check_clone_same_class, common.check_clone_is_idempotent],
+)
+def test_statistics(model, check):
+    check(model)
+
+
+def test_a_classifier_learns_only_selected_terms(texts, labels):
+    model = sf.TFIDF() | sf.TermSelector(5) | linear_model.LogisticRegression()
+    learned(model[0] | model[1], texts, labels)
+    model.learn_one(" ".join(texts), True, w=1e-9)
+    assert set(model[2].weights) == set(dict(model[1].top_k()))
+
+
+def test_a_union_hands_on_labels_and_keeps_counts(texts, labels):
+    pairs = learned(sf.Cooccurrence(min_count=1), ["alpha beta"])
+    union = sf.TermSelector(1) + pairs
+    union.learn_one("gamma", "a")
+    union.learn_one("", "b")
+    assert union.transform_one("alpha beta gamma") == {"gamma": 1, "alpha beta": 1}
+
+
+def test_a_pipeline_routes_weight_and_time():
+    minute = dt.timedelta(minutes=1)
+    model = sf.TFIDF(half_life=minute) | sf.TermSelector(window=minute) | naive_bayes.MultinomialNB()
+    model.learn_one("aa", 0, w=4, t=0)
+    model.learn_one("bb", 1, w=3, t=60)
+    assert (model[0].n, model[1].n) == (5, 3)
+
+
+def test_a_pipeline_in_mini_batches(texts, labels):
+    model = compose.Pipeline(sf.TFIDF(), sf.TermSelector(30), naive_bayes.MultinomialNB())
+    model.learn_many(pd.Series(texts[:200]), pd.Series(labels[:200]))
+    assert model[1].top_k() == learned(sf.TermSelector(30), texts[:200], labels[:200]).top_k()
+    assert list(model.predict_many(pd.Series(texts[:20]))) == [model.predict_one(text) for text in texts[:20]]
+
+
+class Counting(sf.TFIDF):
+    def __init__(self, k=3):
+        super().__init__(k=k)
+        self.notes = []
+
+
+def test_a_subclass_keeps_its_own_attributes_in_copies():
+    model = learned(Counting(5), ["aa"])
+    model.notes.append("kept")
+    for twin in (copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        assert (type(twin), twin.k, twin.df("aa"), twin.notes) == (Counting, 5, 1, ["kept"])
+        assert twin.notes is not model.notes
+
+
+def test_a_subclass_is_saved_as_the_class_that_it_extends(tmp_path):
+    learned(Counting(), ["aa"]).save(tmp_path / "state")
+    loaded = sf.load(tmp_path / "state")
+    assert (type(loaded), loaded.k, loaded.df("aa")) == (sf.TFIDF, 3, 1)
