@@ -54,6 +54,10 @@ class Corpus:
     def texts(self) -> list[str]:
         return [text for text, _ in self.rows]
 
+    @cached_property
+    def labelled(self) -> list[tuple[str, Any]]:
+        return [(text, label) for text, label in self.rows if label not in ("", None)]
+
 
 def cpu_seconds(*works: Callable[[], object]) -> list[float]:
     """The median CPU time of each piece of work. They take turns, so that noise falls on all alike."""
