@@ -173,6 +173,23 @@ def pair(live):
     return live
 
 
+# This comes first, so that its worker also meets a broker that has no group coordinator yet.
+def test_start_leaves_out_what_the_backfill_holds(live):
+    live.send(ROWS[:1000])
+    selector(ROWS[:400]).save(live.folder / "backfill.sf")
+    code = """
+import sys, streamfeat
+from streamfeat.engines import kafka
+broker, topic, directory, backfill = sys.argv[1:]
+kafka.run(streamfeat.load(backfill), broker=broker, topic=topic, directory=directory, group=topic,
+          label="label", checkpoint_interval=0.2, start=dict.fromkeys(range(4), 100))
+"""
+    live.launch("a", "-c", code, live.broker.address, live.topic, live.state, live.folder / "backfill.sf")
+    live.settle()
+    live.stop("a")
+    assert_holds(kafka.read(live.state), ROWS[:1000])
+
+
 @pytest.mark.parametrize("moment", ["before", "after"])
 def test_kill_around_a_save_then_a_rebalance(pair, moment):
     (pair.folder / "a").write_text(f"kill {moment} save")
@@ -258,27 +275,13 @@ def test_the_worker_command_reports_malformed_messages_and_goes_on(live):
         live.run_here(directory=live.folder / "emptied")
 
 
-def test_start_leaves_out_what_the_backfill_holds(live):
-    live.send(ROWS[:1000])
-    selector(ROWS[:400]).save(live.folder / "backfill.sf")
-    code = """
-import sys, streamfeat
-from streamfeat.engines import kafka
-broker, topic, directory, backfill = sys.argv[1:]
-kafka.run(streamfeat.load(backfill), broker=broker, topic=topic, directory=directory, group=topic,
-          label="label", checkpoint_interval=0.2, start=dict.fromkeys(range(4), 100))
-"""
-    live.launch("a", "-c", code, live.broker.address, live.topic, live.state, live.folder / "backfill.sf")
-    live.settle()
-    live.stop("a")
-    assert_holds(kafka.read(live.state), ROWS[:1000])
-
-
-def test_a_topic_that_does_not_fit_is_refused(live):
+def test_a_topic_or_option_that_does_not_fit_is_refused(live):
     with pytest.raises(ValueError, match="no topic 'absent'"):
         live.run_here(topic="absent")
     with pytest.raises(ValueError, match="start names partition 4"):
         live.run_here(start={4: 0})
+    with pytest.raises(ValueError, match=r"refuses config.*sesion"):
+        live.run_here(config={"sesion.timeout.ms": 5000})
     assert not live.state.exists()
     live.send(ROWS[:4])
     sink = kafka.Sink(selector(), live.state, label="label")

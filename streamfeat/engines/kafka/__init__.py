@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from ._directory import Progress, progress, read
@@ -22,7 +23,9 @@ if not TYPE_CHECKING:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         try:
-            return getattr(importlib.import_module(_HOMES[name], __name__), name)
+            # Quix's dependencies warn of each other's deprecations, which no user can act on.
+            with warnings.catch_warnings(record=True):
+                return getattr(importlib.import_module(_HOMES[name], __name__), name)
         except ModuleNotFoundError as error:
             raise ImportError(
                 "a Kafka worker needs streamfeat's extra 'kafka': pip install '.[kafka]'"

@@ -8,10 +8,10 @@ import signal
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from time import sleep
+from time import monotonic, sleep
 from typing import Any
 
-from confluent_kafka import KafkaException, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from quixstreams import Application
 from quixstreams.checkpointing.exceptions import InvalidStoredOffset
 from quixstreams.exceptions import PartitionAssignmentError
@@ -118,12 +118,18 @@ def run(
                 broker_availability_timeout=0,
             )
 
-        try:
-            _check_offsets(application(), topic, Path(directory), first)
-        except KafkaException as error:
-            raise ConnectionError(
-                f"cannot read {topic!r} from Kafka at {broker}: {error.args[0].str()}"
-            ) from None
+        deadline = monotonic() + _TIMEOUT
+        while True:
+            try:
+                _check_offsets(application(), topic, Path(directory), first)
+                break
+            except KafkaException as error:
+                cause = error.args[0].str()
+                if error.args[0].code() == KafkaError._INVALID_ARG:
+                    raise ValueError(f"librdkafka refuses config: {cause}") from None
+                if monotonic() >= deadline:
+                    raise ConnectionError(f"cannot read {topic!r} from Kafka at {broker}: {cause}") from None
+                sleep(0.5)  # a new broker or topic refuses until it has chosen its leaders
         sink = Sink(estimator, directory, label=label, time=time)
         for number, offset in first.items():
             partition = Partition(Path(directory), topic, number)
