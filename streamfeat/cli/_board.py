@@ -66,7 +66,7 @@ class Board:
                 if not ranking:
                     with self._with("min_count", least):
                         ranking = estimator.top_k(k)
-                    self._eased = "no pair came 5 times, so rarer ones are listed; see --min-count"
+                    self._eased = "no pair has a count of 5, so rarer ones are listed; see --min-count"
         return ranking
 
     def save(self, path: str) -> None:

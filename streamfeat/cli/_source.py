@@ -40,6 +40,8 @@ class Source:
         self.line = 0
         self._file: IO[bytes] | None = None
         if self.is_stdin:
+            if sys.stdin is None:
+                raise Failure("standard input is closed")
             self.encoding = encoding or "utf-8"
             return
         status = os.stat(path)

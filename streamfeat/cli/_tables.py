@@ -25,7 +25,7 @@ class _Console(Console):
 
 def console(file: IO[str]) -> Console:
     if isinstance(file, io.TextIOWrapper):
-        file.reconfigure(errors="replace")
+        file.reconfigure(errors="backslashreplace")
     return _Console(file=file, markup=False, highlight=False, emoji=False)
 
 
