@@ -1,6 +1,7 @@
 import datetime as dt
 import os
 import signal
+from unittest import mock
 
 import dask
 import dask.bag as db
@@ -28,7 +29,9 @@ def in_this_process():
 @pytest.fixture(scope="module")
 def cluster():
     # Dask gives all workers one hash seed unless told otherwise, which would hide a dependence on it.
+    # An earlier cluster leaves that seed in the environment, which then outranks the setting.
     with (
+        mock.patch.dict(os.environ, PYTHONHASHSEED="random"),
         dask.config.set({"distributed.nanny.pre-spawn-environ.PYTHONHASHSEED": "random"}),
         LocalCluster(
             n_workers=2,

@@ -14,7 +14,9 @@ try:
     from dask.delayed import delayed
     from dask.sizeof import sizeof
 except ModuleNotFoundError as error:
-    raise ImportError("the Dask engine needs streamfeat's extra 'dask': pip install '.[dask]'") from error
+    raise ImportError(
+        "the Dask engine needs streamfeat's extra 'dask': pip install 'streamfeat[dask]'"
+    ) from error
 
 __all__ = ["learn"]
 

@@ -28,5 +28,5 @@ if not TYPE_CHECKING:
                 return getattr(importlib.import_module(_HOMES[name], __name__), name)
         except ModuleNotFoundError as error:
             raise ImportError(
-                "a Kafka worker needs streamfeat's extra 'kafka': pip install '.[kafka]'"
+                "a Kafka worker needs streamfeat's extra 'kafka': pip install 'streamfeat[kafka]'"
             ) from error
