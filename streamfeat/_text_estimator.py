@@ -34,9 +34,12 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
         checked = text._checked(**options)
         vars(self).update({name: checked[name] for name in options}, **memory)
         # The estimator without n-grams finds words as pairs, so it takes Han and kana one at a time.
-        reader = text._reader(checked, bigrams="ngram_range" in options)
-        self._stream = kernel(reader, *forgetting.clock(self.window, self.half_life), *settings)
+        self._reader = text._reader(checked, bigrams="ngram_range" in options)
+        self._stream = kernel(self._reader, *forgetting.clock(self.window, self.half_life), *settings)
         self._configure()
+
+    def _configure(self) -> None:
+        self._reader.on = self.on
 
     @property
     def n(self) -> float:

@@ -86,9 +86,10 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
 
     @property
     def _mutable_attributes(self) -> set[str]:
-        return {"k", "measure", "min_count"}
+        return {"on", "k", "measure", "min_count"}
 
     def _configure(self) -> None:
+        super()._configure()
         self._stream.configure(self.measure, _options.cut(self.k, 0), self.min_count)
 
     @property

@@ -68,9 +68,10 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
 
     @property
     def _mutable_attributes(self) -> set[str]:
-        return {"normalize"}
+        return {"on", "normalize"}
 
     def _configure(self) -> None:
+        super()._configure()
         self._stream.configure(self.normalize, False, False, 0, 0, 0, 0, 1)
 
     def df(self, term: str) -> float:

@@ -83,9 +83,10 @@ class TermSelector(
 
     @property
     def _mutable_attributes(self) -> set[str]:
-        return {"k", "measure", "min_df"}
+        return {"on", "k", "measure", "min_df"}
 
     def _configure(self) -> None:
+        super()._configure()
         self._stream.configure(self.measure, _options.cut(self.k, 0), *count_and_share(self.min_df))
 
     @property

@@ -83,9 +83,10 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
 
     @property
     def _mutable_attributes(self) -> set[str]:
-        return {"normalize", "idf_formula", "sublinear_tf", "min_df", "max_df", "k"}
+        return {"on", "normalize", "idf_formula", "sublinear_tf", "min_df", "max_df", "k"}
 
     def _configure(self) -> None:
+        super()._configure()
         self._stream.configure(
             self.normalize,
             self.idf_formula == "plain",

@@ -97,6 +97,14 @@ def test_forms_of_a_document(x):
     assert sf.TermSelector(on="body").transform_one({"body": x, "other": "cc"}) == {"bb": 2, "aa": 1}
 
 
+def test_the_field_can_change_midway():
+    model = sf.TFIDF()
+    model.learn_one("aa")
+    model.mutate({"on": "body"})
+    model.learn_one({"body": "aa"})
+    assert model.df("aa") == 2
+
+
 def test_tokens_and_keys_are_taken_as_they_are():
     keys = ["The", "a b", "\ud800", "", 1, (1, "x"), b"raw", None]
     model = sf.TFIDF(stop_words="english")

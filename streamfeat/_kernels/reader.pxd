@@ -8,7 +8,8 @@ from .vocabulary cimport Vocabulary
 @cython.final
 @cython.no_gc_clear
 cdef class Reader:
-    cdef object on, preprocessor, strip_accents, tokenizer
+    cdef public object on
+    cdef object preprocessor, strip_accents, tokenizer
     cdef bint lowercase, bigrams
     cdef Vocabulary stop_words
     cdef size_t shortest, longest

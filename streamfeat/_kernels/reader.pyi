@@ -1,6 +1,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable
 
 class Reader:
+    on: Hashable | None
     def __init__(
         self,
         on: Hashable | None,

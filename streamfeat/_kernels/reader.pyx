@@ -40,8 +40,9 @@ cdef class Reader:
         return [document.name(i) for i in range(document.size)]
 
     cdef Document read(self, x):
-        if self.on is not None and x is not None:
-            x = field(x, self.on)
+        on = self.on
+        if on is not None and x is not None:
+            x = field(x, on)
         if isinstance(x, str):
             return self.from_text(x)
         if type(x) is dict:

@@ -123,12 +123,9 @@ def resumed(path: str, new: Any) -> Any:
 
 
 def reading(estimator: Any, on: Hashable) -> Any:
-    """A text estimator that finds its documents in the field `on`. Which field held them shapes no count."""
-    if getattr(estimator, "on", on) == on:
-        return estimator
-    twin = estimator.clone({"on": on})
-    twin._restore(estimator._snapshot())
-    return twin
+    """The estimator, which from now on finds its text, if it takes any, in the field `on`."""
+    estimator.mutate({"on": on} if hasattr(estimator, "on") else {})
+    return estimator
 
 
 def check_mergeable(estimator: Any, purpose: str) -> None:
