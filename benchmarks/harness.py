@@ -59,6 +59,11 @@ class Corpus:
         return [(text, label) for text, label in self.rows if label not in ("", None)]
 
 
+def learner(model: Any) -> Callable[[str, Any], None]:
+    """A function of text and label, whether or not the estimator takes a label."""
+    return model.learn_one if model._supervised else lambda text, _: model.learn_one(text)
+
+
 def cpu_seconds(*works: Callable[[], object]) -> list[float]:
     """The median CPU time of each piece of work. They take turns, so that noise falls on all alike."""
     times: list[list[float]] = [[] for _ in works]
