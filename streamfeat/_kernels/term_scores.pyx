@@ -5,7 +5,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .chains cimport first_member
 from .counts cimport Counts, lasting
@@ -46,8 +46,22 @@ cdef inline bint next_cell(Scorer scorer, uint32_t term, Cell* cell) noexcept:
     return True
 
 
+cdef struct Remembered:
+    double present, total, entropy
+
+
+cdef Remembered[1024] remembered
+
+
 cdef inline double entropy_of(double present, double total) noexcept:
-    return entropy(present, rest(total, present))
+    """Rare terms share their counts, and a patch takes out what the last put in, so results are kept."""
+    cdef double key = present * 1.6180339887 + total * 1.4142135623
+    cdef uint64_t bits
+    memcpy(&bits, &key, 8)
+    cdef Remembered* slot = &remembered[bits * 0x9E3779B97F4A7C15ULL >> 54]
+    if slot.present != present or slot.total != total:
+        slot[0] = Remembered(present, total, entropy(present, rest(total, present)))
+    return slot.entropy
 
 
 cdef inline double lasting_absent(Scorer scorer, const Cell* cell) noexcept:
@@ -163,12 +177,14 @@ cdef class Information(TermScorer):
     cdef double bound(self, uint32_t id, double bar) noexcept:
         cdef Cell cell = Cell(NONE, 0, 0, 0)
         cdef double df = self.table.terms.count.values[id], conditional = 0
-        cdef double marginal = entropy(df, self.epoch.limit - df)
+        cdef double marginal = entropy_of(df, self.epoch.limit)
         # A window's sums hold for one epoch only, so there a part that clears the bar with room will do.
         cdef double enough = INFINITY if self.epoch.window is None else marginal - 0.85 * bar
         if marginal - self.least_conditional[id] >= bar:
             while conditional <= enough and next_cell(self, id, &cell):
-                conditional += entropy(lasting(&self.table.pairs.count, cell.id), lasting_absent(self, &cell))
+                conditional += entropy_of(
+                    lasting(&self.table.pairs.count, cell.id), lasting(&self.table.labels.count, cell.label)
+                )
             self.least_conditional[id] = conditional
         return max(0.0, marginal - self.least_conditional[id])
 
