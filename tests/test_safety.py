@@ -177,6 +177,22 @@ def test_each_allocation_can_fail_and_leave_the_estimator_whole(kind, memory, st
             break
 
 
+def test_a_failed_allocation_leaves_a_key_its_references():
+    capi = pytest.importorskip("_testcapi", reason="this Python lacks its hook for failing allocations")
+    key = object()
+    spare = [key] * 100  # so that a lost reference fails the test and not the interpreter
+    reader = sf.TFIDF()._reader
+    before = sys.getrefcount(key)
+    for nth in range(50):
+        with contextlib.suppress(MemoryError):
+            capi.set_nomemory(nth, nth + 1)
+            try:
+                reader.terms(spare[:3])
+            finally:
+                capi.remove_mem_hooks()
+    assert sys.getrefcount(key) == before
+
+
 LIMITS = """
 import itertools, resource, pytest, streamfeat as sf
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)

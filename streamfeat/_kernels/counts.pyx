@@ -164,11 +164,12 @@ cdef class Counts:
     cdef int check(self) except -1:
         cdef size_t i, at
         held = {i for i in range(self.end) if self.held[i]}
-        free = [self.free[i] for i in range(self.n_free)]
-        assert len(held) == self.size and sorted([*held, *free]) == list(range(self.end)), "ids are lost"
-        assert sum([self.slots[at].entry != 0 for at in range(self.n_slots)]) == self.size, "stray slots"
+        free = {self.free[i] for i in range(self.n_free)}
+        assert len(held) == self.size and len(free) == self.n_free, "ids are miscounted"
+        assert sorted([*held, *free]) == list(range(self.end)), "ids are lost"
+        assert len({at for at in range(self.n_slots) if self.slots[at].entry}) == self.size, "stray slots"
         assert not self.cap or self.size <= self.cap, "the cap is exceeded"
-        assert all([self.count.values[i] == 0 for i in free]), "a free id has a count"
+        assert not {i for i in free if self.count.values[i] != 0}, "a free id has a count"
         for i in held:
             at = home(self, self.hash_of(i))
             while self.slots[at].entry != i + 1:

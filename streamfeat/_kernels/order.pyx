@@ -168,7 +168,10 @@ cdef Py_ssize_t best(Item* items, size_t size, size_t k, double unit, Namer name
 
 cdef list entries(const Item* items, size_t size, double unit, Namer namer, entry):
     cdef size_t i
-    return [new_tuple(entry, (namer.feature(items[i].id), items[i].score * unit)) for i in range(size)]
+    cdef list result = [None] * size
+    for i in range(size):
+        result[i] = new_tuple(entry, (namer.feature(items[i].id), items[i].score * unit))
+    return result
 
 
 def rank(features, scores, size_t k, entry):

@@ -37,7 +37,10 @@ cdef class Reader:
 
     def terms(self, x):
         cdef Document document = self.read(x)
-        return [document.name(i) for i in range(document.size)]
+        cdef list terms = []
+        for i in range(document.size):
+            terms.append(document.name(i))
+        return terms
 
     cdef Document read(self, x):
         on = self.on

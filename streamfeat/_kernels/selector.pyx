@@ -65,10 +65,14 @@ cdef class SelectorStream(Stream):
         return self.table.labels.size >= 2
 
     def labels(self):
+        cdef list names = []
         self.guard.enter()
         labels = self.table.labels
         try:
-            return [labels.name(id) for id in range(labels.end) if labels.held[id]]
+            for id in range(labels.end):
+                if labels.held[id]:
+                    names.append(labels.name(id))
+            return names
         finally:
             self.guard.leave()
 
