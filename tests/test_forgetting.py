@@ -150,3 +150,18 @@ def test_npmi_stays_in_range_under_a_cap_and_warns_once():
         assert all(-1 <= score <= 1 for _, score in model.top_k())
     with warnings.catch_warnings(action="error"):
         model.top_k()
+
+
+@pytest.mark.parametrize("count", [6, 7, 10, 20])
+def test_a_decayed_count_that_equals_a_filter_passes(count):
+    week = {"half_life": dt.timedelta(days=7)}
+    for day in range(1, 50):
+        tfidf = sf.TFIDF(min_df=count, max_df=count, **week)
+        pairs, selector = sf.Cooccurrence(min_count=count, **week), sf.TermSelector(min_df=count, **week)
+        for model in (tfidf, pairs, selector):
+            teach(model, "aa bb", "old", t=0)
+            for _ in range(count):
+                teach(model, "new york", "new", t=day * 86400)
+        assert list(dict(pairs.top_k())) == [("new", "york")]
+        for terms in (tfidf.top_k(), tfidf.transform_one("new york"), selector.top_k()):
+            assert list(dict(terms)) == ["new", "york"]

@@ -40,6 +40,7 @@ cdef class Stream:
     cdef int start(self) except -1:
         """Begin with an empty table. A subclass calls this once it knows its settings."""
         self.table, self.window = self.new_table(), Window() if self.length else None
+        self.table.rounding = 1e-12 if self.half_life else 0
         self.epoch = Epoch(self.table, self.window)
         return 0
 
@@ -260,7 +261,7 @@ cdef int rebuild(Stream self) except -1:
         absorb_counts(table, export(self), 1, 1)
     else:
         absorb_documents(table, window, export(self), -INFINITY)
-    table.scale = self.table.scale
+    table.scale, table.rounding = self.table.scale, self.table.rounding
     self.table, self.window, self.epoch = table, window, epoch
     self.indexes.clear()
     return 0

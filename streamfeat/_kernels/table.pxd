@@ -26,6 +26,7 @@ cdef class Table:
     cdef Counts ranked  # `terms` or `pairs`
     cdef Vocabulary lefts, rights  # what a pair's two ids refer to; None for plain numbers
     cdef double scale  # what a document of weight 1 would add now; above 1 only under decay
+    cdef double rounding  # the share by which decay may leave a count off its true value
 
     cdef int arrange(self, Document document) except -1
     cdef Record* record(self, Document document, uint32_t label) except NULL
@@ -50,6 +51,11 @@ cdef Record* new_record(Document document, int term_columns, size_t n_pairs, int
 
 cdef inline double weight_of(Table table) noexcept:
     return table.totals.count.values[0]
+
+
+cdef inline double filter_at(Table table, double count, double share, int side) noexcept:
+    """A lower (side −1) or upper (side 1) filter in the table's unit. A count that is on it passes."""
+    return (count * table.scale + share * weight_of(table)) * (1 + side * table.rounding)
 
 
 cdef inline double mass_of(Table table) noexcept:

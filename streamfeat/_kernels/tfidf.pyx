@@ -9,7 +9,7 @@ from .counts cimport Counts, lasting
 from .document cimport Token, single
 from .formulas cimport log_one_plus, rest
 from .memory cimport NONE
-from .table cimport Record, Table, new_record, weight_of
+from .table cimport Record, Table, filter_at, new_record, weight_of
 from .topk cimport Index, Scorer
 
 
@@ -41,7 +41,7 @@ cdef inline double smooth_idf(double df, double n, double one) noexcept:
 
 
 cdef inline double most_df(Table table, double count, double share) noexcept:
-    return INFINITY if share >= 1 else count * table.scale + share * weight_of(table)
+    return INFINITY if share >= 1 else filter_at(table, count, share, 1)
 
 
 @cython.final
@@ -144,7 +144,7 @@ cdef inline double idf(TfidfStream self, double df) noexcept:
 cdef double weigh(TfidfStream self, Document entries, Index index) except -1:
     """Turn each count into TF-IDF, or into infinity to leave it out. Returns what to divide them by."""
     cdef Table table = self.table
-    cdef double least = self.min_count * table.scale + self.min_share * weight_of(table)
+    cdef double least = filter_at(table, self.min_count, self.min_share, -1)
     cdef double most = most_df(table, self.max_count, self.max_share), df, squares = 0
     cdef Token* token
     cdef size_t i

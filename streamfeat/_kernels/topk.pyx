@@ -18,7 +18,7 @@ from libc.string cimport memset
 from .counts cimport Counts, Part, lasting
 from .memory cimport resized, roomier
 from .order cimport best, drop_unscored, entries, select
-from .table cimport mass_of, weight_of
+from .table cimport filter_at, mass_of
 
 cdef enum:  # two flags an id
     CANDIDATE = 1
@@ -102,7 +102,7 @@ cdef class Scorer:
         return INFINITY
 
     cdef double threshold(self) noexcept:
-        return self.min_count * self.table.scale + self.min_share * weight_of(self.table)
+        return filter_at(self.table, self.min_count, self.min_share, -1)
 
 
 @cython.final
