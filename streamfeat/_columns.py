@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import forgetting
+from . import _forgetting
 from ._consistency import _array, _require
 from ._features import Counted, Feature, Numeric
 from ._file_format import Keys
 from ._kernels.document import is_missing
+from ._kernels.table import MAX_LABELS
 from ._samples import NUMBERS, Samples, finite
 from ._stateful import State
 from ._tally import UNIT, Tally, exact, hashable, pack_column, presence_info, unpack_column
-
-MAX_LABELS = 10_000
 
 
 class _Row(NamedTuple):
@@ -32,7 +31,7 @@ class _Row(NamedTuple):
 class Columns:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
-        self._length, _, self.clock = forgetting.clock(settings["window"], None)
+        self._length, _, self.clock = _forgetting.clock(settings["window"], None)
         self._named = frozenset(settings["discrete"] if isinstance(settings["discrete"], tuple) else ())
         self.features: dict[Hashable, Feature] = {}
         self.labels = Tally()

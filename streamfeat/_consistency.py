@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import forgetting
+from . import _forgetting
 
 State = dict[str, Any]
 _NO_LABEL = 2**32 - 1
@@ -16,7 +16,7 @@ _ROUNDING = 1 + 1e-6
 
 def check(state: State, settings: dict[str, Any]) -> None:
     """Raise `ValueError`, naming the first thing that is wrong."""
-    window, half_life, clock = forgetting.clock(settings["window"], settings["half_life"])
+    window, half_life, clock = _forgetting.clock(settings["window"], settings["half_life"])
     now, landmark, start = state["now"], state["landmark"], 0.0 if clock is None else -math.inf
     _require(type(state["n_late"]) is int and 0 <= state["n_late"] < 2**63, "n_late is not a count")
     _require(type(now) is type(landmark) is float, "a time is not a number")

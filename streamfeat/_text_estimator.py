@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import warnings
 from collections.abc import Hashable, Iterable
 from typing import Any, Generic, Self, TypeVar
 
 from river import base
 
-from . import _batches, _consistency, _options, forgetting, text
+from . import _batches, _consistency, _forgetting, _options, text
 from ._file_format import Keys
+from ._forgetting import Duration, Time
 from ._kernels.stream import Stream
 from ._stateful import State, Stateful
-from .forgetting import Duration, Time
 from .ranking import Ranking, _Entry
 
 S = TypeVar("S", bound=Stream)
@@ -35,7 +34,7 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
         vars(self).update({name: checked[name] for name in options}, **memory)
         # The estimator without n-grams finds words as pairs, so it takes Han and kana one at a time.
         self._reader = text._reader(checked, bigrams="ngram_range" in options)
-        self._stream = kernel(self._reader, *forgetting.clock(self.window, self.half_life), *settings)
+        self._stream = kernel(self._reader, *_forgetting.clock(self.window, self.half_life), *settings)
         self._configure()
 
     def _configure(self) -> None:
@@ -63,8 +62,7 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without a document. An earlier `t` changes nothing."""
-        if not isinstance(self.window or self.half_life, dt.timedelta):
-            raise ValueError("advance needs event time: set window or half_life to a timedelta")
+        _forgetting.check_advance(self.window, self.half_life)
         self._stream.advance(t)
 
     def transform_many(self, X: Any) -> Any:
@@ -89,12 +87,7 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
             )
 
     def _merge(self, other: Self) -> None:
-        for name in ("window", "half_life"):
-            if isinstance(getattr(self, name), int | float):
-                raise ValueError(
-                    f"cannot merge with {name}={getattr(self, name)}: it counts documents, and two streams "
-                    "have no common order; use a timedelta"
-                )
+        _forgetting.check_merge(window=self.window, half_life=self.half_life)
         self._stream.absorb(other._stream.snapshot())
 
     def _snapshot(self) -> State:

@@ -17,6 +17,7 @@ from ._samples import NUMBERS, finite
 from .cooccurrence import Cooccurrence
 from .feature_selector import FeatureSelector
 from .hashing import HashingTFIDF
+from .ranking import _by_name
 from .term_selector import TermSelector
 from .tfidf import TFIDF
 
@@ -267,4 +268,4 @@ def _feature_columns(selector: FeatureSelector, name: Hashable) -> list[Hashable
 
 def _order(key: Any) -> tuple[Any, ...]:
     """Positions in their own order, then names in the alphabet's."""
-    return (0, key) if isinstance(key, numbers.Integral) else (1, str(key), type(key).__name__)
+    return (0, key) if isinstance(key, numbers.Integral) else (1, *_by_name(key))

@@ -6,10 +6,10 @@ import statistics
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _options, forgetting
+from . import _forgetting, _options
+from ._forgetting import Duration
 from ._kernels.cooccurrence import MEASURES, PairStream
 from ._text_estimator import UnlabelledEstimator
-from .forgetting import Duration
 from .ranking import Ranking
 
 __all__ = ["Cooccurrence"]
@@ -81,7 +81,7 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         self.symmetric = _options.flag("symmetric", symmetric)
         self.measure = _options.choice("measure", measure, *MEASURES)
         self.min_count = _options.amount("min_count", min_count)
-        memory = forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
+        memory = _forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
         self._begin(PairStream, locals(), memory, memory["max_pairs"] or 0, self.span or 0, self.symmetric)
 
     @property

@@ -10,14 +10,14 @@ from typing import Any, Self
 import numpy as np
 from river import base
 
-from . import _batches, _options, _samples, forgetting
+from . import _batches, _forgetting, _options, _samples
 from ._columns import Columns
 from ._features import MAX_VALUES, Counted, Feature
+from ._forgetting import Duration, Time
 from ._kernels.document import amount, is_missing
 from ._stateful import State, Stateful
 from ._tally import UNIT, exact, hashable
-from .forgetting import Duration, Time
-from .ranking import Ranking
+from .ranking import Ranking, _by_name
 
 __all__ = ["FeatureSelector"]
 
@@ -74,7 +74,7 @@ class FeatureSelector(
         self.k = _options.integer("k", k, 1)
         self.discrete = _check_discrete(discrete)
         self.n_neighbors, self.max_samples, self.seed = _samples.check_options(n_neighbors, max_samples, seed)
-        self.window = forgetting.check_duration("window", window)
+        self.window = _forgetting.check_duration("window", window)
         self._columns = Columns(self._settings(FeatureSelector))
         self._lock = threading.RLock()
         self._best: frozenset[Hashable] | None = None  # the top k, until anything changes
@@ -124,11 +124,10 @@ class FeatureSelector(
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without a row. An earlier `t` changes nothing."""
-        if self._columns.clock is None:
-            raise ValueError("advance needs event time: set window to a timedelta")
+        _forgetting.check_advance(self.window)
         with self._lock:
             self._best = None
-            self._columns.advance(self._columns.clock(t))
+            self._columns.advance(_forgetting.microseconds(t))
 
     def score(self, name: Hashable) -> float:
         """MI(present; label) + share present × MI(value; label | present), in nats.
@@ -177,11 +176,7 @@ class FeatureSelector(
             return list(feature.table.values.weights) if isinstance(feature, Counted) else None
 
     def _merge(self, other: Self) -> None:
-        if isinstance(self.window, int):
-            raise ValueError(
-                f"cannot merge with window={self.window}: it counts rows, and two streams have no common "
-                "order; use a timedelta"
-            )
+        _forgetting.check_merge(window=self.window)
         theirs = other.clone(include_attributes=True)._columns  # a copy, so that no call holds two locks
         with self._lock:
             self._best = None
@@ -195,10 +190,6 @@ class FeatureSelector(
 
     def _restore(self, state: State) -> None:
         self._columns.restore(state)
-
-
-def _by_name(key: Hashable) -> tuple[str, str]:
-    return str(key), type(key).__name__
 
 
 def _check_discrete(value: Any) -> str | bool | tuple[Hashable, ...]:

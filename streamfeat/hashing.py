@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _options, forgetting
+from . import _forgetting, _options
+from ._forgetting import Duration
 from ._kernels.hashing import HashingStream
 from ._text_estimator import UnlabelledEstimator
-from .forgetting import Duration
 from .ranking import Ranking
 
 __all__ = ["HashingTFIDF"]
@@ -64,7 +64,7 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
     ) -> None:
         self.n_features = _options.integer("n_features", n_features, 1, 2**31 - 1)
         self.normalize = _options.flag("normalize", normalize)
-        self._begin(HashingStream, locals(), forgetting.check_memory(window, half_life), 0, self.n_features)
+        self._begin(HashingStream, locals(), _forgetting.check_memory(window, half_life), 0, self.n_features)
 
     @property
     def _mutable_attributes(self) -> set[str]:

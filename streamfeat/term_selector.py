@@ -7,12 +7,12 @@ from typing import Any
 
 from river import base
 
-from . import _batches, _options, forgetting
+from . import _batches, _forgetting, _options
+from ._forgetting import Duration, Time
 from ._kernels.selector import SelectorStream
 from ._kernels.term_scores import MEASURES
 from ._text_estimator import TextEstimator, count_and_share
-from .forgetting import Duration, Time
-from .ranking import Ranking
+from .ranking import Ranking, _by_name
 
 __all__ = ["TermSelector"]
 
@@ -78,7 +78,7 @@ class TermSelector(
         self.k = _options.integer("k", k, 1)
         self.measure = _options.choice("measure", measure, *MEASURES)
         self.min_df = _options.count_or_share("min_df", min_df)
-        memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
+        memory = _forgetting.check_memory(window, half_life, "max_terms", max_terms)
         self._begin(SelectorStream, locals(), memory, memory["max_terms"] or 0)
 
     @property
@@ -92,7 +92,7 @@ class TermSelector(
     @property
     def labels(self) -> list[Any]:
         """The labels that are held, sorted by `str`."""
-        return sorted(self._stream.labels(), key=lambda label: (str(label), type(label).__name__))
+        return sorted(self._stream.labels(), key=_by_name)
 
     def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
         """Count a document with the label `y`. One whose label is `None` or NaN is skipped."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _options, forgetting
+from . import _forgetting, _options
+from ._forgetting import Duration
 from ._kernels.tfidf import TfidfStream
 from ._text_estimator import UnlabelledEstimator, count_and_share
-from .forgetting import Duration
 from .ranking import Ranking
 
 __all__ = ["TFIDF"]
@@ -78,7 +78,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
             raise ValueError(f"min_df={min_df!r} is above max_df={max_df!r}, so no term could pass")
         self.k = None if k is None else _options.integer("k", k, 1)
-        memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
+        memory = _forgetting.check_memory(window, half_life, "max_terms", max_terms)
         self._begin(TfidfStream, locals(), memory, memory["max_terms"] or 0)
 
     @property

@@ -297,7 +297,7 @@ def test_what_cannot_merge_is_refused_whole():
         (counted, learned(*table(5)), "'size' is scored by neighbours"),
         (learned(*table(5)), counted, "'size' is scored by neighbours"),
         (counted, sf.FeatureSelector(discrete=True), "different settings"),
-        (sf.FeatureSelector(window=5), sf.FeatureSelector(window=5), "counts rows"),
+        (sf.FeatureSelector(window=5), sf.FeatureSelector(window=5), "counts documents"),
     ]:
         with pytest.raises(ValueError, match=cause):
             left.merge(right)

@@ -6,7 +6,7 @@ from .document cimport Document
 from .pairs cimport Pairs
 from .vocabulary cimport Vocabulary
 
-cdef enum:
+cpdef enum:
     MAX_LABELS = 10_000
 
 

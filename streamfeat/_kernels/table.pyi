@@ -1,1 +1,3 @@
+MAX_LABELS: int
+
 class Table: ...

@@ -10,8 +10,6 @@ import numpy as np
 
 from . import _options
 
-__all__: list[str] = []
-
 Duration = float | dt.timedelta
 Time = dt.datetime | float
 
@@ -70,6 +68,20 @@ def check_memory(window: Any, half_life: Any, cap_name: str = "", cap: Any = Non
     if cap_name:
         options[cap_name] = None if cap is None else _options.integer(cap_name, cap, 1, 2**31 - 1)
     return options
+
+
+def check_advance(window: Duration | None, half_life: Duration | None = None) -> None:
+    if not isinstance(window or half_life, dt.timedelta):
+        raise ValueError("advance needs event time: a window or half_life that is a timedelta")
+
+
+def check_merge(**durations: Duration | None) -> None:
+    for name, value in durations.items():
+        if isinstance(value, int | float):
+            raise ValueError(
+                f"cannot merge with {name}={value}: it counts documents, and two streams have no common "
+                "order; use a timedelta"
+            )
 
 
 def clock(
