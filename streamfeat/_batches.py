@@ -19,6 +19,8 @@ def native(data: Any) -> Any:
 
     if type(data).__module__.startswith("pyarrow") and hasattr(data, "offset"):  # a plain Arrow array
         data = nw.dependencies.get_pyarrow().chunked_array([data])
+    elif (type(data).__module__, type(data).__name__) == ("pyarrow.lib", "RecordBatch"):
+        data = nw.dependencies.get_pyarrow().table(data)
     wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
     return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else None
 
@@ -26,6 +28,12 @@ def native(data: Any) -> Any:
 def rows(X: Any, on: Hashable | None = None) -> Iterable[Any]:
     """What `learn_one` would take for each row. A frame's row is a dict without its missing cells."""
     frame = native(X)
+    # A matrix could hold counts, token ids or whole texts. Only rows of several strings are plainly tokens.
+    if frame is None and getattr(X, "ndim", 0) == 2 and (X.dtype.kind in "biuf" or X.shape[1] == 1):
+        raise TypeError(
+            f"X is a matrix of shape {X.shape}, whose columns have no names; pass a data frame, "
+            "or a list with one document a row"
+        )
     if frame is None or not hasattr(frame, "columns"):
         return column("X", X)
     if on is not None:
@@ -126,13 +134,17 @@ def sparse_matrix(results: list[Row], positions: Mapping[Any, int]) -> Any:
     return sparse.csr_matrix(parts, shape=(len(results), len(positions)))
 
 
-def shaped_like(X: Any, results: list[Row]) -> Any:
-    """`results` as a frame of the library that `X` is from, as river's vectorizers give; else as they are."""
+def shaped_like(X: Any, results: list[Row], filler: str) -> Any:
+    """`results` as a frame of the library that `X` is from, as river's vectorizers give; else as they are.
+
+    River's models fail on a frame without columns, so where no row has a feature, `filler` is one of zeros.
+
+    """
     like = native(X)
     if like is None:
         return results
     from river.utils import dataframe
 
-    features = dict.fromkeys(itertools.chain.from_iterable(results))
+    features = dict.fromkeys(itertools.chain.from_iterable(results)) or {filler: None}
     matrix = sparse_matrix(results, {feature: position for position, feature in enumerate(features)})
     return dataframe.sparse_to_native_frame(matrix, columns=features, like=like)

@@ -11,7 +11,7 @@ import numpy as np
 from . import _options
 
 Duration = float | dt.timedelta
-Time = dt.datetime | float
+Time = dt.date | float
 
 _MICROSECOND = dt.timedelta(microseconds=1)
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -44,6 +44,8 @@ def microseconds(t: Any) -> float:
     """An event's time since 1970. Whole microseconds are exact in a double, so a window's edge is too."""
     if isinstance(t, np.datetime64):
         t = t.astype("M8[us]").item()
+    elif type(t) is dt.date:
+        t = dt.datetime.combine(t, dt.time())
     if isinstance(t, dt.datetime) and t == t:  # pandas' NaT is a datetime that is unequal to itself
         return float((t - (_EPOCH if t.utcoffset() is None else _UTC_EPOCH)) // _MICROSECOND)
     if t is None or isinstance(t, dt.datetime):

@@ -67,7 +67,8 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
 
     def transform_many(self, X: Any) -> Any:
         """Transform each row. A frame or series gives a frame of the same library; a list gives dicts."""
-        return _batches.shaped_like(X, _batches.transform_each(self.transform_one, self._rows(X)))
+        results = _batches.transform_each(self.transform_one, self._rows(X))
+        return _batches.shaped_like(X, results, f"(no {type(self).__name__} features)")
 
     def _rows(self, X: Any) -> Iterable[Any]:
         return _batches.rows(X, self.on)

@@ -6,6 +6,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from river import linear_model, naive_bayes
+from scipy import sparse
 from text_estimators import KINDS, exact_state, teach
 
 import streamfeat as sf
@@ -87,6 +89,9 @@ def test_a_bad_row_is_located_and_earlier_rows_stay():
         (["aa", "bb"], "ab", TypeError, "y must hold one value a row"),
         (["aa", "bb"], None, TypeError, "y must hold one value a row"),
         (pd.DataFrame({"body": ["aa"]}), [1], TypeError, "on='body'"),
+        (np.array([[1, 0, 2]]), [1], TypeError, "columns have no names"),
+        (np.array([["one text"]], object), [1], TypeError, "columns have no names"),
+        (sparse.csr_matrix([[1, 0, 2]]), [1], TypeError, "columns have no names"),
     ],
 )
 def test_a_malformed_batch_is_refused_whole(X, y, error, cause):
@@ -94,3 +99,26 @@ def test_a_malformed_batch_is_refused_whole(X, y, error, cause):
     with pytest.raises(error, match=cause):
         model.learn_many(X, y)
     assert model.n == 0
+
+
+def test_an_arrow_record_batch_is_a_frame():
+    model = sf.TFIDF(on="body")
+    model.learn_many(pa.record_batch({"body": TEXTS}))
+    assert (model.n, model.df("price")) == (5, 3)
+
+
+def test_a_date_is_its_midnight():
+    model = sf.TFIDF(half_life=dt.timedelta(days=1))
+    model.learn_many(["aa", "bb"], t=pl.Series([dt.date(2020, 1, 1), dt.date(2020, 1, 2)]))
+    model.advance(dt.datetime(2020, 1, 3))
+    assert (model.df("aa"), model.df("bb")) == (0.25, 0.5)
+
+
+@pytest.mark.parametrize("series", [pd.Series, pl.Series, lambda v: pa.chunked_array([v])])
+@pytest.mark.parametrize("classifier", [naive_bayes.MultinomialNB, linear_model.LogisticRegression])
+def test_a_pipeline_takes_a_batch_without_features(series, classifier):
+    model = (sf.TermSelector(2) + sf.Cooccurrence()) | classifier()
+    model.learn_many(series(["win cash", "win big", "late lunch"]), series([True, True, False]))
+    model.learn_many(series(["hello", "there"]), series([True, True]))
+    predicted = nw.from_native(model.predict_many(series(["good day", ""])), series_only=True).to_list()
+    assert list(map(str, predicted)) == [str(model.predict_one("good day"))] * 2
