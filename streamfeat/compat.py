@@ -124,6 +124,10 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         estimator = self.estimator_
         if isinstance(estimator, TermSelector | FeatureSelector) and len(estimator.labels) < 2:
             raise ValueError(f"a selector needs two labels to choose columns, but holds {estimator.labels}")
+        if isinstance(estimator, FeatureSelector) and hasattr(frame := _batches.native(X), "columns"):
+            for name in self._features():
+                if name not in frame.columns:
+                    raise ValueError(f"X lacks the selected column {name!r}; it has {frame.columns!r:.200}")
         transform = self._encode if isinstance(estimator, FeatureSelector) else estimator.transform_one
         results = _batches.transform_each(transform, self._rows_as_fitted(X))
         matrix = _batches.sparse_matrix(results, self._positions)
@@ -159,14 +163,16 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if width is not None:
             self.n_features_in_ = width
 
+    def _features(self) -> Iterator[Hashable]:
+        return (key.feature if isinstance(key, _Category) else key for key in self._positions)
+
     def _rows_as_fitted(self, X: Any) -> Iterable[Any]:
         """Names and positions never match, so mixing them would quietly give a matrix of zeros."""
         rows, width = _rows(self.estimator_, X)
         fitted = getattr(self, "n_features_in_", None)
         if width == fitted:
             return rows
-        features = (key.feature if isinstance(key, _Category) else key for key in self._positions)
-        if fitted is None and all(isinstance(feature, numbers.Integral) for feature in features):
+        if fitted is None and all(isinstance(feature, numbers.Integral) for feature in self._features()):
             return rows
         got, wanted = ("named features" if n is None else f"{n} unnamed columns" for n in (width, fitted))
         raise ValueError(f"X has {got}, but this transformer was fitted on {wanted}")

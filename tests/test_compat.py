@@ -174,3 +174,11 @@ def test_mistakes_are_named():
         with pytest.raises(error, match=cause):
             call()
     assert selector.estimator.k == 100
+
+
+def test_a_frame_must_have_the_selected_columns():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    selector = to_sklearn(sf.FeatureSelector(2)).fit(X, y)
+    with pytest.raises(ValueError, match="lacks the selected column 'petal length"):
+        selector.transform(X.rename(columns=str.upper))
+    assert selector.transform(X.iloc[:, 2:]).toarray().tolist() == X.iloc[:, 2:].to_numpy().tolist()
