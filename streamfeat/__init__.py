@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .text import tokenize
     from .tfidf import TFIDF
 
+    __version__: str
+
 __all__ = [
     "TFIDF",
     "Cooccurrence",
@@ -53,6 +55,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name in ("compat", "engines"):
             return importlib.import_module(f".{name}", __name__)
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version(__name__)
         if name not in _HOMES:
             raise AttributeError(f"module 'streamfeat' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

@@ -86,7 +86,10 @@ class Ranking(tuple[_Entry, ...]):
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError(f"to_frame needs {library}: pip install {library}") from error
         scores = np.array([score for _, score in self], float)
-        return frames.DataFrame({"feature": [feature for feature, _ in self], "score": scores})
+        features = [feature for feature, _ in self]
+        if library == "polars":
+            features = frames.Series(features, strict=False)  # a column has one type, so a mix becomes text
+        return frames.DataFrame({"feature": features, "score": scores})
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a bar for each feature on `ax` or a new figure; return the axes. Needs the extra `plot`."""

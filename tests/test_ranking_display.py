@@ -100,3 +100,7 @@ def test_ranks_along_a_stream(positions):
     assert [text.get_text() for text in ax.texts] == ["c", "a"]
     assert [list(line.get_ydata()) for line in ax.lines] == [[4, 3, 1], [1, 1, 2]]
     assert [label.get_text() for label in ax.get_yticklabels()] == ["1", "2", "3", "lower"]
+
+
+def test_mixed_features_become_text_in_polars():
+    assert ranking({1: 2.0, "aa": 1.0}).to_frame("polars")["feature"].to_list() == ["1", "aa"]
