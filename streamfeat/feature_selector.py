@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from river import base
 
-from . import _batches, _forgetting, _options, _samples
+from . import _batches, _forgetting, _labels, _options, _samples
 from ._columns import Columns
 from ._features import MAX_VALUES, Counted, Feature
 from ._forgetting import Duration, Time
@@ -60,6 +60,8 @@ class FeatureSelector(
     {'celsius': 21.5, 'sky': 'grey'}
 
     """
+
+    _warned_of_labels = False
 
     def __init__(
         self,
@@ -145,7 +147,11 @@ class FeatureSelector(
         with self._lock:
             columns = self._columns
             features = columns.features.values() if len(columns.labels.weights) > 1 else ()
-            return Ranking._of({f.name: columns.score(f) for f in features if not f.is_identifier}, cut)
+            ranking = Ranking._of({f.name: columns.score(f) for f in features if not f.is_identifier}, cut)
+            n_labels, n = len(columns.labels.weights), self.n
+        if not self._warned_of_labels and _labels.warn_if_too_many(n_labels, n):
+            self._warned_of_labels = True
+        return ranking
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """The row's features that are in the current top k; all of them until there are two labels."""

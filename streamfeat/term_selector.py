@@ -7,7 +7,7 @@ from typing import Any
 
 from river import base
 
-from . import _batches, _forgetting, _options
+from . import _batches, _forgetting, _labels, _options
 from ._forgetting import Duration, Time
 from ._kernels.selector import SelectorStream
 from ._kernels.term_scores import MEASURES
@@ -56,6 +56,8 @@ class TermSelector(
     Manning, Raghavan and Schütze (2008). Introduction to Information Retrieval, section 13.5.
 
     """
+
+    _warned_of_labels = False
 
     def __init__(
         self,
@@ -122,4 +124,7 @@ class TermSelector(
             self._warn_if_unreliable(
                 "min_df", self.min_df * (self.n if isinstance(self.min_df, float) else 1)
             )
+        sizes = self._stream.sizes()
+        if not self._warned_of_labels and _labels.warn_if_too_many(sizes[5], sizes[0]):
+            self._warned_of_labels = True
         return self._ranking(k, self.k, label)

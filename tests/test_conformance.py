@@ -60,6 +60,7 @@ def for_model(model, rows):
 
 
 @each_model
+@pytest.mark.filterwarnings("ignore:.*labels are categories")  # river also tries a regression target
 def test_check_estimator(model):
     checks.check_estimator(model)
 

@@ -210,6 +210,7 @@ def test_over_ten_thousand_values_are_dropped_for_good():
     assert selector._raw_memory_usage < 15_000
 
 
+@pytest.mark.filterwarnings("ignore:.*labels are categories")
 def test_the_label_limit():
     selector = learned([{}] * 10_000, range(10_000))
     for call in (lambda: selector.learn_one({"x": 1}, -1), lambda: selector.merge(learned([{}], [-1]))):
@@ -372,3 +373,12 @@ print(list(selector.top_k()), repr(selector))
         for value in "12"
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("kind", [sf.FeatureSelector, sf.TermSelector])
+def test_a_continuous_label_is_named_once(kind):
+    selector = kind()
+    selector.learn_many([{"size": size} for size in range(200)], [3.5 * size for size in range(200)])
+    with pytest.warns(UserWarning, match="200 labels in 200 rows.* into bins") as caught:
+        assert selector.top_k() == selector.top_k()
+    assert len(caught) == 1

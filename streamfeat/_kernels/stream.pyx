@@ -105,12 +105,12 @@ cdef class Stream:
             self.guard.leave()
 
     def sizes(self):
-        """The total weight; the numbers of terms, pairs and late documents; and the error bound."""
+        """The total weight; the numbers of terms, pairs and late documents; the error bound; how many labels."""
         self.guard.enter()
         cdef Table table = self.table
         try:
             weight, error = weight_of(table) / table.scale, table.error() / table.scale
-            return weight, table.terms.size, table.pairs.size, self.late, error
+            return weight, table.terms.size, table.pairs.size, self.late, error, table.labels.size
         finally:
             self.guard.leave()
 
