@@ -123,6 +123,8 @@ cdef class TfidfStream(Stream):
         self.guard.enter()
         try:
             self.locate(entries)
+            if self.table.ranked is self.table.terms:
+                self.table.terms.fetch_names(entries)
             norm = weigh(self, entries, self.index(NONE) if selected and self.k else None)
             for i in range(entries.size):
                 if entries.tokens[i].count != INFINITY:

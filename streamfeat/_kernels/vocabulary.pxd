@@ -25,6 +25,7 @@ cdef class Vocabulary(Counts):
 
     cdef int find(self, Document document) except -1
     cdef int intern(self, Document document) except -1
+    cdef void fetch_names(self, Document document) noexcept
     cdef object name(self, uint32_t id)
     cdef uint32_t tie(self, uint32_t id) noexcept
 

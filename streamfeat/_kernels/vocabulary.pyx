@@ -2,6 +2,7 @@
 """Counts keyed by terms or labels: strings as UTF-8 bytes, any other hashable as itself."""
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
 from libc.string cimport memcpy
@@ -11,7 +12,7 @@ from .document cimport OBJECT, Token, decode, same_text
 from .memory cimport NONE, prefetch, resized
 
 cdef enum:
-    AHEAD = 8  # how many tokens ahead a slot is fetched
+    AHEAD = 12  # how many tokens ahead a slot is fetched
 
 
 @cython.final
@@ -44,6 +45,7 @@ cdef class Vocabulary(Counts):
     cdef int find(self, Document document) except -1:
         """Set each token's id, to NONE if its term is not held."""
         cdef size_t i
+        fetch_first(self, document)
         for i in range(document.size):
             document.tokens[i].id = self.slots[probe(self, document, i)].entry - 1 if self.size else NONE
         return 0
@@ -52,6 +54,7 @@ cdef class Vocabulary(Counts):
         """Set each token's id, claiming one for a new term."""
         cdef size_t i, at
         self.reserve(1)
+        fetch_first(self, document)
         for i in range(document.size):
             at = probe(self, document, i)
             if self.slots[at].entry:
@@ -60,6 +63,13 @@ cdef class Vocabulary(Counts):
                 insert(self, document, &document.tokens[i], at)
                 self.reserve(1)
         return 0
+
+    cdef void fetch_names(self, Document document) noexcept:
+        """Start to load the names of the tokens that have ids, which lie all over the heap."""
+        cdef size_t i
+        for i in range(document.size):
+            if document.tokens[i].id != NONE:
+                prefetch(PyList_GET_ITEM(self.names, document.tokens[i].id))
 
     cdef object name(self, uint32_t id):
         cdef Term* term = &self.terms[id]
@@ -73,6 +83,12 @@ cdef class Vocabulary(Counts):
         return self.terms[id].hash if self.terms[id].length != OBJECT or type(self.names[id]) is int else 0
 
 
+cdef inline void fetch_first(Vocabulary self, Document document) noexcept:
+    cdef size_t i
+    for i in range(min(document.size, <size_t>AHEAD) if self.size else 0):
+        prefetch(&self.slots[home(self, document.tokens[i].hash)])
+
+
 cdef inline Py_ssize_t probe(Vocabulary self, Document document, size_t i) except -1:
     """The slot of the document's i-th token, or the empty one where it belongs."""
     cdef const Token* token = &document.tokens[i]
@@ -81,6 +97,8 @@ cdef inline Py_ssize_t probe(Vocabulary self, Document document, size_t i) excep
     cdef Slot slot = self.slots[at]
     if i + AHEAD < document.size:
         prefetch(&self.slots[home(self, token[AHEAD].hash)])
+    if i + AHEAD // 2 < document.size and self.slots[home(self, token[AHEAD // 2].hash)].entry:
+        prefetch(&self.terms[self.slots[home(self, token[AHEAD // 2].hash)].entry - 1])
     while slot.entry:
         if slot.hash == token.hash:
             term = &self.terms[slot.entry - 1]
