@@ -8,8 +8,8 @@ _TRIAL_ROWS = 100
 
 
 def warn_if_too_many(n_labels: int, n: float) -> bool:
-    """Whether over half of the rows brought a new label. A feature then scores only its own entropy."""
-    too_many = _TRIAL_ROWS <= n < 2 * n_labels
+    """Whether over 80% of the rows brought a new label. A feature then scores only its own entropy."""
+    too_many = _TRIAL_ROWS <= n < n_labels / 0.8
     if too_many:
         warnings.warn(
             f"{n_labels:,} labels in {n:,.0f} rows are too many for the scores to mean much; labels are "
