@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
+from text_estimators import KINDS, teach
 
 import streamfeat as sf
 
@@ -134,3 +135,17 @@ def test_tokens_and_keys_are_taken_as_they_are():
 def test_bad_options(options, error, cause):
     with pytest.raises(error, match=cause):
         sf.tokenize("some text", **options)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("options", [{}, {"window": 4}, {"stop_words": ["up"]}])
+def test_the_same_string_object_reads_as_an_equal_one(kind, options):
+    same, fresh = (kind(**options, **{"min_count": 0} if kind is sf.Cooccurrence else {}) for _ in range(2))
+    for label, text in enumerate(["Oil oil up, oil down", "oil", "oil down down"]):
+        for step in "llttlt":
+            copy = "".join(list(text))
+            if step == "l":
+                teach(same, text, label), teach(fresh, copy, label)
+            else:
+                assert same.transform_one(text) == fresh.transform_one(copy)
+    assert same.top_k() == fresh.top_k() != []

@@ -35,6 +35,8 @@ cdef class Document:
     cdef size_t size, capacity
     cdef list keys  # of a dict, one a token; otherwise only those that are not strings
     cdef list values  # of a dict, one a token; otherwise None
+    cdef str source  # the text, where reading it again would give these same terms
+    cdef bint tallied
 
     cdef int reserve_text(self, size_t extra) except -1
     cdef int reserve_tokens(self, size_t extra) except -1

@@ -89,7 +89,7 @@ cdef class Document:
 
     cdef int tally(self) except -1:
         """Keep the first of each term's tokens, with their total count."""
-        if self.values is not None or self.size < 2:  # a dict's keys are distinct already
+        if self.tallied or self.values is not None or self.size < 2:  # a dict's keys are distinct already
             return 0
         cdef uint32_t[STACK_SLOTS] stack
         cdef uint32_t* slots = stack
@@ -124,7 +124,7 @@ cdef class Document:
         finally:
             if n_slots > STACK_SLOTS:
                 PyMem_Free(slots)
-        self.size = size
+        self.size, self.tallied = size, True
         return 0
 
     cdef object name(self, size_t i):

@@ -13,7 +13,9 @@ cdef class Reader:
     cdef bint lowercase, bigrams
     cdef Vocabulary stop_words
     cdef size_t shortest, longest
+    cdef Document spare  # the last one learned, until it is read again
 
     cdef Document read(self, x)
+    cdef void hand_back(self, Document document) noexcept
     cdef Document from_text(self, text)
     cpdef str fold(self, str text)

@@ -16,6 +16,8 @@ cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
     str PyUnicode_FromObject(object text)
 
+cdef Py_ssize_t SPARE = 20_000  # characters; a longer text is not kept past its call
+
 
 @cython.final
 @cython.no_gc_clear
@@ -43,11 +45,18 @@ cdef class Reader:
         return terms
 
     cdef Document read(self, x):
+        cdef Document document
         on = self.on
         if on is not None and x is not None:
             x = field(x, on)
+        if self.spare is not None and self.spare.source is x:
+            document, self.spare = self.spare, None
+            return document
         if isinstance(x, str):
-            return self.from_text(x)
+            document = self.from_text(x)
+            if self.preprocessor is None and self.tokenizer is None and type(x) is str and len(x) <= SPARE:
+                document.source = x
+            return document
         if type(x) is dict:
             return from_counts(x)
         if isinstance(x, (list, tuple)):
@@ -63,6 +72,10 @@ cdef class Reader:
         raise TypeError(
             f"a document is a string, a list of tokens or a dict of counts, got {type(x).__name__}"
         )
+
+    cdef void hand_back(self, Document document) noexcept:
+        """A river pipeline transforms the text that it has just learned, which then needs no second scan."""
+        self.spare = None if document.source is None else document
 
     cpdef str fold(self, str text):
         if text is None:

@@ -78,6 +78,7 @@ cdef class Stream:
             if self.clock is None and (self.length or self.half_life):
                 time = self.now + 1
             take(self, document, label, weight, time)
+            self.reader.hand_back(document)
         finally:
             self.guard.leave()
 
@@ -105,7 +106,7 @@ cdef class Stream:
             self.guard.leave()
 
     def sizes(self):
-        """The total weight; the numbers of terms, pairs and late documents; the error bound; how many labels."""
+        """The total weight; how many terms, pairs and late documents; the error bound; how many labels."""
         self.guard.enter()
         cdef Table table = self.table
         try:
