@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -52,3 +53,12 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+def test_a_clone_that_is_not_built_says_so(tmp_path):
+    shutil.copytree(
+        ROOT / "streamfeat", tmp_path / "streamfeat", ignore=shutil.ignore_patterns("*.so", "*.pyd")
+    )
+    command = [sys.executable, "-c", "import streamfeat; streamfeat.TFIDF"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "has no compiled code for this Python: run `pip install -e .`" in result.stderr
