@@ -195,6 +195,26 @@ def test_jobs_equal_one_process(tmp_path, monkeypatch):
     assert scores(*flags, "--jobs", 2) == pytest.approx(term_information(ROWS[30:]))
 
 
+def test_jobs_read_several_files_as_one_process_does(tmp_path, monkeypatch):
+    table = "text,label\n" + "".join(f"{text} café,{label}\n" for text, label in ROWS)
+    files = [
+        saved(tmp_path / f"{i}.jsonl", b"".join(LINES[i::6]) + b'oops\n{"text": "no"}\n') for i in range(6)
+    ]
+    files.append(saved(tmp_path / "other.csv", table.replace(",1", ",one").replace(",2", ",").encode()))
+    files.append(saved(tmp_path / "wide.csv", "text,label\nsoya,beans\n".encode("utf-16")))
+    flags = ("terms", *files, *LABELLED, "--per-label")
+    skipping, stopping = run(*flags, "--skip-bad-rows"), run(*flags)
+    assert "6 bad rows" in skipping.err and "as utf-16" in skipping.err and "0.jsonl, line 11" in stopping.err
+
+    read_here, read = [], _documents.Documents.of
+    monkeypatch.setattr(
+        _documents.Documents, "of", lambda self, source: read_here.append(source.path) or read(self, source)
+    )
+    assert run(*flags, "--skip-bad-rows", "--jobs", 2) == skipping
+    assert read_here == [str(tmp_path / "other.csv")]  # its label "0" is the 0 of the files before it
+    assert run(*flags, "--jobs", 2) == stopping
+
+
 @pytest.fixture(scope="module")
 def scheduler():
     from distributed import LocalCluster

@@ -201,7 +201,12 @@ def _running(command: _Parser) -> None:
     group.add_argument("--state", metavar="PATH", help="resume from this file, and save to it")
     _checkpoint_interval(group)
     add = group.add_mutually_exclusive_group().add_argument
-    add("--jobs", type=types.positive, metavar="N", help="learn in N processes, with Dask")
+    add(
+        "--jobs",
+        type=types.positive,
+        metavar="N",
+        help="learn in N processes, with Dask; fastest on several files",
+    )
     add("--scheduler", metavar="ADDRESS", help="learn on a running Dask cluster")
 
 

@@ -24,8 +24,8 @@ class Documents:
         self.sources = [Source(path, options.encoding) for path in options.files]
         self.tally = Tally(options.skip_bad_rows)
         self._options = options
-        self._labels = Labels(getattr(estimator, "labels", ()))
-        self._times = Times(options.time_format)
+        self.labels = Labels(getattr(estimator, "labels", ()))
+        self.times = Times(options.time_format)
         self._on = getattr(estimator, "on", None)
         self._cells = None
         named = {"--text": options.text, "--label": options.label, "--time": options.time}
@@ -45,36 +45,39 @@ class Documents:
             raise Failure(f"one column is named twice among {listed(self._wanted.values())}")
 
     def __iter__(self) -> Iterator[Document]:
-        options, tally = self._options, self.tally
         for source in self.sources:
-            records = Records(
-                source,
-                tally,
-                self._wanted,
-                self._named,
-                everything=self._cells is not None,
-                format=options.input_format,
-                delimiter=options.delimiter,
-                quotes=not options.no_quotes,
-            )
-            for line, fields in records:
-                try:
-                    document = self._read(fields, records.delimiter)
-                except ValueError as error:
-                    tally.reject(source.name, line, error)
-                    continue
-                if document is None:
-                    tally.unlabelled += 1
-                else:
-                    yield *document, source.name, line
+            yield from self.of(source)
+
+    def of(self, source: Source) -> Iterator[Document]:
+        options, tally = self._options, self.tally
+        records = Records(
+            source,
+            tally,
+            self._wanted,
+            self._named,
+            everything=self._cells is not None,
+            format=options.input_format,
+            delimiter=options.delimiter,
+            quotes=not options.no_quotes,
+        )
+        for line, fields in records:
+            try:
+                document = self._read(fields, records.delimiter)
+            except ValueError as error:
+                tally.reject(source.name, line, error)
+                continue
+            if document is None:
+                tally.unlabelled += 1
+            else:
+                yield *document, source.name, line
 
     def _read(self, fields: dict[str, Any], delimiter: str | None) -> tuple[Any, Hashable, Any] | None:
         label, time = self._options.label, self._options.time
         y = t = None
-        if label is not None and (y := self._labels.read(fields.get(label))) is None:
+        if label is not None and (y := self.labels.read(fields.get(label))) is None:
             return None
         if time is not None:
-            t = self._times.read(_field(fields, time))
+            t = self.times.read(_field(fields, time))
         if self._cells is not None:
             return self._cells.read(fields, delimiter), y, t
         text = _field(fields, self._wanted["--text"])
@@ -85,7 +88,7 @@ class Documents:
     def report(self) -> None:
         """Say what was left out or had to be assumed."""
         self.tally.report()
-        self._labels.report()
+        self.labels.report()
         if self._cells is not None:
             self._cells.report()
 

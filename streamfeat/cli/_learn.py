@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import functools
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from . import _estimators, _output, _pictures
 from ._board import Board
 from ._checkpoints import Checkpoints
-from ._documents import Document, Documents
+from ._documents import Documents
 from ._interrupts import Interrupts
 from ._learner import Learner
 from ._messages import Failure, counted, note
@@ -61,7 +62,7 @@ def _learn_all(
     checkpoints: Checkpoints | None,
 ) -> None:
     chores: list[Callable[[], None]] = [checkpoints.save_if_due] if checkpoints else []
-    learn: Callable[[Iterable[Document]], None] = learner.learn
+    learn: Callable[[], None] = functools.partial(learner.learn, interrupts.guard(iter(documents)))
     is_typed = any(source.is_stdin for source in documents.sources) and sys.stdin.isatty()
     if is_typed:
         note("reading what you type; Ctrl-D ends it")
@@ -69,7 +70,7 @@ def _learn_all(
         if options.jobs or options.scheduler:
             from . import _parallel
 
-            learn = stack.enter_context(_parallel.cluster(options, learner))
+            learn = stack.enter_context(_parallel.cluster(options, learner, documents, interrupts))
         if sys.stderr.isatty() and not (options.no_live or is_typed):
             from . import _live
 
@@ -77,4 +78,4 @@ def _learn_all(
             chores.append(stack.enter_context(_live.screen(frames)))
         if chores:
             stack.enter_context(interrupts.meanwhile(chores))
-        learn(interrupts.guard(iter(documents)))
+        learn()

@@ -1,4 +1,4 @@
-"""`--jobs` and `--scheduler`. This process reads and checks the input; Dask's workers learn it in rounds."""
+"""`--jobs` and `--scheduler`. Unless workers can read the input themselves, they are sent it in rounds."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any
 
-from . import _estimators
-from ._documents import Document
+from . import _by_file, _estimators
+from ._documents import Document, Documents
+from ._interrupts import Interrupts
 from ._learner import Learner
 from ._messages import Failure, note, require
 
@@ -26,8 +27,10 @@ _LABEL, _TIME = ("label",), ("time",)  # keys that no column has
 
 
 @contextlib.contextmanager
-def cluster(options: argparse.Namespace, learner: Learner) -> Iterator[Callable[[Iterable[Document]], None]]:
-    """Yields a function that learns documents on the cluster."""
+def cluster(
+    options: argparse.Namespace, learner: Learner, documents: Documents, interrupts: Interrupts
+) -> Iterator[Callable[[], None]]:
+    """Yields a function that learns the documents on the cluster."""
     option = "--jobs" if options.jobs else "--scheduler"
     _estimators.check_mergeable(learner.board.estimator, option)
     require("distributed", "dask", option)
@@ -41,14 +44,18 @@ def cluster(options: argparse.Namespace, learner: Learner) -> Iterator[Callable[
     settings = {"distributed.admin.large-graph-warning-threshold": "1TB"}
     with dask.config.set(settings), ThreadPoolExecutor(1) as sender, contextlib.ExitStack() as stack:
         logger = logging.getLogger("distributed")
-        workers = _connect(distributed, options, stack)
+        client = _connect(distributed, options, stack)
         stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
-        yield _Rounds(options, learner, sender, workers).learn
+        if _by_file.suits(options, documents.sources):
+            yield lambda: _by_file.learn(client, options, learner, documents, interrupts)
+        else:
+            rounds = _Rounds(options, learner, sender, max(1, int(sum(client.nthreads().values()))))
+            yield lambda: rounds.learn(interrupts.guard(iter(documents)))
 
 
-def _connect(distributed: Any, options: argparse.Namespace, stack: contextlib.ExitStack) -> int:
-    """Make a client the current one, and return how many tasks its cluster runs at once."""
+def _connect(distributed: Any, options: argparse.Namespace, stack: contextlib.ExitStack) -> Any:
+    """A client, which is also made the current one."""
     address = options.scheduler
     try:
         if options.jobs:
@@ -69,7 +76,7 @@ def _connect(distributed: Any, options: argparse.Namespace, stack: contextlib.Ex
         client.wait_for_workers(1, timeout=_PATIENCE)
     except (OSError, ValueError, RuntimeError) as error:
         raise Failure(f"cannot use the Dask cluster at {options.scheduler or _LOOPBACK}: {error}") from None
-    return max(1, int(sum(client.nthreads().values())))
+    return client
 
 
 @contextlib.contextmanager

@@ -39,6 +39,7 @@ class Source:
         self.size: int | None = None  # a pipe has none
         self.line = 0
         self._file: IO[bytes] | None = None
+        self._skipped = 0
         if self.is_stdin:
             if sys.stdin is None:
                 raise Failure("standard input is closed")
@@ -55,9 +56,13 @@ class Source:
     def done(self) -> int:
         """How many bytes of a regular file have been read. Any thread may ask."""
         try:
-            return self._file.tell() if self._file else 0
+            return self._file.tell() if self._file else self._skipped
         except (ValueError, OSError):  # it has been closed
             return self.size or 0
+
+    def skip(self) -> None:
+        """Count the file as read, since another process has read it."""
+        self._skipped = self.size or 0
 
     def undecodable(self) -> str:
         return f"it is not {self.encoding} text; name the file's encoding, as in --encoding cp1252"

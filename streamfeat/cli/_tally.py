@@ -25,6 +25,12 @@ class Tally:
         self.bad += 1
         self._first_bad = self._first_bad or message
 
+    def add(self, later: Tally) -> None:
+        self.learned += later.learned
+        self.unlabelled += later.unlabelled
+        self.bad += later.bad
+        self._first_bad = self._first_bad or later._first_bad
+
     def report(self) -> None:
         if self.unlabelled:
             note(f"skipped {counted(self.unlabelled, 'row')} without a label")

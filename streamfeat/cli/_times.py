@@ -32,7 +32,7 @@ class Times:
     def __init__(self, form: str | None) -> None:
         self._given = form is not None
         self._pattern = None if form in _COUNTS else form
-        self._count = _COUNTS.get(form or "")
+        self.unit = _COUNTS.get(form or "")
 
     def read(self, value: Any) -> dt.datetime | float:
         """A time that `learn_one` takes, or `ValueError`."""
@@ -44,9 +44,9 @@ class Times:
                 return dt.datetime.strptime(text, self._pattern)
             except (ValueError, re.error):
                 raise ValueError(f"the time {quoted(text)} does not match {self._pattern!r}") from None
-        if _NUMBER.fullmatch(text) and (self._count or not _COMPACT.fullmatch(text)):
-            unit, origin = self._count = self._count or _count_of(float(text))
-            return (float(text) - origin) * unit
+        if _NUMBER.fullmatch(text) and (self.unit or not _COMPACT.fullmatch(text)):
+            length, origin = self.unit = self.unit or _count_of(float(text))
+            return (float(text) - origin) * length
         if self._given:
             raise ValueError(f"the time {quoted(text)} is not a number")
         if not text.isdecimal():
