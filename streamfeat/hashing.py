@@ -74,6 +74,11 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
         super()._configure()
         self._stream.configure(self.normalize, False, False, 0, 0, 0, 0, 1)
 
+    @property
+    def n_terms(self) -> int:
+        """How many buckets are in use, each with its one name."""
+        return self._stream.sizes()[2]
+
     def df(self, term: str) -> float:
         """The weight of the documents that hold any term of this term's bucket."""
         return self._stream.frequencies(term)[0]

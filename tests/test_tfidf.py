@@ -112,3 +112,10 @@ def test_hashing_refuses_other_keys_and_buckets():
     with pytest.raises(ValueError, match="bucket must be at most 7"):
         model.term(8)
     assert model.n == model.n_terms == 0
+
+
+@pytest.mark.parametrize("memory", [{}, {"window": 5}])
+def test_hashed_terms_are_counted_by_bucket(memory):
+    text, model = " ".join(f"word{i}" for i in range(20)), sf.HashingTFIDF(16, **memory)
+    model.learn_one(text)
+    assert model.n_terms == HashingVectorizer(n_features=16, alternate_sign=False).transform([text]).nnz
