@@ -62,6 +62,7 @@ def tfidf_scores(documents, min_df=0, max_df=1.0):
     n = sum(d.weight for d in documents)
     df, totals = weights_by(documents, lambda d: set(d.tokens)), weights_by(documents, lambda d: d.tokens)
     least, most = (limit * n if isinstance(limit, float) else limit for limit in (min_df, max_df))
+    most = math.inf if most == n and isinstance(max_df, float) else most  # a df can pass n by rounding
     return {term: totals[term] / n * math.log(n / df[term]) for term in df if least <= df[term] <= most}
 
 
