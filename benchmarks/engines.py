@@ -6,6 +6,8 @@ import itertools
 import json
 import math
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -22,15 +24,16 @@ from streamfeat.engines import kafka
 from .harness import REPEATS, Corpus, Row
 
 PARTITIONS = 8
-# The corpus is repeated to fill each partition. Parsing a record costs about as much as 200 characters do.
-PARTITION_CHARACTERS, RECORD_CHARACTERS = 30_000_000, 200
+# The corpus is repeated to fill each partition, so that learning dwarfs the fixed cost of moving and merging
+# the vocabularies. Parsing a record costs about as much as 200 characters do.
+PARTITION_CHARACTERS, RECORD_CHARACTERS = 100_000_000, 200
 MOST_DOCUMENTS = 100_000
 
 
 def run(corpus: Corpus) -> Iterator[Row]:
     records = [{"text": text, "label": label} for text, label in corpus.rows[:MOST_DOCUMENTS]]
     with tempfile.TemporaryDirectory() as folder:
-        yield speedup(records, Path(folder))
+        yield from speedup(records, Path(folder))
         for estimator, label, unit in (
             (streamfeat.TFIDF(on="text"), None, "terms"),
             (streamfeat.TermSelector(on="text"), "label", "terms"),
@@ -46,7 +49,7 @@ def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> flo
     return time.perf_counter() - start
 
 
-def speedup(records: list[dict[str, Any]], folder: Path) -> Row:
+def speedup(records: list[dict[str, Any]], folder: Path) -> Iterator[Row]:
     endless, n = itertools.cycle(records), 0
     paths = [str(folder / f"{number}.jsonl") for number in range(PARTITIONS)]
     for path in paths:
@@ -67,9 +70,22 @@ def speedup(records: list[dict[str, Any]], folder: Path) -> Row:
             samples = [seconds(engine.learn, selector, bag, label="label") for _ in range(REPEATS)]
             times.append(statistics.median(samples))
     one, two = times
-    return Row(
+    yield Row(
         f"TermSelector on two Dask workers, {n:,} documents ({n / len(records):.1f} passes over the corpus)",
         f"{one / two:.2f}× one worker ({two:.1f} against {one:.1f} s, start-up apart)",
+    )
+    command = [sys.executable, "-m", "streamfeat", "terms", *paths, "--label", "label"]
+    turns = [
+        [
+            seconds(subprocess.run, command + jobs, check=True, capture_output=True)
+            for jobs in ([], ["--jobs=2"])
+        ]
+        for _ in range(REPEATS)
+    ]
+    one, two = map(statistics.median, zip(*turns, strict=True))
+    yield Row(
+        f"terms --label --jobs 2 on those {PARTITIONS} files",
+        f"{one / two:.2f}× one process ({two:.1f} against {one:.1f} s, start-up included)",
     )
 
 
