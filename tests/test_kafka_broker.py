@@ -7,10 +7,11 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from engine_data import assert_holds, records, selector
 
@@ -24,6 +25,11 @@ pytestmark = pytest.mark.skipif(
 ROOT = Path(__file__).parents[1]
 ROWS = records(6000)
 PATIENCE = 90
+NO_COORDINATOR_YET = {
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+}
 
 # Once the file named by the last argument exists, the worker's next save meets the fault that it names.
 WORKER = """
@@ -122,10 +128,20 @@ class Deployment:
         )
 
     def committed(self):
-        consumer = Consumer(self.broker.config | {"group.id": self.topic})
-        parts = consumer.committed([TopicPartition(self.topic, number) for number in range(4)], PATIENCE)
-        consumer.close()
-        return [part.offset for part in parts]
+        parts = [TopicPartition(self.topic, number) for number in range(4)]
+        offsets = []
+
+        def answered():
+            with closing(Consumer(self.broker.config | {"group.id": self.topic})) as consumer:
+                try:
+                    offsets.extend(part.offset for part in consumer.committed(parts, PATIENCE))
+                except KafkaException as error:
+                    if error.args[0].code() not in NO_COORDINATOR_YET:
+                        raise
+            return offsets
+
+        self.wait(answered)
+        return offsets
 
     def settle(self):
         self.wait(lambda: self.saved() == self.committed() == self.ends)
