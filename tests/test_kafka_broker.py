@@ -107,10 +107,11 @@ class Deployment:
 
     def wait(self, condition):
         deadline = time.monotonic() + PATIENCE
-        while not condition():
+        while not (answer := condition()):
             failed = any((worker.poll() or 0) > 0 for worker in self.workers.values())
             assert not failed and time.monotonic() < deadline, "\n".join(map(self.log, self.workers))
             time.sleep(0.1)
+        return answer
 
     def wait_for_owners(self, **shares):
         def owners():
@@ -129,19 +130,17 @@ class Deployment:
 
     def committed(self):
         parts = [TopicPartition(self.topic, number) for number in range(4)]
-        offsets = []
 
-        def answered():
+        def offsets():
             with closing(Consumer(self.broker.config | {"group.id": self.topic})) as consumer:
                 try:
-                    offsets.extend(part.offset for part in consumer.committed(parts, PATIENCE))
+                    return [part.offset for part in consumer.committed(parts, PATIENCE)]
                 except KafkaException as error:
                     if error.args[0].code() not in NO_COORDINATOR_YET:
                         raise
-            return offsets
+                    return None
 
-        self.wait(answered)
-        return offsets
+        return self.wait(offsets)
 
     def settle(self):
         self.wait(lambda: self.saved() == self.committed() == self.ends)
