@@ -1,13 +1,18 @@
-"""Every example and every Python snippet of the docs runs, and every link leads somewhere."""
+"""Every example, snippet and `streamfeat` command of the docs runs, and every link leads somewhere."""
 
+import csv
+import gzip
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from cli_support import json_lines, run
+from engine_data import records
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,10 +25,44 @@ EXAMPLES = {
     "polarity": r"fresh \+.*soup.*stale -",
     "tabular_pipeline": r"\d",
 }
+ROWS = [
+    dict.fromkeys(["text", "body", "review"], row["text"])
+    | dict.fromkeys(["label", "stars", "topic", "kind", "churned"], row["label"])
+    | {"id": row["time"]}
+    for row in records(200)
+]
 
 
-def snippets(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+def snippets(page, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    """The arguments of each command in the page's shell blocks, then of those in its tables' last cells."""
+    lines = "".join(snippets(page, "sh")).replace("\\\n", "").splitlines()
+    lines += re.findall(r"\| `([^`]*)` \|$", page.read_text("utf-8"), re.MULTILINE)
+    split = [shlex.split(line, comments=True) for line in lines if "streamfeat " in line]
+    return [words[words.index("streamfeat") + 1 :] for words in split if "streamfeat" in words]
+
+
+def work_without_a_broker(estimator, *, topic, directory, label, **_):
+    from streamfeat.engines import kafka
+
+    sink = kafka.Sink(estimator, directory, label=label)
+    for offset, row in enumerate(ROWS):
+        sink.add(row, None, 0, [], topic, 0, offset)
+    sink.flush()
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ["reviews", "customers", "monday", "tuesday", "history"]:
+        with open(f"{name}.csv", "w", newline="") as file:
+            csv.writer(file).writerows([ROWS[0], *(row.values() for row in ROWS)])
+    Path("news.txt").write_text("\n".join(row["text"] for row in ROWS))
+    Path("news.jsonl.gz").write_bytes(gzip.compress(json_lines(*ROWS)))
+    Path("docs/images").mkdir(parents=True)
 
 
 def test_no_example_is_left_out():
@@ -41,6 +80,15 @@ def test_snippets(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(snippets(page)), "utf-8")
     result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands(page, files, monkeypatch):
+    monkeypatch.setattr("streamfeat.engines.kafka.run", work_without_a_broker)
+    for arguments in commands(page):
+        done = run(*arguments, stdin=json_lines(*ROWS))
+        assert done.status == 0, (arguments, done.err)
+        assert done.out or arguments[0] == "worker", (arguments, done.err)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
