@@ -1,0 +1,120 @@
+"""What each release is asked to save, and what is observed of it. It uses the first release's names only."""
+
+import datetime as dt
+
+import streamfeat as sf
+from streamfeat.compat import to_sklearn
+
+SECOND = dt.timedelta(seconds=1)
+PAST, FUTURE = range(60), range(60, 90)
+PROBES = range(100, 104)
+MEMORIES = {
+    "plain": {},
+    "window": {"window": 25},
+    "timed_window": {"window": 25 * SECOND},
+    "decay": {"half_life": 15},
+    "timed_decay": {"half_life": 15 * SECOND},
+}
+TEXT = {
+    "tfidf": lambda **memory: sf.TFIDF(stop_words=["w0"], ngram_range=(1, 2), **memory),
+    "hashing": lambda **memory: sf.HashingTFIDF(16, **memory),
+    "cooccurrence": lambda **memory: sf.Cooccurrence(5, span=3, measure="mi", min_count=1, **memory),
+    "term_selector": lambda **memory: sf.TermSelector(4, **memory),
+}
+
+
+def estimators():
+    """A new estimator for each name."""
+    text = {
+        f"{kind}_{name}": new(**memory) for kind, new in TEXT.items() for name, memory in MEMORIES.items()
+    }
+    return text | {
+        "tfidf_capped": TEXT["tfidf"](max_terms=12),
+        "cooccurrence_capped": TEXT["cooccurrence"](max_pairs=12, half_life=15),
+        "term_selector_capped": TEXT["term_selector"](max_terms=6),
+        "feature_selector_plain": sf.FeatureSelector(2),
+        "feature_selector_sampled": sf.FeatureSelector(2, discrete=["floor"], max_samples=20, seed=3),
+        "feature_selector_counted": sf.FeatureSelector(2, discrete=True),
+        "feature_selector_window": sf.FeatureSelector(2, window=25),
+        "feature_selector_timed_window": sf.FeatureSelector(2, window=25 * SECOND),
+        "mutual_info": sf.MutualInfo(),
+        "knn_mutual_info_plain": sf.KNNMutualInfo(max_samples=20),
+        "knn_mutual_info_window": sf.KNNMutualInfo(window=25),
+    }
+
+
+def adapters():
+    """Fitted scikit-learn transformers."""
+    kinds = [*TEXT, "feature_selector"]
+    return {f"adapter_{kind}": to_sklearn(feed(estimators()[f"{kind}_plain"], PAST)) for kind in kinds}
+
+
+def label(i):
+    return "abc"[i % 3]
+
+
+def example(model, i):
+    if isinstance(model, sf.FeatureSelector):
+        return {
+            "size": i % 3 + i * 7 % 11 / 8,
+            "floor": i * i % 4,
+            "colour": "rgb"[(i + i // 7) % 3] if i % 5 else None,
+            "street": f"s{i * i % 29}",
+        }
+    return " ".join(f"w{i * j % 11}" for j in range(5)) + " 東京 café" * (i % 3 == 0) + " w3" * (i % 3 == 1)
+
+
+def feed(model, steps):
+    """Weights vary, and times come out of order, some too late for a window."""
+    for i in steps:
+        w, t = 1 + i % 2 / 10, i - i % 5 * 8
+        if isinstance(model, sf.MutualInfo | sf.KNNMutualInfo):
+            model.update(i % 3 + i * 7 % 5 // 3, label(i), w)
+        elif isinstance(model, sf.TermSelector | sf.FeatureSelector):
+            model.learn_one(example(model, i), label(i), w=w, t=t)
+        else:
+            model.learn_one(example(model, i), w=w, t=t)
+    return model
+
+
+def observed(model):
+    """What a user can see of an estimator, as a flat dict of numbers."""
+    if isinstance(model, sf.MutualInfo | sf.KNNMutualInfo):
+        return {"n": model.n, "value": model.get()}
+    seen = {"n": model.n, "n_late": model.n_late}
+    seen |= {f"{place} {feature}": score for place, (feature, score) in enumerate(model.top_k(8))}
+    for i in PROBES:
+        for name, value in model.transform_one(example(model, i)).items():
+            seen[f"row {i}: {name}"] = value if isinstance(value, int | float) else 1
+    return seen
+
+
+def observed_adapter(adapter):
+    matrix = adapter.transform([example(adapter.estimator_, i) for i in PROBES]).todok()
+    names = adapter.get_feature_names_out()
+    return {f"row {i}, column {j}: {names[j]}": float(value) for (i, j), value in sorted(matrix.items())}
+
+
+def refit(adapter):
+    model = adapter.estimator_
+    return adapter.partial_fit([example(model, i) for i in FUTURE], [label(i) for i in FUTURE])
+
+
+def work(directory, steps):
+    """Learn as a Kafka worker with two partitions would; every tenth message is malformed."""
+    from streamfeat.engines import kafka
+
+    model = sf.TermSelector(4, on="body", window=40 * SECOND)
+    sink = kafka.Sink(model, directory, label="kind", time="at")
+    for i in steps:
+        record = {"body": example(model, i), "kind": label(i), "at": i} if i % 10 else {}
+        sink.add(record, None, 0, [], "mail", i % 2, i // 2)
+    sink.flush()
+
+
+def observed_folder(directory):
+    from streamfeat.engines import kafka
+
+    model = kafka.read(directory)
+    model.mutate({"on": None})
+    return observed(model) | {f"partition {p.partition}": p.offset for p in kafka.progress(directory)}

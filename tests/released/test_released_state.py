@@ -1,0 +1,61 @@
+"""Whatever a release saved opens, shows what it showed then, and carries on as it would have."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+import released_cases as cases
+
+import streamfeat as sf
+from streamfeat.engines import kafka
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
+def recorded(folder, name):
+    return json.loads((folder / "results.json").read_text("utf-8"))[name]
+
+
+def unpickled(folder, name):
+    return pickle.loads((folder / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", cases.estimators())
+@pytest.mark.parametrize("form", ["state", "pickle", "saved again"])
+def test_an_estimator(folder, name, form, tmp_path):
+    model = unpickled(folder, name) if form == "pickle" else sf.load(folder / f"{name}.state")
+    if form == "saved again":
+        model.save(tmp_path / "state")
+        model = sf.load(tmp_path / "state")
+    then, later = recorded(folder, name)
+    assert cases.observed(model) == pytest.approx(then, rel=1e-9)
+    assert cases.observed(cases.feed(model, cases.FUTURE)) == pytest.approx(later, rel=1e-9)
+
+
+@pytest.mark.parametrize("name", [f"adapter_{kind}" for kind in [*cases.TEXT, "feature_selector"]])
+def test_a_fitted_adapter(folder, name):
+    adapter, (then, later) = unpickled(folder, name), recorded(folder, name)
+    assert cases.observed_adapter(adapter) == pytest.approx(then, rel=1e-9)
+    assert cases.observed_adapter(cases.refit(adapter)) == pytest.approx(later, rel=1e-9)
+
+
+def test_a_ranking(folder):
+    ranking = unpickled(folder, "ranking")
+    assert isinstance(ranking, sf.Ranking)
+    assert [[list(entry.feature), entry.score] for entry in ranking] == recorded(folder, "ranking")
+
+
+def test_a_kafka_folder(folder, tmp_path):
+    copy, (then, later) = shutil.copytree(folder / "kafka", tmp_path / "kafka"), recorded(folder, "kafka")
+    assert unpickled(folder, "progress") == kafka.progress(copy)
+    assert list(map(list, kafka.progress(copy))) == recorded(folder, "progress")
+    assert cases.observed_folder(copy) == pytest.approx(then, rel=1e-9)
+    cases.work(copy, cases.FUTURE)
+    assert cases.observed_folder(copy) == pytest.approx(later, rel=1e-9)
