@@ -55,6 +55,7 @@ def write(path: str | os.PathLike[str], content: dict[str, Any]) -> None:
 
 
 def read(path: str) -> Any:
+    """The tree that was written, with the file's `version` added."""
     with open(path, "rb") as file:
         prefix = file.read(_PREFIX.size)
         if not prefix:
@@ -77,6 +78,7 @@ def read(path: str) -> Any:
         content = decoder.decode(json.loads(str(body[:length], "utf-8", "surrogatepass")))
         if len(decoder.data):
             raise ValueError(f"{len(decoder.data)} bytes belong to no array")
+        content["version"] = version
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise StateError(f"{path} is inconsistent: {error}") from error
     return content

@@ -11,6 +11,7 @@ import streamfeat
 
 from . import _file_format
 from ._file_format import VERSION, StateError
+from ._migrations import migrated
 
 __all__ = ["StateError", "load"]
 
@@ -60,6 +61,7 @@ def load(path: str | os.PathLike[str], **callables: Callable[..., Any]) -> Any:
     source = os.fspath(path)
     content = _file_format.read(source)
     with _refusing(source):
+        content = migrated(content, content["version"])
         kind, needed = content["kind"], set(content["callables"])
         if kind not in _KINDS:
             raise StateError(f"{source} holds an unknown kind of estimator, {kind!r}")
@@ -85,6 +87,7 @@ def _pickled(estimator: Any) -> dict[str, Any]:
 def _unpickle(estimator: Any, content: dict[str, Any]) -> None:
     with _refusing("the pickle"):
         _file_format.check_version("the pickle", content["version"])
+        content = migrated(content | {"kind": estimator._kind().__name__}, content["version"])
         estimator.__init__(**content["settings"])
         estimator._restore(content["state"])
         vars(estimator).update(content["attributes"])
