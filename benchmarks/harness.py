@@ -37,7 +37,7 @@ class Corpus:
     def stream(self) -> Iterator[tuple[str, Any]]:
         """Texts with their labels, read in constant memory."""
         if self.path is None:
-            from streamfeat.cli._docstrings import docstrings
+            from streamfeat.cli._commands.docstrings import docstrings
 
             yield from itertools.islice(docstrings(), self.limit)
             return

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from . import _batches
+from ._base import batches
 from ._kernels.document import is_missing
-from ._samples import NUMBERS, finite
+from ._tabular.samples import NUMBERS, finite
 from .cooccurrence import Cooccurrence
 from .feature_selector import FeatureSelector
 from .hashing import HashingTFIDF
@@ -124,13 +124,13 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         estimator = self.estimator_
         if isinstance(estimator, TermSelector | FeatureSelector) and len(estimator.labels) < 2:
             raise ValueError(f"a selector needs two labels to choose columns, but holds {estimator.labels}")
-        if isinstance(estimator, FeatureSelector) and hasattr(frame := _batches.native(X), "columns"):
+        if isinstance(estimator, FeatureSelector) and hasattr(frame := batches.native(X), "columns"):
             for name in self._features():
                 if name not in frame.columns:
                     raise ValueError(f"X lacks the selected column {name!r}; it has {frame.columns!r:.200}")
         transform = self._encode if isinstance(estimator, FeatureSelector) else estimator.transform_one
-        results = _batches.transform_each(transform, self._rows_as_fitted(X))
-        matrix = _batches.sparse_matrix(results, self._positions)
+        results = batches.transform_each(transform, self._rows_as_fitted(X))
+        matrix = batches.sparse_matrix(results, self._positions)
         matrix.sort_indices()
         matrix.eliminate_zeros()
         # An unseen term has no column, so as in TfidfVectorizer it must not count toward a row's length.
@@ -248,7 +248,7 @@ def _rows(estimator: _Estimator, X: Any) -> tuple[Iterable[Any], int | None]:
             return [dict(enumerate(row)) for row in X.tolist()], X.shape[1]
         if X.shape[1] == 1:  # a column of texts, as from ColumnTransformer or SimpleImputer
             X = X[:, 0]
-    return _batches.rows(X, getattr(estimator, "on", None)), None
+    return batches.rows(X, getattr(estimator, "on", None)), None
 
 
 def _positions(estimator: _Estimator) -> Mapping[Any, int]:

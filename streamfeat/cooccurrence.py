@@ -6,10 +6,10 @@ import statistics
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _forgetting, _options
-from ._forgetting import Duration
+from ._base import checks, forgetting
+from ._base.forgetting import Duration
 from ._kernels.cooccurrence import MEASURES, PairStream
-from ._text_estimator import UnlabelledEstimator
+from ._text.estimator import UnlabelledEstimator
 from .ranking import Ranking
 
 __all__ = ["Cooccurrence"]
@@ -76,12 +76,12 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         half_life: Duration | None = None,
         max_pairs: int | None = None,
     ) -> None:
-        self.k = _options.integer("k", k, 1)
-        self.span = None if span is None else _options.integer("span", span, 2, 2**31 - 1)
-        self.symmetric = _options.flag("symmetric", symmetric)
-        self.measure = _options.choice("measure", measure, *MEASURES)
-        self.min_count = _options.amount("min_count", min_count)
-        memory = _forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
+        self.k = checks.integer("k", k, 1)
+        self.span = None if span is None else checks.integer("span", span, 2, 2**31 - 1)
+        self.symmetric = checks.flag("symmetric", symmetric)
+        self.measure = checks.choice("measure", measure, *MEASURES)
+        self.min_count = checks.amount("min_count", min_count)
+        memory = forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
         self._begin(PairStream, locals(), memory, memory["max_pairs"] or 0, self.span or 0, self.symmetric)
 
     @property
@@ -90,7 +90,7 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
 
     def _configure(self) -> None:
         super()._configure()
-        self._stream.configure(self.measure, _options.cut(self.k, 0), self.min_count)
+        self._stream.configure(self.measure, checks.cut(self.k, 0), self.min_count)
 
     @property
     def n_pairs(self) -> int:
@@ -131,7 +131,7 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         The first call builds an index in O(pairs); later ones take O(the term's partners).
 
         """
-        cut = _options.cut(k, self.k)
+        cut = checks.cut(k, self.k)
         if self.measure != "mi":
             self._warn_if_unreliable("min_count", self.min_count)
         return Ranking._of(self._stream.partners(term), cut)

@@ -10,13 +10,14 @@ from typing import Any, Self
 import numpy as np
 from river import base
 
-from . import _batches, _forgetting, _labels, _options, _samples
-from ._columns import Columns
-from ._features import MAX_VALUES, Counted, Feature
-from ._forgetting import Duration, Time
+from ._base import batches, checks, forgetting, label_limit
+from ._base.forgetting import Duration, Time
+from ._base.stateful import State, Stateful
 from ._kernels.document import amount, is_missing
-from ._stateful import State, Stateful
-from ._tally import UNIT, exact, hashable
+from ._tabular import samples
+from ._tabular.columns import Columns
+from ._tabular.features import MAX_VALUES, Counted, Feature
+from ._tabular.tally import UNIT, exact, hashable
 from .ranking import Ranking, _by_name
 
 __all__ = ["FeatureSelector"]
@@ -73,10 +74,10 @@ class FeatureSelector(
         seed: int = 0,
         window: Duration | None = None,
     ) -> None:
-        self.k = _options.integer("k", k, 1)
+        self.k = checks.integer("k", k, 1)
         self.discrete = _check_discrete(discrete)
-        self.n_neighbors, self.max_samples, self.seed = _samples.check_options(n_neighbors, max_samples, seed)
-        self.window = _forgetting.check_duration("window", window)
+        self.n_neighbors, self.max_samples, self.seed = samples.check_options(n_neighbors, max_samples, seed)
+        self.window = forgetting.check_duration("window", window)
         self._columns = Columns(self._settings(FeatureSelector))
         self._lock = threading.RLock()
         self._best: frozenset[Hashable] | None = None  # the top k, until anything changes
@@ -112,7 +113,7 @@ class FeatureSelector(
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        _batches.learn_each(self._learn, _batches.rows(X), y, w=w, t=t)
+        batches.learn_each(self._learn, batches.rows(X), y, w=w, t=t)
 
     def _learn(self, x: Any, y: Any, w: Any, t: Any) -> None:
         if is_missing(y):
@@ -126,10 +127,10 @@ class FeatureSelector(
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without a row. An earlier `t` changes nothing."""
-        _forgetting.check_advance(self.window)
+        forgetting.check_advance(self.window)
         with self._lock:
             self._best = None
-            self._columns.advance(_forgetting.microseconds(t))
+            self._columns.advance(forgetting.microseconds(t))
 
     def score(self, name: Hashable) -> float:
         """MI(present; label) + share present × MI(value; label | present), in nats.
@@ -143,13 +144,13 @@ class FeatureSelector(
 
     def top_k(self, k: int | None = None) -> Ranking:
         """The best features now; none until there are two labels. It scores every feature."""
-        cut = _options.cut(k, self.k)
+        cut = checks.cut(k, self.k)
         with self._lock:
             columns = self._columns
             features = columns.features.values() if len(columns.labels.weights) > 1 else ()
             ranking = Ranking._of({f.name: columns.score(f) for f in features if not f.is_identifier}, cut)
             n_labels, n = len(columns.labels.weights), self.n
-        if not self._warned_of_labels and _labels.warn_if_too_many(n_labels, n):
+        if not self._warned_of_labels and label_limit.warn_if_too_many(n_labels, n):
             self._warned_of_labels = True
         return ranking
 
@@ -160,9 +161,9 @@ class FeatureSelector(
 
     def transform_many(self, X: Any) -> Any:
         """A frame's columns that are in the current top k, as they are; for a list of dicts, dicts."""
-        frame = _batches.native(X)
+        frame = batches.native(X)
         if frame is None or not hasattr(frame, "columns"):
-            return _batches.transform_each(self.transform_one, _batches.rows(X))
+            return batches.transform_each(self.transform_one, batches.rows(X))
         best = self._selection()
         kept = [position for position, name in enumerate(frame.columns) if best is None or name in best]
         # narwhals loses the index when it selects none of a pandas frame's columns.
@@ -182,7 +183,7 @@ class FeatureSelector(
             return list(feature.table.values.weights) if isinstance(feature, Counted) else None
 
     def _merge(self, other: Self) -> None:
-        _forgetting.check_merge(window=self.window)
+        forgetting.check_merge(window=self.window)
         theirs = other.clone(include_attributes=True)._columns  # a copy, so that no call holds two locks
         with self._lock:
             self._best = None

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _forgetting, _options
-from ._forgetting import Duration
+from ._base import checks, forgetting
+from ._base.forgetting import Duration
 from ._kernels.hashing import HashingStream
-from ._text_estimator import UnlabelledEstimator
+from ._text.estimator import UnlabelledEstimator
 from .ranking import Ranking
 
 __all__ = ["HashingTFIDF"]
@@ -62,9 +62,9 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
         window: Duration | None = None,
         half_life: Duration | None = None,
     ) -> None:
-        self.n_features = _options.integer("n_features", n_features, 1, 2**31 - 1)
-        self.normalize = _options.flag("normalize", normalize)
-        self._begin(HashingStream, locals(), _forgetting.check_memory(window, half_life), 0, self.n_features)
+        self.n_features = checks.integer("n_features", n_features, 1, 2**31 - 1)
+        self.normalize = checks.flag("normalize", normalize)
+        self._begin(HashingStream, locals(), forgetting.check_memory(window, half_life), 0, self.n_features)
 
     @property
     def _mutable_attributes(self) -> set[str]:
@@ -89,7 +89,7 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
 
     def term(self, bucket: int) -> str | None:
         """The term behind over half of the bucket's occurrences; else one of its terms; `None` if empty."""
-        return self._stream.term(_options.integer("bucket", bucket, 0, self.n_features - 1))
+        return self._stream.term(checks.integer("bucket", bucket, 0, self.n_features - 1))
 
     def transform_one(self, x: Any) -> dict[Any, float]:
         """Each bucket's count times its IDF, keyed by the bucket's number."""

@@ -9,11 +9,12 @@ from typing import Any, Self
 
 from river.stats.base import Bivariate
 
-from . import _options, _samples
-from ._consistency import _require
+from ._base import checks
+from ._base.stateful import State, Stateful
 from ._kernels.document import amount, is_missing
-from ._stateful import State, Stateful
-from ._tally import UNIT, Table, exact, hashable
+from ._tabular import samples
+from ._tabular.tally import UNIT, Table, exact, hashable
+from ._text.consistency import _require
 
 __all__ = ["KNNMutualInfo", "MutualInfo"]
 
@@ -140,9 +141,9 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
     def __init__(
         self, n_neighbors: int = 3, *, max_samples: int = 2000, window: int | None = None, seed: int = 0
     ) -> None:
-        self.n_neighbors, self.max_samples, self.seed = _samples.check_options(n_neighbors, max_samples, seed)
-        self.window = None if window is None else _options.integer("window", window, 1)
-        self._samples = _samples.Samples(self.n_neighbors, None if window else self.max_samples, self.seed)
+        self.n_neighbors, self.max_samples, self.seed = samples.check_options(n_neighbors, max_samples, seed)
+        self.window = None if window is None else checks.integer("window", window, 1)
+        self._samples = samples.Samples(self.n_neighbors, None if window else self.max_samples, self.seed)
         self._lock = threading.RLock()
 
     @property
@@ -155,7 +156,7 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
         """Take a sample, unless `w` is 0 or either side is `None` or NaN. All positive weights are alike."""
         if is_missing(x) or is_missing(y):
             return
-        value, label = _samples.finite("x", x), hashable("y", y)
+        value, label = samples.finite("x", x), hashable("y", y)
         if amount("w", w):
             with self._lock:
                 serial = self._samples.add(value, label)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, overload
 
 import numpy as np
 
-from . import _display, _options
+from ._base import checks
 from ._kernels import order
+from ._render import display
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,14 +74,14 @@ class Ranking(tuple[_Entry, ...]):
     __hash__ = tuple.__hash__
 
     def __repr__(self) -> str:
-        return _display.as_text(self)
+        return display.as_text(self)
 
     def _repr_html_(self) -> str:
-        return _display.as_html(self)
+        return display.as_html(self)
 
     def to_frame(self, library: str = "pandas") -> Any:
         """A data frame of `"pandas"` or `"polars"`, with the columns `feature` and `score`."""
-        _options.choice("library", library, "pandas", "polars")
+        checks.choice("library", library, "pandas", "polars")
         try:
             frames = importlib.import_module(library)
         except ModuleNotFoundError as error:
@@ -93,10 +94,10 @@ class Ranking(tuple[_Entry, ...]):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a bar for each feature on `ax` or a new figure; return the axes. Needs the extra `plot`."""
-        from . import _charts
+        from ._render import charts
 
-        ax = ax or _charts.new_axes(_charts.bars_size(len(self)))
-        _charts.bars(ax, self)
+        ax = ax or charts.new_axes(charts.bars_size(len(self)))
+        charts.bars(ax, self)
         return ax
 
     @staticmethod
@@ -114,11 +115,11 @@ class Ranking(tuple[_Entry, ...]):
             Where to draw; by default, on a new figure.
 
         """
-        from . import _charts
+        from ._render import charts
 
         if not isinstance(history, Mapping):
             raise TypeError(f"history must be a dict of position → ranking, got {type(history).__name__}")
-        k = _options.integer("k", k, 1)
-        ax = ax or _charts.new_axes(_charts.RANKS_SIZE)
-        _charts.ranks(ax, history, k)
+        k = checks.integer("k", k, 1)
+        ax = ax or charts.new_axes(charts.RANKS_SIZE)
+        charts.ranks(ax, history, k)
         return ax

@@ -10,8 +10,8 @@ from typing import Any
 import streamfeat
 
 from . import _file_format
+from ._base.migrations import migrated
 from ._file_format import VERSION, StateError
-from ._migrations import migrated
 
 __all__ = ["StateError", "load"]
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from river import base
 
-from . import _batches, _forgetting, _labels, _options
-from ._forgetting import Duration, Time
+from ._base import batches, checks, forgetting, label_limit
+from ._base.forgetting import Duration, Time
 from ._kernels.selector import SelectorStream
 from ._kernels.term_scores import MEASURES
-from ._text_estimator import TextEstimator, count_and_share
+from ._text.estimator import TextEstimator, count_and_share
 from .ranking import Ranking, _by_name
 
 __all__ = ["TermSelector"]
@@ -77,10 +77,10 @@ class TermSelector(
         half_life: Duration | None = None,
         max_terms: int | None = None,
     ) -> None:
-        self.k = _options.integer("k", k, 1)
-        self.measure = _options.choice("measure", measure, *MEASURES)
-        self.min_df = _options.count_or_share("min_df", min_df)
-        memory = _forgetting.check_memory(window, half_life, "max_terms", max_terms)
+        self.k = checks.integer("k", k, 1)
+        self.measure = checks.choice("measure", measure, *MEASURES)
+        self.min_df = checks.count_or_share("min_df", min_df)
+        memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
         self._begin(SelectorStream, locals(), memory, memory["max_terms"] or 0)
 
     @property
@@ -89,7 +89,7 @@ class TermSelector(
 
     def _configure(self) -> None:
         super()._configure()
-        self._stream.configure(self.measure, _options.cut(self.k, 0), *count_and_share(self.min_df))
+        self._stream.configure(self.measure, checks.cut(self.k, 0), *count_and_share(self.min_df))
 
     @property
     def labels(self) -> list[Any]:
@@ -102,7 +102,7 @@ class TermSelector(
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        _batches.learn_each(self._stream.learn, self._rows(X), y, w=w, t=t)
+        batches.learn_each(self._stream.learn, self._rows(X), y, w=w, t=t)
 
     transform_many = TextEstimator.transform_many
 
@@ -125,6 +125,6 @@ class TermSelector(
                 "min_df", self.min_df * (self.n if isinstance(self.min_df, float) else 1)
             )
         sizes = self._stream.sizes()
-        if not self._warned_of_labels and _labels.warn_if_too_many(sizes[5], sizes[0]):
+        if not self._warned_of_labels and label_limit.warn_if_too_many(sizes[5], sizes[0]):
             self._warned_of_labels = True
         return self._ranking(k, self.k, label)

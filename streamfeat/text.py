@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _options
+from ._base import checks
 from ._kernels.reader import Reader
-from ._stop_words import ENGLISH
+from ._text.stop_words import ENGLISH
 
 __all__ = ["tokenize"]
 
@@ -42,16 +42,16 @@ def _checked(
         raise ValueError("give tokenizer or tokenizer_pattern, not both")
     if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
         raise TypeError(f"ngram_range must be a pair such as (1, 2), got {ngram_range!r}")
-    shortest = _options.integer("ngram_range[0]", ngram_range[0], 1, 2**31)
+    shortest = checks.integer("ngram_range[0]", ngram_range[0], 1, 2**31)
     return {
         "on": on,
-        "strip_accents": _options.flag("strip_accents", strip_accents),
-        "lowercase": _options.flag("lowercase", lowercase),
+        "strip_accents": checks.flag("strip_accents", strip_accents),
+        "lowercase": checks.flag("lowercase", lowercase),
         "preprocessor": preprocessor,
         "stop_words": _checked_stop_words(stop_words),
         "tokenizer_pattern": _checked_pattern(tokenizer_pattern),
         "tokenizer": tokenizer,
-        "ngram_range": (shortest, _options.integer("ngram_range[1]", ngram_range[1], shortest, 2**31)),
+        "ngram_range": (shortest, checks.integer("ngram_range[1]", ngram_range[1], shortest, 2**31)),
     }
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
-from . import _forgetting, _options
-from ._forgetting import Duration
+from ._base import checks, forgetting
+from ._base.forgetting import Duration
 from ._kernels.tfidf import TfidfStream
-from ._text_estimator import UnlabelledEstimator, count_and_share
+from ._text.estimator import UnlabelledEstimator, count_and_share
 from .ranking import Ranking
 
 __all__ = ["TFIDF"]
@@ -70,15 +70,15 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         half_life: Duration | None = None,
         max_terms: int | None = None,
     ) -> None:
-        self.normalize = _options.flag("normalize", normalize)
-        self.idf_formula = _options.choice("idf_formula", idf_formula, "smooth", "plain")
-        self.sublinear_tf = _options.flag("sublinear_tf", sublinear_tf)
-        self.min_df = _options.count_or_share("min_df", min_df)
-        self.max_df = _options.count_or_share("max_df", max_df)
+        self.normalize = checks.flag("normalize", normalize)
+        self.idf_formula = checks.choice("idf_formula", idf_formula, "smooth", "plain")
+        self.sublinear_tf = checks.flag("sublinear_tf", sublinear_tf)
+        self.min_df = checks.count_or_share("min_df", min_df)
+        self.max_df = checks.count_or_share("max_df", max_df)
         if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
             raise ValueError(f"min_df={min_df!r} is above max_df={max_df!r}, so no term could pass")
-        self.k = None if k is None else _options.integer("k", k, 1)
-        memory = _forgetting.check_memory(window, half_life, "max_terms", max_terms)
+        self.k = None if k is None else checks.integer("k", k, 1)
+        memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
         self._begin(TfidfStream, locals(), memory, memory["max_terms"] or 0)
 
     @property
@@ -91,7 +91,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
             self.normalize,
             self.idf_formula == "plain",
             self.sublinear_tf,
-            _options.cut(self.k, 0),
+            checks.cut(self.k, 0),
             *count_and_share(self.min_df),
             *count_and_share(self.max_df),
         )
@@ -110,7 +110,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
 
     def keywords(self, x: Any, k: int | None = None) -> Ranking:
         """One document's terms by TF-IDF, whether or not they are in the stream's top k."""
-        return Ranking._of(self._stream.transform(x, False), _options.cut(k, self.k))
+        return Ranking._of(self._stream.transform(x, False), checks.cut(k, self.k))
 
     def top_k(self, k: int | None = None) -> Ranking:
         """The terms with the highest mean TF-IDF: (total count / N) × ln(N / df).

@@ -1,7 +1,7 @@
 import hypothesis
 import pytest
 
-from streamfeat.cli._docstrings import docstrings
+from streamfeat.cli._commands.docstrings import docstrings
 
 pytest.register_assert_rewrite("brute_force")
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=40)

@@ -17,7 +17,7 @@ from sklearn.feature_selection import mutual_info_classif
 from sklearn.metrics import mutual_info_score
 
 import streamfeat as sf
-from streamfeat._neighbors import Neighborhoods
+from streamfeat._tabular.neighbors import Neighborhoods
 
 
 def fed(statistic, xs, ys):

@@ -9,12 +9,12 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from ._arguments import parse
+from ._commands.arguments import parse
 from ._messages import Failure, note
 
 __all__ = ["main"]
 
-_MODULES = {"demo": "_demo", "show": "_show", "worker": "_worker"}
+_MODULES = {"demo": "demo", "show": "show", "worker": "worker"}
 _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 
@@ -22,8 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run `streamfeat` with these arguments, by default the process's, and return its exit status."""
     try:
         options = parse(argv)
-        command = importlib.import_module(f".{_MODULES.get(options.command, '_learn')}", __name__)
-        from ._estimators import in_options
+        command = importlib.import_module(f"._commands.{_MODULES.get(options.command, 'learn')}", __name__)
+        from ._commands.estimators import in_options
 
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(in_options(message))

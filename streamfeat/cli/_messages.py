@@ -6,7 +6,7 @@ import importlib.util
 import sys
 from collections.abc import Iterable
 
-from .._display import printable
+from .._render.display import printable
 
 
 class Failure(Exception):

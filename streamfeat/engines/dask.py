@@ -6,7 +6,7 @@ import functools
 from collections.abc import Hashable
 from typing import Any, TypeVar, cast
 
-from .._stateful import Stateful
+from .._base.stateful import Stateful
 from ._records import Fields
 
 try:

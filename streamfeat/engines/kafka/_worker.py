@@ -19,7 +19,7 @@ from quixstreams.kafka import ConnectionConfig
 from quixstreams.kafka.exceptions import BaseKafkaException
 from quixstreams.models.topics.exceptions import TopicNotFoundError
 
-from ... import _options
+from ..._base import checks
 from .._records import Fields
 from ._directory import Partition
 from ._sink import Sink, logger
@@ -89,7 +89,7 @@ def run(
 
     """
     Fields(estimator, label, time)  # refuses the estimator before any wait for a broker
-    interval = _options.amount("checkpoint_interval", checkpoint_interval)
+    interval = checks.amount("checkpoint_interval", checkpoint_interval)
     if not (
         isinstance(broker, str) and all(re.fullmatch(r"\s*\S+:\d+\s*", part) for part in broker.split(","))
     ):
@@ -97,7 +97,7 @@ def run(
     if not (isinstance(group, str) and group):
         raise ValueError(f"group must be a name, got {group!r}")
     first = {
-        number: _options.integer(f"start[{number!r}]", offset, 0) for number, offset in (start or {}).items()
+        number: checks.integer(f"start[{number!r}]", offset, 0) for number, offset in (start or {}).items()
     }
     properties = {**_NO_TELEMETRY, **(config or {}), "bootstrap.servers": broker}
     with tempfile.TemporaryDirectory() as unused:

@@ -1,0 +1,27 @@
+"""Builds the kernels. All else is in pyproject.toml."""
+
+import os
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# Fused multiply-adds are off, because a window must subtract exactly the product that it added.
+FLAGS = {"msvc": ["/O2", "/fp:precise"]}
+GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off"]
+
+
+class Build(build_ext):
+    def build_extension(self, extension):
+        extension.extra_compile_args = FLAGS.get(self.compiler.compiler_type, GNU_FLAGS)
+        super().build_extension(extension)
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    cores = os.cpu_count() or 1
+    kernels = Extension("*", ["streamfeat/_kernels/*.pyx"], include_dirs=["streamfeat/_kernels"])
+    setup(
+        ext_modules=cythonize([kernels], nthreads=cores),
+        cmdclass={"build_ext": Build},
+        options={"build_ext": {"parallel": cores}},
+    )

@@ -1,0 +1,94 @@
+"""The options for forgetting, and event time. The kernels' clock counts documents or microseconds."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import checks
+
+Duration = float | dt.timedelta
+Time = dt.date | float
+
+_MICROSECOND = dt.timedelta(microseconds=1)
+_EPOCH = dt.datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
+_EARLIEST, _LATEST = ((limit - _EPOCH).total_seconds() for limit in (dt.datetime.min, dt.datetime.max))
+
+
+def check_duration(name: str, value: Any) -> Duration | None:
+    """A `window` or `half_life` in its plain form."""
+    if value is None:
+        return None
+    if isinstance(value, np.timedelta64):
+        value = value.astype("m8[us]").item()
+    if isinstance(value, dt.timedelta):
+        if value < _MICROSECOND:
+            raise ValueError(f"{name} must be positive, got {value!r}")
+        return value // _MICROSECOND * _MICROSECOND
+    if not checks.is_number(value):
+        raise TypeError(f"{name} must be a number of documents or a timedelta, got {value!r}")
+    if not 0 < value <= 2**53:
+        raise ValueError(f"{name} must be positive and at most 2**53 documents, got {value!r}")
+    if value == int(value):
+        return int(value)
+    if name == "window":
+        raise ValueError(f"window counts whole documents, got {value!r}; for time, pass a timedelta")
+    return float(value)
+
+
+def microseconds(t: Any) -> float:
+    """An event's time since 1970. Whole microseconds are exact in a double, so a window's edge is too."""
+    if isinstance(t, np.datetime64):
+        t = t.astype("M8[us]").item()
+    elif type(t) is dt.date:
+        t = dt.datetime.combine(t, dt.time())
+    if isinstance(t, dt.datetime) and t == t:  # pandas' NaT is a datetime that is unequal to itself
+        return float((t - (_EPOCH if t.utcoffset() is None else _UTC_EPOCH)) // _MICROSECOND)
+    if t is None or isinstance(t, dt.datetime):
+        raise ValueError("t is missing: a window or half_life given as a timedelta needs each event's time")
+    if type(t) is not float and not checks.is_number(t):
+        raise TypeError(f"t must be a datetime or epoch seconds, got {t!r:.60}")
+    if not _EARLIEST <= t <= _LATEST:
+        raise ValueError(f"t={t!r} is not a time between the years 1 and 9999 in epoch seconds")
+    return float(round(float(t) * 1e6))
+
+
+def check_memory(window: Any, half_life: Any, cap_name: str = "", cap: Any = None) -> dict[str, Any]:
+    """The options that bound an estimator's memory, in the form that it stores."""
+    options: dict[str, Any] = {
+        "window": check_duration("window", window),
+        "half_life": check_duration("half_life", half_life),
+    }
+    if window is not None and half_life is not None:
+        raise ValueError("give window or half_life, not both")
+    if window is not None and cap is not None:
+        raise ValueError(f"{cap_name} cannot be combined with window; use half_life to forget under a cap")
+    if cap_name:
+        options[cap_name] = None if cap is None else checks.integer(cap_name, cap, 1, 2**31 - 1)
+    return options
+
+
+def check_advance(window: Duration | None, half_life: Duration | None = None) -> None:
+    if not isinstance(window or half_life, dt.timedelta):
+        raise ValueError("advance needs event time: a window or half_life that is a timedelta")
+
+
+def check_merge(**durations: Duration | None) -> None:
+    for name, value in durations.items():
+        if isinstance(value, int | float):
+            raise ValueError(
+                f"cannot merge with {name}={value}: it counts documents, and two streams have no common "
+                "order; use a timedelta"
+            )
+
+
+def clock(
+    window: Duration | None, half_life: Duration | None
+) -> tuple[float, float, Callable[[Any], float] | None]:
+    """The two lengths in the clock's unit, 0 where not set, and the function that reads `t` if one must."""
+    lengths = [d / _MICROSECOND if isinstance(d, dt.timedelta) else d or 0 for d in (window, half_life)]
+    return lengths[0], lengths[1], microseconds if isinstance(window or half_life, dt.timedelta) else None

@@ -1,0 +1,1 @@
+"""Rankings as tables, notebook cells and charts."""

@@ -1,0 +1,80 @@
+"""Rankings as pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from .display import BAR_COLOR, Entries, numerals
+
+try:
+    from matplotlib import ticker
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("charts need matplotlib: pip install 'streamfeat[plot]'") from error
+
+from .fonts import Lettering
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RANKS_SIZE = (8.0, 4.5)
+
+
+def bars_size(rows: int) -> tuple[float, float]:
+    """Inches that leave each bar room for its name."""
+    return 6.4, 1.1 + 0.26 * max(rows, 2)
+
+
+def new_axes(size: tuple[float, float]) -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def bars(ax: Axes, entries: Entries, lettering: Lettering | None = None) -> None:
+    features, scores = [feature for feature, _ in entries], [score for _, score in entries]
+    lettering = lettering or Lettering(features)
+    places = range(len(entries))
+    drawn = ax.barh(places, scores, height=0.72, color=BAR_COLOR)
+    ax.bar_label(drawn, numerals(scores), padding=3, fontsize="small", color="0.35")
+    ax.set_yticks(places, [lettering.text(feature) for feature in features], **lettering.style)
+    ax.set_ylim(max(len(entries), 1) - 0.4, -0.6)
+    ax.margins(x=0.2)
+    if min(scores, default=0) >= 0:
+        ax.set_xlim(left=0)
+    ax.set_xlabel("score")
+    ax.xaxis.set_major_locator(ticker.MaxNLocator(4))
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def ranks(ax: Axes, history: Mapping[Any, Entries], k: int) -> None:
+    """A line for each of the last ranking's first `k` features, named at its right end."""
+    positions = list(history)
+    places = [{feature: i + 1 for i, (feature, _) in enumerate(entries)} for entries in history.values()]
+    leaders = list(places[-1])[:k] if places else []
+    lettering = Lettering(leaders)
+    reached = max((place.get(feature, 1) for place in places for feature in leaders), default=1)
+    depth = min(reached, 2 * k)
+    for feature in leaders:
+        # Whatever is lower than the chart goes, or not ranked at all, runs along a last row of its own.
+        path = [min(place.get(feature, depth + 1), depth + 1) for place in places]
+        (line,) = ax.plot(positions, path, linewidth=2, marker="o", markersize=3.5, alpha=0.9)
+        ax.annotate(
+            lettering.text(feature),
+            (1, path[-1]),
+            xycoords=("axes fraction", "data"),
+            verticalalignment="center",
+            color=line.get_color(),
+            **lettering.style,
+        )
+    ticks = [rank for rank in range(1, depth + 1) if rank == 1 or depth <= 10 or rank % 5 == 0]
+    ax.set_yticks([*ticks, depth + 1], [*map(str, ticks), "lower"])
+    ax.set_ylim(depth + 1.6, 0.4)
+    ax.axhspan(depth + 0.5, depth + 1.6, color="0.94", zorder=0)
+    ax.margins(x=0.015)
+    ax.set_ylabel("rank")
+    if all(isinstance(position, int) for position in positions):
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,100 @@
+"""`demo`."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import sys
+import time
+from collections.abc import Generator
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+import streamfeat
+
+from .._messages import Failure, counted
+from .._run.interrupts import Interrupts
+from .._view import live_view, output, pictures, tables
+from .._view.board import Board, Rankings
+from .docstrings import docstrings
+from .estimators import UNLABELLED_MAX_DF
+
+_SECONDS = 4.0  # at full speed, the eye would see nothing move
+_FRAMES = 40
+_NEXT = "Try your own: streamfeat terms reviews.csv --text review --label stars"
+
+
+class _Demo:
+    def __init__(self, total: int, k: int | None) -> None:
+        self.keywords = streamfeat.TFIDF(stop_words="english", max_df=UNLABELLED_MAX_DF)
+        self.pairs = streamfeat.Cooccurrence(measure="npmi", min_count=10, tokenizer_pattern=r"\b[a-z]{2,}\b")
+        self.selector = streamfeat.TermSelector(stop_words="english")
+        self.learned, self._total, self._k = 0, total, k
+        self._movements = [live_view.Movement() for _ in range(3)]
+
+    def learn(self, text: str, package: str) -> None:
+        self.keywords.learn_one(text)
+        self.pairs.learn_one(text)
+        self.selector.learn_one(text, package)
+        self.learned += 1
+
+    def rankings(self, k: int) -> tuple[Rankings, Rankings, Rankings]:
+        packages = Board(self.selector, per_label=True).rankings(self._k or 6)
+        return {None: self.keywords.top_k(k)}, {None: self.pairs.top_k(k)}, packages
+
+    def frame(self, height: int, *, live: bool = True) -> RenderableType:
+        fit = min(10, max(3, height - 18))
+        keywords, pairs, packages = rankings = self.rankings(fit if live else self._k or fit)
+        moves = [m.since_last(r) if live else {} for m, r in zip(self._movements, rankings, strict=True)]
+        sides = Table.grid(padding=(0, 1))
+        sides.add_row(
+            tables.ranked(keywords, "keywords (TF-IDF)", moves[0], bar=0),
+            tables.ranked(pairs, "collocations (NPMI)", moves[1], bar=0),
+        )
+        title = Text(
+            f"{counted(self.learned, 'docstring')} of Python's standard library, one at a time", "bold"
+        )
+        last = (
+            live_view.progress(self.learned / self._total, "slowed down to be seen")
+            if live
+            else Text(_NEXT, "dim")
+        )
+        return Group(title, sides, Text(), tables.by_label(packages, "package", moves[2]), last)
+
+
+def run(options: argparse.Namespace) -> int:
+    pictures.check(options)
+    documents = list(docstrings())
+    if not documents:
+        raise Failure("this Python has no source files for its standard library, which the demo reads")
+    demo = _Demo(len(documents), options.k)
+    board = Board(demo.selector)
+    history = pictures.History(board, options.plot_ranks is not None)
+    with Interrupts() as interrupts, contextlib.ExitStack() as stack:
+        stream = iter(documents)
+        if sys.stderr.isatty() and not options.no_live:
+            stream = stack.enter_context(contextlib.closing(_watched(documents, demo)))
+        for text, package in interrupts.guard(stream):
+            demo.learn(text, package)
+            if demo.learned >= history.due:
+                history.sample(demo.learned)
+    if output.is_for_eyes(options):
+        tables.show(demo.frame(tables.console(sys.stdout).height, live=False))
+    else:
+        keywords, pairs, packages = demo.rankings(options.k or 10)
+        sections: Rankings = {"keywords": keywords[None], "collocations": pairs[None]}
+        output.write(sections | packages, options.format, "ranking")
+    pictures.draw(board, options, history, demo.learned)
+    return interrupts.status
+
+
+def _watched(documents: list[tuple[str, str]], demo: _Demo) -> Generator[tuple[str, str], None, None]:
+    """The documents, with a pause to redraw after every few."""
+    step, start = len(documents) // _FRAMES + 1, time.monotonic()
+    with live_view.screen(demo.frame) as redraw:
+        for position in range(0, len(documents), step):
+            yield from documents[position : position + step]
+            redraw()
+            time.sleep(max(0.0, start + _SECONDS * position / len(documents) - time.monotonic()))

@@ -1,0 +1,47 @@
+"""`worker`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+
+from .._messages import Failure, note, require
+from . import estimators
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def run(options: argparse.Namespace) -> int:
+    on = None if options.kind == "columns" else options.text or "text"
+    estimator = estimators.build(options)
+    estimators.check_mergeable(estimator, "a worker")
+    require("quixstreams", "kafka", "a worker")
+    if options.start_from is not None:
+        estimator = estimators.resumed(options.start_from, estimator)
+    from ...engines import kafka
+
+    handler = _Notes(logging.WARNING)
+    logging.root.addHandler(handler)
+    if sys.stderr.isatty():
+        note(f"running until Ctrl-C; see the ranking with: streamfeat show {options.state}")
+    try:
+        kafka.run(
+            estimators.reading(estimator, on),
+            broker=options.broker,
+            topic=options.topic,
+            directory=options.state,
+            group=options.group,
+            label=options.label,
+            time=options.time,
+            checkpoint_interval=options.checkpoint_interval,
+            config=dict(options.config or ()),
+        )
+    except (ValueError, TypeError) as error:
+        raise Failure(str(error)) from None
+    finally:
+        logging.root.removeHandler(handler)
+    return 0

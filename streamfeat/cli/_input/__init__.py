@@ -1,0 +1,1 @@
+"""From files and pipes to what an estimator learns."""

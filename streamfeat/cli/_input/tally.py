@@ -1,0 +1,38 @@
+"""What became of the rows that were read."""
+
+from __future__ import annotations
+
+from .._messages import Failure, counted, note
+
+
+class Ambiguous(ValueError):
+    """The row is sound, but only an option can say how to read it. To skip such rows would bias the rest."""
+
+
+class Tally:
+    def __init__(self, skip_bad_rows: bool = False) -> None:
+        self.learned = self.unlabelled = self.bad = 0
+        self._skip = skip_bad_rows
+        self._first_bad = ""
+
+    def reject(self, source: str, line: int, reason: object) -> None:
+        """Stop at a malformed row, or count it if such rows are to be skipped."""
+        message = f"{source}, line {line}: {reason}"
+        if isinstance(reason, Ambiguous):
+            raise Failure(message)
+        if not self._skip:
+            raise Failure(f"{message} (--skip-bad-rows carries on)")
+        self.bad += 1
+        self._first_bad = self._first_bad or message
+
+    def add(self, later: Tally) -> None:
+        self.learned += later.learned
+        self.unlabelled += later.unlabelled
+        self.bad += later.bad
+        self._first_bad = self._first_bad or later._first_bad
+
+    def report(self) -> None:
+        if self.unlabelled:
+            note(f"skipped {counted(self.unlabelled, 'row')} without a label")
+        if self.bad:
+            note(f"skipped {counted(self.bad, 'bad row')}; the first was {self._first_bad}")

@@ -1,0 +1,1 @@
+"""A run: learning here or on workers, checkpoints and signals."""

@@ -1,0 +1,1 @@
+"""What a run shows: results, the live table and pictures."""

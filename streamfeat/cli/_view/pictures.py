@@ -1,0 +1,103 @@
+"""`--plot` and `--plot-ranks`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import math
+import os
+import warnings
+from typing import Any
+
+from ...ranking import Ranking
+from .._messages import Failure, counted, note, require
+from .board import Board
+
+_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
+_BARS, _MOST_BARS = 20, 200
+_MOST_PANELS = 24
+_LINES = 10
+_SAMPLES = 32
+
+
+def check(options: argparse.Namespace) -> None:
+    """Refuse now what would otherwise fail only after all the input has been read."""
+    for option, path in (("--plot", options.plot), ("--plot-ranks", options.plot_ranks)):
+        if path is not None:
+            require("matplotlib", "plot", option)
+            if not path.lower().endswith(_FORMATS):
+                raise Failure(f"{option} {path}: the name must end in one of {', '.join(_FORMATS)}")
+            if not os.path.isdir(folder := os.path.dirname(path) or "."):
+                raise Failure(f"{option} {path}: there is no folder {folder}")
+
+
+class History:
+    """Rankings at even steps along a stream of unknown length, in bounded memory."""
+
+    def __init__(self, board: Board, wanted: bool) -> None:
+        self._board = board
+        self._step = 1
+        self.due = 1 if wanted else math.inf
+        self.rankings: dict[int, Ranking] = {}
+
+    def sample(self, position: int) -> None:
+        self.rankings[position] = self._board.top(2 * _LINES)
+        if len(self.rankings) >= _SAMPLES:
+            self.rankings = dict(list(self.rankings.items())[1::2])
+            self._step *= 2
+        self.due = position + self._step
+
+
+def draw(
+    board: Board, options: argparse.Namespace, history: History | None = None, position: int = 0
+) -> None:
+    """Write the pictures that were asked for. `position` is how many documents this run has learned."""
+    if options.plot is None and options.plot_ranks is None:
+        return
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it logs each near miss
+    with warnings.catch_warnings(record=True) as caught:
+        _draw(board, options, history, position)
+    for warning in caught[:1]:  # two pictures lack the same font
+        note(str(warning.message))
+
+
+def _draw(board: Board, options: argparse.Namespace, history: History | None, position: int) -> None:
+    from matplotlib.figure import Figure
+
+    from ..._render import charts
+
+    title = f"{board.noun.capitalize()}s by {board.measure}"
+    if options.plot is not None:
+        figure = Figure(layout="constrained")
+        _bars(figure, board, options.k)
+        figure.suptitle(f"{title} in {counted(board.estimator.n, board.unit)}")
+        figure.savefig(options.plot, dpi=120)
+    if history is not None and options.plot_ranks is not None:
+        figure = Figure(charts.RANKS_SIZE, layout="constrained")
+        rankings = history.rankings | {position: board.top(2 * _LINES)}
+        ax = Ranking.plot_ranks(rankings, min(options.k or _LINES, _LINES), figure.add_subplot())
+        ax.set(title=f"{title}, as the stream went by", xlabel=f"{board.unit}s read")
+        figure.savefig(options.plot_ranks, dpi=120)
+
+
+def _bars(figure: Any, board: Board, k: int | None) -> None:
+    from ..._render import charts
+    from ..._render.fonts import Lettering
+
+    panels = list(board.rankings(min(k or (8 if board.per_label else _BARS), _MOST_BARS)).items())
+    if len(panels) > _MOST_PANELS:
+        note(f"the chart shows the first {_MOST_PANELS} of {len(panels):,} labels")
+    panels = panels[:_MOST_PANELS] or [(None, Ranking())]
+    if (k or 0) > _MOST_BARS and any(len(ranking) == _MOST_BARS for _, ranking in panels):
+        note(f"the chart shows the first {_MOST_BARS} {board.noun}s")
+    lettering = Lettering(name for label, ranking in panels for name in [label, *dict(ranking)])
+    across = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
+    down = math.ceil(len(panels) / across)
+    width, height = charts.bars_size(max(len(ranking) for _, ranking in panels))
+    figure.set_size_inches(max(width, 3.6 * across), height * down)
+    for place, (label, ranking) in enumerate(panels, 1):
+        ax = figure.add_subplot(down, across, place)
+        charts.bars(ax, ranking, lettering)
+        ax.set_xlabel(board.measure if place > len(panels) - across else "")
+        if label is not None:
+            ax.set_title(lettering.text(label), **lettering.style)

@@ -1,0 +1,230 @@
+"""Files as people have them give the clean file's result, or a message that names the cause."""
+
+import datetime as dt
+import gzip
+import json
+
+import pytest
+from cli_support import json_lines, refusal, run, saved, scores, term_information
+
+import streamfeat
+from streamfeat.cli._input import source
+
+ROWS = [("café très bon", "pos"), ("thé très froid", "neg"), ("service bon", "pos"), ("café froid", "neg")]
+EXPECTED = pytest.approx(term_information(ROWS), abs=1e-12)
+NAMED = ("--text", "text", "--label", "label")
+
+
+def table(row="{},{}", header="text,label", end="\n"):
+    return end.join([header, *(row.format(*cells) for cells in ROWS)]) + end
+
+
+OBJECTS = json_lines(*({"text": text, "label": label} for text, label in ROWS))
+FILES = {
+    "clean.csv": table(),
+    "semicolons.csv": table("{}, merci;{}", "text;label").replace(", merci", ","),
+    "tabs.tsv": table("{}\t{}", "text\tlabel"),
+    "tabs.csv": table("{}\t{}", "text\tlabel"),
+    "crlf.csv": table(end="\r\n"),
+    "cr.csv": table(end="\r"),
+    "no last newline.csv": table().rstrip(),
+    "bom.csv": table().encode("utf-8-sig"),
+    "excel unicode.txt": table("{}\t{}", "text\tlabel", "\r\n").encode("utf-16"),
+    "big endian.csv": ("\ufeff" + table()).encode("utf-16-be"),
+    "windows.csv": table().encode("cp1252"),
+    "quoted newlines.csv": table('"{}\n,""",{}'),
+    "long field.csv": table("{}" + " " * 200_000 + ",{}"),
+    "title.csv": 'Avis "de mars\nExported by: me, today\n\n' + table(),
+    "separator hint.csv": "sep=;\n" + table("{};{}", "text;label"),
+    "empty rows.csv": "\n" + table(end="\n\n,\n  \n"),
+    "padded.csv": table('"{}", " {} "', " TEXT , Label "),
+    "more columns.csv": table("1,{1},{0},", "id,label,text,"),
+    "wrapped header.csv": table("1,{},{}", '"row\nnumber",text,label'),
+    "repeated header.csv": table().replace("service", "text,label\nservice"),
+    "decomposed.csv": table().replace("é", "e\u0301"),
+    "ZIPPED.CSV.GZ": gzip.compress(table().encode("cp1252")),
+    "objects.jsonl": OBJECTS,
+    "objects.log": b"\n" + OBJECTS.replace(b"\n", b"\r\n \r\n"),
+    "keys.ndjson": b"\xef\xbb\xbf" + OBJECTS.replace(b'"text"', b'"Text "'),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_gives_the_clean_result(name, tmp_path):
+    assert scores("terms", saved(tmp_path / name, FILES[name]), *NAMED) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [(OBJECTS, ()), (gzip.compress(OBJECTS), ()), (table().encode(), ("--input-format", "csv"))],
+    ids=["plain", "gzip", "csv"],
+)
+def test_standard_input(content, flags):
+    assert scores("terms", "-", *NAMED, *flags, stdin=content) == EXPECTED
+
+
+def test_files_of_different_formats_share_their_labels(tmp_path):
+    first = saved(tmp_path / "a.csv", "label,text\n1,win cash\n0,late lunch\n")
+    second = saved(
+        tmp_path / "b.jsonl", json_lines({"text": "win now", "label": 1}, {"text": "now", "label": 0})
+    )
+    rows = [("win cash", 1), ("late lunch", 0), ("win now", 1), ("now", 0)]
+    assert scores("terms", first, second, *NAMED) == pytest.approx(term_information(rows), abs=1e-12)
+
+
+def test_gbk_is_read_and_named(tmp_path):
+    content = "text,label\n味道很好，送餐很快,好评\n送餐太慢了，菜都凉了,差评\n"
+    path = saved(tmp_path / "gbk.csv", content.encode("gbk"))
+    assert scores("terms", path, *NAMED) == scores("terms", saved(tmp_path / "utf8.csv", content), *NAMED)
+    assert "gb18030" in run("terms", path, *NAMED).err
+
+
+@pytest.mark.parametrize("text", ["£5 – “ok”", "señor año", "price 5€", "it’s fine", "Größe für Männer"])
+def test_short_utf8_is_never_taken_for_anything_else(text, tmp_path):
+    done = run("terms", saved(tmp_path / "a.csv", f"text,label\n{text},a\nother,b\n"), *NAMED)
+    assert (done.status, done.err) == (0, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+@pytest.mark.parametrize("shift", range(3))
+def test_the_sample_for_the_encoding_may_end_inside_a_character(encoding, shift, tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_HEAD", 512)
+    path = saved(tmp_path / "a.txt", (" " * shift + "味道很好 送餐很快\n" * 60 + "太慢\n").encode(encoding))
+    assert "太慢" in scores("terms", path)
+
+
+def test_bytes_that_do_not_decode_are_found_by_their_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_HEAD", 64)
+    path = saved(tmp_path / "a.csv", b"text,label\n" + b"plain,a\n" * 3000 + b"caf\xe9,b\n")
+    message = refusal("terms", path, *NAMED)
+    assert "a.csv, line 3002" in message and "--encoding" in message
+    assert "café" in scores("terms", path, *NAMED, "--encoding", "cp1252")
+
+
+def test_one_column_keeps_its_commas(tmp_path):
+    path = saved(tmp_path / "a.csv", 'text\nred, green\n"blue; pink"\n')
+    assert scores("terms", path).keys() == {"red", "green", "blue", "pink"}
+
+
+BAD = {
+    "long.csv": ("text,label\nok,a\nred, green,b\n", "line 3: 3 fields where the header has 2"),
+    "short.csv": ('title\n\ntext,label\n"o\nk",a\nred\n', "line 6: 1 field"),
+    "quote.tsv": ('text\tlabel\n"red\ta\nblue\tb\n', "line 2: a quote is not closed"),
+    "twice.csv": ("Text,TEXT,label\na,b,c\n", "more than one column named 'text'"),
+    "unknown.csv": (
+        "Report\nbody;label;id\na;b;1\n",
+        "no column 'text' (--text); its columns are 'body', 'label', 'id'",
+    ),
+    "broken.jsonl": ('{"text": "a", "label": 1}\n{"text": \n', "line 2: not JSON"),
+    "array.json": ('[\n{"text": "a", "label": 1}\n]\n', "line 1: JSON Lines has one"),
+    "deep.jsonl": ("[" * 100_000, "line 1: "),
+    "no text.jsonl": ('{"body": "a", "label": 1}\n', "no key 'text', only 'body', 'label'"),
+    "no label.jsonl": (
+        '{"text": "a", "stars": 1}\n',
+        "no column 'label' (--label); its columns are 'text', 'stars'",
+    ),
+    "labels.jsonl": ('{"text": "a", "label": [1, 2]}\n', "line 1: a label is one value"),
+    "nested.jsonl": ('{"text": {"a": 1}, "label": 1}\n', "line 1: a document is a string"),
+    "cut.csv.gz": (gzip.compress(table().encode())[:-12], "gzip data is damaged"),
+    "no bom.csv": ("text,label\na,b\n".encode("utf-16-le"), "--encoding utf-16-le"),
+    "book.xlsx": (b"PK\3\4", "save it as CSV"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_is_refused_with_its_cause(name, tmp_path):
+    content, cause = BAD[name]
+    message = refusal("terms", saved(tmp_path / name, content), *NAMED)
+    assert name in message and cause in message
+
+
+def test_a_line_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(source, "LONGEST_LINE", 50)
+    assert "line 2: longer than 50" in refusal("terms", "-", stdin=b"short\n" + b"long " * 20)
+
+
+def test_skipping_a_stray_quote_keeps_the_rows_after_it(tmp_path):
+    path = saved(tmp_path / "a.csv", table().replace("thé", '"stray,pos\nthé') + "a,b,c\nno label,\n")
+    assert scores("terms", path, *NAMED, "--skip-bad-rows") == EXPECTED
+    report = run("terms", path, *NAMED, "--skip-bad-rows").err
+    assert "skipped 2 bad rows" in report and "line 3" in report and "skipped 1 row without a label" in report
+
+
+def test_quotes_can_be_plain_text(tmp_path):
+    path = saved(tmp_path / "a.tsv", table('"{}\t{}', "text\tlabel"))
+    assert scores("terms", path, *NAMED, "--no-quotes") == EXPECTED
+
+
+def test_likely_mistakes_are_mentioned():
+    assert "name a key with --text" in run("terms", "-", stdin=OBJECTS).err
+    assert (
+        "'Pos', 'pos' look alike" in run("terms", "-", *NAMED, stdin=OBJECTS.replace(b"pos", b"Pos", 1)).err
+    )
+    assert "so far" in run("terms", "-", "--label", "stars", stdin=OBJECTS * 5).err
+
+
+MOMENT = dt.datetime(2024, 3, 14, 15, 30, tzinfo=dt.UTC)
+
+
+@pytest.mark.parametrize(
+    ("written", "form"),
+    [
+        ("2024-03-14T15:30:00", None),
+        ("2024-03-14 16:30+01:00", None),
+        ("2024-03-14T15:30:00.000Z", None),
+        (1710430200, None),
+        ("1710430200.0", None),
+        (1710430200000, None),
+        ("20240314153000", None),
+        ("2024/03/14 15:30", None),
+        ("14.03.2024 15:30", None),
+        ("3/14/2024 3:30 PM", None),
+        ("Thu, 14 Mar 2024 15:30:00 GMT", None),
+        ("Thu Mar 14 2024 16:30:00 GMT+0100", None),
+        ("14/Mar/2024:10:30:00 -0500", None),
+        ("14/03/24 15h30", "%d/%m/%y %Hh%M"),
+        (45365 + 15.5 / 24, "spreadsheet"),
+    ],
+)
+def test_spellings_of_a_time(written, form, tmp_path):
+    flags = (
+        "--time",
+        "t",
+        "--window",
+        "10s",
+        "--state",
+        tmp_path / "s",
+        *(["--time-format", form] if form else []),
+    )
+    scores("terms", "-", *flags, stdin=json_lines({"text": "oil", "t": written}))
+    estimator = streamfeat.load(tmp_path / "s")
+    for seconds, remembered in ((9.99, 1), (10.01, 0)):
+        estimator.advance(MOMENT + dt.timedelta(seconds=seconds))
+        assert estimator.n == remembered
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("01/02/2024 10:00", "'%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"),
+        ("14/03/24", "ambiguous"),
+        ("45365.5", "--time-format spreadsheet"),
+        ("15:30", "lacks a year"),
+        ("March 2024", "lacks a year, month or day"),
+        ("2024-03-14 10:00 CST", "time zone CST"),
+        ("yesterday", "is not a time"),
+        ("", "missing"),
+    ],
+)
+def test_a_doubtful_time_is_not_guessed(written, cause):
+    message = refusal(
+        "terms", "-", "--time", "t", "--window", "1d", stdin=json_lines({"text": "a", "t": written})
+    )
+    assert "line 1" in message and cause in message
+
+
+def test_ambiguous_dates_are_not_skipped_as_bad_rows():
+    rows = json.dumps({"text": "oil", "t": "01/02/2024"}).encode()
+    assert "ambiguous" in refusal(
+        "terms", "-", "--time", "t", "--window", "1d", "--skip-bad-rows", stdin=rows
+    )

@@ -1,0 +1,266 @@
+"""Saved state, signals, pipes, terminals and worker processes."""
+
+import errno
+import os
+import random
+import re
+import select
+import signal
+import subprocess
+import time
+
+import pytest
+from cli_support import COMMAND, json_lines, refusal, run, saved, scores, term_information
+
+import streamfeat
+from streamfeat.cli._input import documents as _documents
+from streamfeat.cli._run import checkpoints as _checkpoints
+from streamfeat.cli._run import interrupts as _interrupts
+from streamfeat.cli._run import parallel
+
+rng = random.Random(0)
+ROWS = [
+    (" ".join(rng.choices(["oil", "gas", "corn", "rice", "gold"][i % 3 :], k=3)), i % 3) for i in range(60)
+]
+LINES = [json_lines({"text": text, "label": label, "t": i}) for i, (text, label) in enumerate(ROWS)]
+LABELLED = ("--label", "label")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def started():
+    processes = []
+
+    def start(*arguments, **streams):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        processes.append(subprocess.Popen([*COMMAND, *map(str, arguments)], bufsize=0, **pipes | streams))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
+
+
+def test_resuming_and_merging_equal_one_run(tmp_path):
+    expected = pytest.approx(term_information(ROWS))
+    for name, lines in (("a", LINES[:20]), ("b", LINES[20:40]), ("b", LINES[40:])):
+        scores("terms", "-", *LABELLED, "--state", tmp_path / name, "-k", len(lines), stdin=b"".join(lines))
+    assert scores("show", tmp_path / "a", tmp_path / "b") == expected
+    assert scores("terms", "-", *LABELLED, "--state", tmp_path / "b", stdin=b"".join(LINES[:20])) == expected
+
+
+def test_state_from_python_code(tmp_path):
+    selector = streamfeat.TermSelector(k=50, on="body")
+    selector.learn_many([{"body": text} for text, _ in ROWS[:30]], [label for _, label in ROWS[:30]])
+    selector.save(tmp_path / "s")
+    got = scores("terms", "-", *LABELLED, "--state", tmp_path / "s", stdin=b"".join(LINES[30:]))
+    assert got == pytest.approx(term_information(ROWS))
+    shouting = streamfeat.TFIDF(preprocessor=str.upper)
+    shouting.learn_many(["oil", "gas"])
+    shouting.save(tmp_path / "s")
+    assert scores("show", tmp_path / "s").keys() == {"OIL", "GAS"}
+    assert "preprocessor" in refusal("terms", "-", "--state", tmp_path / "s")
+
+
+def test_other_settings_are_named_and_change_nothing(tmp_path):
+    state, other = tmp_path / "s", tmp_path / "other"
+    scores("terms", "-", *LABELLED, "--state", state, "--window", 50, stdin=b"".join(LINES))
+    before = state.read_bytes()
+    message = refusal("terms", "-", *LABELLED, "--state", state, "--ngram-range", 1, 2, stdin=LINES[0])
+    assert "--ngram-range was 1 1 and is now 1 2; --window was 50 and is now none" in message
+    assert "holds terms with --label, but this is pairs" in refusal("pairs", "-", "--state", state)
+    scores("terms", "-", *LABELLED, "--state", other, stdin=LINES[0])
+    assert "--window" in refusal("show", state, other)
+    assert state.read_bytes() == before
+
+
+def test_a_file_that_is_no_state_is_left_alone(tmp_path):
+    path = saved(tmp_path / "data.csv", "text\noil\n")
+    assert "not a streamfeat state" in refusal("terms", path, "--state", path)
+    assert path.read_text() == "text\noil\n"
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_a_failed_run_on_files_undoes_its_checkpoints(existed, tmp_path, monkeypatch):
+    state = tmp_path / "s"
+    if existed:
+        scores("terms", "-", *LABELLED, "--state", state, stdin=LINES[0])
+    before = existed and state.read_bytes()
+    read = _documents.Documents.__iter__
+
+    def slowly(documents):
+        for i, document in enumerate(read(documents)):
+            if i == 10:
+                until(lambda: state.exists() and streamfeat.load(state).n > 1)
+            yield document
+
+    monkeypatch.setattr(_documents.Documents, "__iter__", slowly)
+    path = saved(tmp_path / "a.jsonl", b"".join(LINES) + b"oops\n")
+    assert "line 61" in refusal("terms", path, *LABELLED, "--state", state, "--checkpoint-interval", 0)
+    assert (state.exists() and state.read_bytes()) == before
+
+
+def test_a_failed_run_on_a_pipe_keeps_what_cannot_be_read_again(tmp_path):
+    message = refusal("terms", "-", *LABELLED, "--state", tmp_path / "s", stdin=b"".join(LINES) + b"oops\n")
+    assert "the 60 learned before it are saved" in message and streamfeat.load(tmp_path / "s").n == 60
+
+
+@posix
+def test_a_full_disk_ends_a_run_that_waits_for_input(tmp_path, monkeypatch):
+    def full(checkpoints):
+        raise OSError(errno.ENOSPC, "No space left on device", str(checkpoints.path))
+
+    def silent(documents):
+        yield "oil", None, None, "-", 1
+        time.sleep(60)
+        pytest.fail("the run went on")
+
+    monkeypatch.setattr(_checkpoints.Checkpoints, "save", full)
+    monkeypatch.setattr(_documents.Documents, "__iter__", silent)
+    assert "No space left" in refusal("terms", "-", "--state", tmp_path / "s", "--checkpoint-interval", 0)
+
+
+def test_a_signal_and_its_echo_never_cut_a_document_short():
+    finished = []
+    with _interrupts.Interrupts() as interrupts:
+        for item in interrupts.guard(iter("abc")):
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGTERM)
+            finished.append(item)
+    assert (finished, interrupts.status) == (["a"], 130)
+
+
+@posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_silent_pipe_is_checkpointed_and_a_signal_prints_the_ranking(number, tmp_path, started):
+    state = tmp_path / "s"
+    process = started("terms", "-", *LABELLED, "--state", state, "--checkpoint-interval", 0.1)
+    process.stdin.write(b"".join(LINES))
+    until(lambda: state.exists() and streamfeat.load(state).n == 60)
+    process.send_signal(number)
+    assert process.wait(60) == 128 + number
+    assert process.stdout.read().decode() == run("terms", "-", *LABELLED, stdin=b"".join(LINES)).out
+    assert process.stderr.read() == b"streamfeat: stopped after 60 documents\n"
+
+
+@posix
+def test_a_closed_pipe_ends_quietly_with_the_state_saved(tmp_path, started):
+    process = started("terms", "-", *LABELLED, "--state", tmp_path / "s")
+    process.stdout.close()
+    process.stdin.write(b"".join(LINES))
+    process.stdin.close()
+    assert (process.stderr.read(), process.wait(60)) == (b"", 141)
+    assert streamfeat.load(tmp_path / "s").n == 60
+
+
+@posix
+def test_a_terminal_shows_each_line_of_a_slow_pipe_as_text(started):
+    ours, theirs = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
+    process = started("terms", "-", "--text", "text", stdout=theirs, stderr=theirs, env=environment)
+    seen = bytearray()
+
+    def shows(pattern):
+        while select.select([ours], [], [], 0)[0]:
+            seen.extend(os.read(ours, 1 << 16))
+        return re.search(pattern, re.sub(rb"\x1b\[[\d;]*m", b"", seen))
+
+    process.stdin.write(json_lines({"text": ["[red]oil", "\x1b]0;title\x07"]}))
+    until(lambda: shows(rb"\[red\]oil") and shows(rb"1 document, [\d.]+ a second"))
+    process.stdin.write(json_lines({"text": "wheat wheat"}))
+    until(lambda: shows(rb"wheat +0\.6931 +new") and shows(rb"\[red\]oil +0\.3466 +-1"))
+    process.stdin.close()
+    until(lambda: shows(rb"wheat  +0\.6931  [^ n]") and process.poll() == 0)
+    assert b"\x1b]0;" not in seen
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_jobs_equal_one_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "_CHARACTERS", 500)
+    flags = (
+        "terms",
+        saved(tmp_path / "a.jsonl", b"".join(LINES)),
+        *LABELLED,
+        "--time",
+        "t",
+        "--window",
+        "30s",
+    )
+    assert scores(*flags, "--jobs", 2) == pytest.approx(term_information(ROWS[30:]))
+
+
+def test_jobs_read_several_files_as_one_process_does(tmp_path, monkeypatch):
+    table = "text,label\n" + "".join(f"{text} café,{label}\n" for text, label in ROWS)
+    files = [
+        saved(tmp_path / f"{i}.jsonl", b"".join(LINES[i::6]) + b'oops\n{"text": "no"}\n') for i in range(6)
+    ]
+    files.append(saved(tmp_path / "other.csv", table.replace(",1", ",one").replace(",2", ",").encode()))
+    files.append(saved(tmp_path / "wide.csv", "text,label\nsoya,beans\n".encode("utf-16")))
+    flags = ("terms", *files, *LABELLED, "--per-label")
+    skipping, stopping = run(*flags, "--skip-bad-rows"), run(*flags)
+    assert "6 bad rows" in skipping.err and "as utf-16" in skipping.err and "0.jsonl, line 11" in stopping.err
+
+    read_here, read = [], _documents.Documents.of
+    monkeypatch.setattr(
+        _documents.Documents, "of", lambda self, source: read_here.append(source.path) or read(self, source)
+    )
+    assert run(*flags, "--skip-bad-rows", "--jobs", 2) == skipping
+    assert read_here == [str(tmp_path / "other.csv")]  # its label "0" is the 0 of the files before it
+    assert run(*flags, "--jobs", 2) == stopping
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    from distributed import LocalCluster
+
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, processes=False, protocol="tcp", **loopback
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+TOO_WIDE = json_lines({"text": " ".join(f"w{i}" for i in range(15_001))})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "last"),
+    [
+        ("terms - --text text", b""),
+        ("columns - --label label --discrete all --ignore t", b""),
+        ("terms - --label label", b"oops\n"),
+        ("pairs - --text text --span document", TOO_WIDE + LINES[0]),
+        ("pairs - --text text --span document --skip-bad-rows", TOO_WIDE + LINES[0]),
+    ],
+    ids=["terms", "columns", "bad row", "past a limit", "skipped"],
+)
+def test_a_cluster_gives_the_same_output_messages_and_state(
+    arguments, last, scheduler, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(parallel, "_CHARACTERS", 1000)
+    stdin = b"".join(LINES) + last
+    alone = run(*arguments.split(), "--state", tmp_path / "a", stdin=stdin)
+    assert run(*arguments.split(), "--state", tmp_path / "b", "--scheduler", scheduler, stdin=stdin) == alone
+    assert scores("show", tmp_path / "b") == pytest.approx(scores("show", tmp_path / "a"))
+    assert streamfeat.load(tmp_path / "b").n >= 60
+
+
+def test_a_cluster_does_the_learning(scheduler, monkeypatch):
+    monkeypatch.setattr(parallel.Learner, "learn", lambda *_: pytest.fail("learned in this process"))
+    got = scores("terms", "-", *LABELLED, "--scheduler", scheduler, stdin=b"".join(LINES))
+    assert got == pytest.approx(term_information(ROWS))
+    flags = ("columns", "-", *LABELLED, "--discrete", "all", "--time", "t", "--window", "30s")
+    assert scores(*flags, "--scheduler", scheduler, stdin=b"".join(LINES)).keys() == {"text"}
