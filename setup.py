@@ -8,7 +8,7 @@ from setuptools.command.build_ext import build_ext
 
 # Fused multiply-adds are off, because a window must subtract exactly the product that it added.
 FLAGS = {"msvc": ["/O2", "/fp:precise"]}
-GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off"]
+GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off", "-Wno-sign-compare"]
 
 
 class Build(build_ext):

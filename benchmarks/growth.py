@@ -60,4 +60,4 @@ def compare(model: Any, *streams: list[tuple[str, int]]) -> str:
 
 def entries(model: Any) -> int:
     """Terms, plus word pairs or (term, label) cells."""
-    return sum(model._stream.sizes()[1:3])
+    return model._stream.n_terms + model._stream.n_pairs

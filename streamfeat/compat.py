@@ -13,11 +13,11 @@ from scipy import sparse
 
 from ._base import batches
 from ._kernels.document import is_missing
+from ._kernels.order import by_name
 from ._tabular.samples import NUMBERS, finite
 from .cooccurrence import Cooccurrence
 from .feature_selector import FeatureSelector
 from .hashing import HashingTFIDF
-from .ranking import _by_name
 from .term_selector import TermSelector
 from .tfidf import TFIDF
 
@@ -274,4 +274,4 @@ def _feature_columns(selector: FeatureSelector, name: Hashable) -> list[Hashable
 
 def _order(key: Any) -> tuple[Any, ...]:
     """Positions in their own order, then names in the alphabet's."""
-    return (0, key) if isinstance(key, numbers.Integral) else (1, *_by_name(key))
+    return (0, key) if isinstance(key, numbers.Integral) else (1, by_name(key))

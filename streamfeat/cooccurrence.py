@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, Unpack
 
 from ._base import checks, forgetting
 from ._base.forgetting import Duration
+from ._base.traits import MEASURE_NAMES, Traits
 from ._kernels.cooccurrence import MEASURES, PairStream
+from ._kernels.reader import Reader
+from ._text import options
 from ._text.estimator import UnlabelledEstimator
+from ._text.options import WordOptions
 from .ranking import Ranking
 
 __all__ = ["Cooccurrence"]
 
 
+@options.takes(options.WORDS)
 class Cooccurrence(UnlabelledEstimator[PairStream]):
     """Counts word pairs, and scores them by pointwise mutual information and its kin.
+
+    Each Han or kana character is a word of its own.
 
     Parameters
     ----------
@@ -31,12 +38,11 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         What rankings go by: `"pmi"`, `"npmi"`, or `"mi"`, which lists only pairs of positive PMI.
     min_count
         Rankings leave out pairs with a lower count.
-    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer
-        How a document becomes words; see `streamfeat.tokenize`. Here each Han or kana character is a word.
     window, half_life
         How to forget: a number of documents, or a `timedelta` of event time.
     max_pairs
         A hard cap on the pairs held; see `error_bound`.
+    **text
 
     Examples
     --------
@@ -65,16 +71,10 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         symmetric: bool = False,
         measure: str = "pmi",
         min_count: float = 5,
-        on: Hashable | None = None,
-        strip_accents: bool = False,
-        lowercase: bool = True,
-        preprocessor: Callable[[str], str] | None = None,
-        stop_words: Collection[str] | str | None = None,
-        tokenizer_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
         window: Duration | None = None,
         half_life: Duration | None = None,
         max_pairs: int | None = None,
+        **text: Unpack[WordOptions],
     ) -> None:
         self.k = checks.integer("k", k, 1)
         self.span = None if span is None else checks.integer("span", span, 2, 2**31 - 1)
@@ -82,7 +82,22 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         self.measure = checks.choice("measure", measure, *MEASURES)
         self.min_count = checks.amount("min_count", min_count)
         memory = forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
-        self._begin(PairStream, locals(), memory, memory["max_pairs"] or 0, self.span or 0, self.symmetric)
+        self._begin(
+            PairStream,
+            text,
+            memory,
+            cap=memory["max_pairs"] or 0,
+            span=self.span or 0,
+            symmetric=self.symmetric,
+        )
+
+    def _new_reader(self, checked: dict[str, Any]) -> Reader:
+        # This estimator finds words as pairs, so it takes Han and kana one character at a time.
+        return options.reader(checked, bigrams=False)
+
+    @property
+    def _traits(self) -> Traits:
+        return super()._traits._replace(ranks="pair", measure=MEASURE_NAMES[self.measure])
 
     @property
     def _mutable_attributes(self) -> set[str]:
@@ -90,12 +105,12 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
 
     def _configure(self) -> None:
         super()._configure()
-        self._stream.configure(self.measure, checks.cut(self.k, 0), self.min_count)
+        self._stream.configure(measure=self.measure, k=checks.cut(self.k, 0), min_count=self.min_count)
 
     @property
     def n_pairs(self) -> int:
         """How many pairs are held. An unordered pair is held once."""
-        return self._stream.sizes()[2]
+        return self._stream.n_pairs
 
     def count(self, a: Hashable, b: Hashable) -> float:
         """The weighted count of the pair. O(1), as are `pmi`, `npmi` and `mi`."""

@@ -11,14 +11,17 @@ import numpy as np
 from river import base
 
 from ._base import batches, checks, forgetting, label_limit
+from ._base.errors import SettingError, SettingWarning
 from ._base.forgetting import Duration, Time
 from ._base.stateful import State, Stateful
+from ._base.traits import MEASURE_NAMES, Traits
 from ._kernels.document import amount, is_missing
+from ._kernels.order import by_name
 from ._tabular import samples
 from ._tabular.columns import Columns
 from ._tabular.features import MAX_VALUES, Counted, Feature
 from ._tabular.tally import UNIT, exact, hashable
-from .ranking import Ranking, _by_name
+from .ranking import Ranking
 
 __all__ = ["FeatureSelector"]
 
@@ -83,6 +86,22 @@ class FeatureSelector(
         self._best: frozenset[Hashable] | None = None  # the top k, until anything changes
 
     @property
+    def _traits(self) -> Traits:
+        unordered = forgetting.merge_obstacle(window=self.window)
+        sampled = SettingError(
+            "cannot merge neighbour estimates, only counts; bin numbers, and name all in {discrete}"
+        )
+        return Traits(
+            takes="rows",
+            needs_label=True,
+            needs_time=forgetting.is_timed(self.window),
+            ranks="column",
+            measure=MEASURE_NAMES["mi"],
+            merge_obstacle=unordered or (None if self.discrete is True else sampled),
+            merges_sometimes=unordered is None,
+        )
+
+    @property
     def _mutable_attributes(self) -> set[str]:
         return {"k"}
 
@@ -105,7 +124,7 @@ class FeatureSelector(
     def labels(self) -> list[Any]:
         """The labels that are held, sorted by `str`."""
         with self._lock:
-            return sorted(self._columns.labels.weights, key=_by_name)
+            return sorted(self._columns.labels.weights, key=by_name)
 
     def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
         """Learn a row of weight `w` at time `t`. One whose label is `None` or NaN is skipped."""
@@ -183,7 +202,6 @@ class FeatureSelector(
             return list(feature.table.values.weights) if isinstance(feature, Counted) else None
 
     def _merge(self, other: Self) -> None:
-        forgetting.check_merge(window=self.window)
         theirs = other.clone(include_attributes=True)._columns  # a copy, so that no call holds two locks
         with self._lock:
             self._best = None
@@ -212,7 +230,7 @@ def _check_discrete(value: Any) -> str | bool | tuple[Hashable, ...]:
     names = [hashable("a name in discrete", name) for name in value]
     if any(isinstance(name, bool | np.bool_) for name in names):
         raise TypeError(f"{expected}; give names, not a mask")
-    return tuple(sorted(dict.fromkeys(names), key=_by_name)) or "auto"
+    return tuple(sorted(dict.fromkeys(names), key=by_name)) or "auto"
 
 
 def _check_row(x: Any) -> Mapping[Any, Any]:
@@ -229,8 +247,10 @@ def _new_identifiers(features: Iterable[Feature]) -> list[Hashable]:
 
 def _warn_of(identifiers: list[Hashable]) -> None:
     for name in identifiers:
-        warnings.warn(
-            f"feature {name!r} looks like an identifier, so it is left out while over half of its values, or "
-            f"over {MAX_VALUES:,}, are distinct; name it in `discrete` to keep it",
-            stacklevel=4,
+        warning = SettingWarning(
+            "feature {!r} looks like an identifier, so it is left out while over half of its values, or over "
+            "{:,}, are distinct; name it in `{discrete}` to keep it",
+            name,
+            MAX_VALUES,
         )
+        warnings.warn(warning, stacklevel=4)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import Any
+from typing import Any, Unpack
 
 from ._base import checks, forgetting
 from ._base.forgetting import Duration
+from ._base.traits import Traits
 from ._kernels.hashing import HashingStream
+from ._text import options
 from ._text.estimator import UnlabelledEstimator
+from ._text.options import TextOptions
 from .ranking import Ranking
 
 __all__ = ["HashingTFIDF"]
 
 
+@options.takes(options.ALL)
 class HashingTFIDF(UnlabelledEstimator[HashingStream]):
     """TF-IDF by hash bucket, with a document count and a name for each bucket in use.
 
@@ -26,10 +29,9 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
         The number of buckets, which bounds the memory however many terms come.
     normalize
         Whether to scale each transformed document to unit length.
-    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer, ngram_range
-        How a document becomes terms; see `streamfeat.tokenize`.
     window, half_life
         How to forget: a number of documents, or a `timedelta` of event time. A window stores its documents.
+    **text
 
     Examples
     --------
@@ -51,20 +53,19 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
         n_features: int = 2**20,
         *,
         normalize: bool = True,
-        on: Hashable | None = None,
-        strip_accents: bool = False,
-        lowercase: bool = True,
-        preprocessor: Callable[[str], str] | None = None,
-        stop_words: Collection[str] | str | None = None,
-        tokenizer_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
-        ngram_range: tuple[int, int] = (1, 1),
         window: Duration | None = None,
         half_life: Duration | None = None,
+        **text: Unpack[TextOptions],
     ) -> None:
         self.n_features = checks.integer("n_features", n_features, 1, 2**31 - 1)
         self.normalize = checks.flag("normalize", normalize)
-        self._begin(HashingStream, locals(), forgetting.check_memory(window, half_life), 0, self.n_features)
+        self._begin(
+            HashingStream, text, forgetting.check_memory(window, half_life), n_buckets=self.n_features
+        )
+
+    @property
+    def _traits(self) -> Traits:
+        return super()._traits._replace(measure="mean TF-IDF")
 
     @property
     def _mutable_attributes(self) -> set[str]:
@@ -72,12 +73,12 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
 
     def _configure(self) -> None:
         super()._configure()
-        self._stream.configure(self.normalize, False, False, 0, 0, 0, 0, 1)
+        self._stream.configure(normalize=self.normalize)
 
     @property
     def n_terms(self) -> int:
         """How many buckets are in use, each with its one name."""
-        return self._stream.sizes()[2]
+        return self._stream.n_pairs
 
     def df(self, term: str) -> float:
         """The weight of the documents that hold any term of this term's bucket."""

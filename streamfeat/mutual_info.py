@@ -10,11 +10,13 @@ from typing import Any, Self
 from river.stats.base import Bivariate
 
 from ._base import checks
+from ._base.errors import SettingError
+from ._base.state_checks import require
 from ._base.stateful import State, Stateful
+from ._base.traits import Traits
 from ._kernels.document import amount, is_missing
 from ._tabular import samples
 from ._tabular.tally import UNIT, Table, exact, hashable
-from ._text.consistency import _require
 
 __all__ = ["KNNMutualInfo", "MutualInfo"]
 
@@ -45,6 +47,10 @@ class MutualInfo(Stateful, Bivariate[float]):
     def __init__(self) -> None:
         self._table = Table()
         self._lock = threading.RLock()
+
+    @property
+    def _traits(self) -> Traits:
+        return Traits(takes="values")
 
     @property
     def n(self) -> float:
@@ -147,6 +153,11 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
         self._lock = threading.RLock()
 
     @property
+    def _traits(self) -> Traits:
+        obstacle = SettingError("cannot merge neighbour estimates: their samples do not add up")
+        return Traits(takes="values", merge_obstacle=obstacle)
+
+    @property
     def n(self) -> int:
         """How many samples are held."""
         with self._lock:
@@ -168,9 +179,6 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
         with self._lock:
             return self._samples.estimate()
 
-    def _merge(self, other: Self) -> None:
-        raise ValueError("cannot merge neighbour estimates: their samples do not add up")
-
     def _snapshot(self) -> State:
         with self._lock:
             return self._samples.snapshot(list(self._samples.held) if self.window else None)
@@ -181,4 +189,4 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
             serials, seen = list(self._samples.held), self._samples.seen
             latest = range(max(0, seen - self.window), seen)
             fits = len(serials) == len(latest) and serials == list(latest)
-            _require(fits, "the samples are not the window's")
+            require(fits, "the samples are not the window's")

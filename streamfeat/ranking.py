@@ -18,11 +18,6 @@ if TYPE_CHECKING:
 __all__ = ["Ranking"]
 
 
-def _by_name(key: Hashable) -> tuple[str, str]:
-    """The order of features or labels that nothing else separates. The type's name tells 1 from "1"."""
-    return str(key), type(key).__name__
-
-
 class _Entry(NamedTuple):
     feature: Any
     score: float

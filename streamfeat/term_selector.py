@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, Unpack
 
 from river import base
 
 from ._base import batches, checks, forgetting, label_limit
 from ._base.forgetting import Duration, Time
+from ._base.traits import MEASURE_NAMES, Traits
+from ._kernels.order import by_name
 from ._kernels.selector import SelectorStream
 from ._kernels.term_scores import MEASURES
-from ._text.estimator import TextEstimator, count_and_share
-from .ranking import Ranking, _by_name
+from ._text import options
+from ._text.estimator import TextEstimator, df_filter
+from ._text.options import TextOptions
+from .ranking import Ranking
 
 __all__ = ["TermSelector"]
 
 
 # river's pipelines transform with a step only if it is a Transformer, and its unions hand labels only to
 # the two supervised classes.
+@options.takes(options.ALL)
 class TermSelector(
     base.MiniBatchSupervisedTransformer, TextEstimator[SelectorStream], base.SupervisedTransformer
 ):
@@ -33,12 +38,11 @@ class TermSelector(
         pointwise mutual information with any label.
     min_df
         Rankings leave out terms in fewer documents: an int is a count, a float a share.
-    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer, ngram_range
-        How a document becomes terms; see `streamfeat.tokenize`.
     window, half_life
         How to forget: a number of documents, or a `timedelta` of event time.
     max_terms
         A hard cap on the terms held; see `error_bound`.
+    **text
 
     Examples
     --------
@@ -65,23 +69,22 @@ class TermSelector(
         *,
         measure: str = "mi",
         min_df: float = 0,
-        on: Hashable | None = None,
-        strip_accents: bool = False,
-        lowercase: bool = True,
-        preprocessor: Callable[[str], str] | None = None,
-        stop_words: Collection[str] | str | None = None,
-        tokenizer_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
-        ngram_range: tuple[int, int] = (1, 1),
         window: Duration | None = None,
         half_life: Duration | None = None,
         max_terms: int | None = None,
+        **text: Unpack[TextOptions],
     ) -> None:
         self.k = checks.integer("k", k, 1)
         self.measure = checks.choice("measure", measure, *MEASURES)
         self.min_df = checks.count_or_share("min_df", min_df)
         memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
-        self._begin(SelectorStream, locals(), memory, memory["max_terms"] or 0)
+        self._begin(SelectorStream, text, memory, cap=memory["max_terms"] or 0)
+
+    @property
+    def _traits(self) -> Traits:
+        return super()._traits._replace(
+            needs_label=True, ranks_by_label=True, measure=MEASURE_NAMES[self.measure]
+        )
 
     @property
     def _mutable_attributes(self) -> set[str]:
@@ -89,12 +92,12 @@ class TermSelector(
 
     def _configure(self) -> None:
         super()._configure()
-        self._stream.configure(self.measure, checks.cut(self.k, 0), *count_and_share(self.min_df))
+        self._stream.configure(measure=self.measure, k=checks.cut(self.k, 0), **df_filter("min", self.min_df))
 
     @property
     def labels(self) -> list[Any]:
         """The labels that are held, sorted by `str`."""
-        return sorted(self._stream.labels(), key=_by_name)
+        return sorted(self._stream.labels(), key=by_name)
 
     def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
         """Count a document with the label `y`. One whose label is `None` or NaN is skipped."""
@@ -124,7 +127,6 @@ class TermSelector(
             self._warn_if_unreliable(
                 "min_df", self.min_df * (self.n if isinstance(self.min_df, float) else 1)
             )
-        sizes = self._stream.sizes()
-        if not self._warned_of_labels and label_limit.warn_if_too_many(sizes[5], sizes[0]):
+        if not self._warned_of_labels and label_limit.warn_if_too_many(self._stream.n_labels, self.n):
             self._warned_of_labels = True
         return self._ranking(k, self.k, label)

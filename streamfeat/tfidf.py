@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, Unpack
 
 from ._base import checks, forgetting
+from ._base.errors import SettingError
 from ._base.forgetting import Duration
+from ._base.traits import Traits
 from ._kernels.tfidf import TfidfStream
-from ._text.estimator import UnlabelledEstimator, count_and_share
+from ._text import options
+from ._text.estimator import UnlabelledEstimator, df_filter
+from ._text.options import TextOptions
 from .ranking import Ranking
 
 __all__ = ["TFIDF"]
 
 
+@options.takes(options.ALL)
 class TFIDF(UnlabelledEstimator[TfidfStream]):
     """TF-IDF weights that equal scikit-learn's `TfidfVectorizer` over the documents seen so far.
 
@@ -21,8 +26,6 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
     ----------
     normalize
         Whether to scale each transformed document to unit length.
-    on, strip_accents, lowercase, preprocessor, stop_words, tokenizer_pattern, tokenizer, ngram_range
-        How a document becomes terms; see `streamfeat.tokenize`.
     idf_formula
         `"smooth"` for ln((N + 1) / (df + 1)) + 1, or `"plain"` for ln(N / df).
     sublinear_tf
@@ -36,6 +39,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         How to forget: a number of documents, or a `timedelta` of event time.
     max_terms
         A hard cap on the terms held; see `error_bound`.
+    **text
 
     Examples
     --------
@@ -53,14 +57,6 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         self,
         normalize: bool = True,
         *,
-        on: Hashable | None = None,
-        strip_accents: bool = False,
-        lowercase: bool = True,
-        preprocessor: Callable[[str], str] | None = None,
-        stop_words: Collection[str] | str | None = None,
-        tokenizer_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
-        ngram_range: tuple[int, int] = (1, 1),
         idf_formula: str = "smooth",
         sublinear_tf: bool = False,
         min_df: float = 0,
@@ -69,6 +65,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         window: Duration | None = None,
         half_life: Duration | None = None,
         max_terms: int | None = None,
+        **text: Unpack[TextOptions],
     ) -> None:
         self.normalize = checks.flag("normalize", normalize)
         self.idf_formula = checks.choice("idf_formula", idf_formula, "smooth", "plain")
@@ -76,10 +73,14 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         self.min_df = checks.count_or_share("min_df", min_df)
         self.max_df = checks.count_or_share("max_df", max_df)
         if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
-            raise ValueError(f"min_df={min_df!r} is above max_df={max_df!r}, so no term could pass")
+            raise SettingError("{min_df}={!r} is above {max_df}={!r}, so no term could pass", min_df, max_df)
         self.k = None if k is None else checks.integer("k", k, 1)
         memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
-        self._begin(TfidfStream, locals(), memory, memory["max_terms"] or 0)
+        self._begin(TfidfStream, text, memory, cap=memory["max_terms"] or 0)
+
+    @property
+    def _traits(self) -> Traits:
+        return super()._traits._replace(measure="mean TF-IDF")
 
     @property
     def _mutable_attributes(self) -> set[str]:
@@ -88,12 +89,12 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
     def _configure(self) -> None:
         super()._configure()
         self._stream.configure(
-            self.normalize,
-            self.idf_formula == "plain",
-            self.sublinear_tf,
-            checks.cut(self.k, 0),
-            *count_and_share(self.min_df),
-            *count_and_share(self.max_df),
+            normalize=self.normalize,
+            plain=self.idf_formula == "plain",
+            sublinear=self.sublinear_tf,
+            k=checks.cut(self.k, 0),
+            **df_filter("min", self.min_df),
+            **df_filter("max", self.max_df),
         )
 
     def df(self, term: Hashable) -> float:

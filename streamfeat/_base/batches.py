@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .errors import Worded
+
 Row = dict[Any, Any]
 
 
@@ -113,7 +115,9 @@ def transform_each(transform: Callable[[Any], Row], documents: Iterable[Any]) ->
 
 
 def _locate(error: Exception, position: int) -> None:
-    if type(error) in (TypeError, ValueError) and len(error.args) == 1:
+    if isinstance(error, Worded):
+        error.prefix(f"row {position}: ")
+    elif type(error) in (TypeError, ValueError) and len(error.args) == 1:
         error.args = (f"row {position}: {error}",)
     else:
         error.add_note(f"at row {position}")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .._kernels.clock import Clock
 from . import checks
+from .errors import Setting, SettingError, SettingTypeError
 
 Duration = float | dt.timedelta
 Time = dt.date | float
@@ -27,16 +28,18 @@ def check_duration(name: str, value: Any) -> Duration | None:
         value = value.astype("m8[us]").item()
     if isinstance(value, dt.timedelta):
         if value < _MICROSECOND:
-            raise ValueError(f"{name} must be positive, got {value!r}")
+            raise SettingError("{} must be positive, got {!r}", Setting(name), value)
         return value // _MICROSECOND * _MICROSECOND
     if not checks.is_number(value):
-        raise TypeError(f"{name} must be a number of documents or a timedelta, got {value!r}")
+        raise SettingTypeError(
+            "{} must be a number of documents or a timedelta, got {!r}", Setting(name), value
+        )
     if not 0 < value <= 2**53:
-        raise ValueError(f"{name} must be positive and at most 2**53 documents, got {value!r}")
+        raise SettingError("{} must be positive and at most 2**53 documents, got {!r}", Setting(name), value)
     if value == int(value):
         return int(value)
     if name == "window":
-        raise ValueError(f"window counts whole documents, got {value!r}; for time, pass a timedelta")
+        raise SettingError("{window} counts whole documents, got {!r}; for time, pass a timedelta", value)
     return float(value)
 
 
@@ -64,31 +67,44 @@ def check_memory(window: Any, half_life: Any, cap_name: str = "", cap: Any = Non
         "half_life": check_duration("half_life", half_life),
     }
     if window is not None and half_life is not None:
-        raise ValueError("give window or half_life, not both")
+        raise SettingError("give {window} or {half_life}, not both")
     if window is not None and cap is not None:
-        raise ValueError(f"{cap_name} cannot be combined with window; use half_life to forget under a cap")
+        raise SettingError(
+            "{} cannot be combined with {window}; use {half_life} to forget under a cap", Setting(cap_name)
+        )
     if cap_name:
         options[cap_name] = None if cap is None else checks.integer(cap_name, cap, 1, 2**31 - 1)
     return options
 
 
-def check_advance(window: Duration | None, half_life: Duration | None = None) -> None:
-    if not isinstance(window or half_life, dt.timedelta):
+def is_timed(*durations: Duration | None) -> bool:
+    return any(isinstance(duration, dt.timedelta) for duration in durations)
+
+
+def check_advance(*durations: Duration | None) -> None:
+    if not is_timed(*durations):
         raise ValueError("advance needs event time: a window or half_life that is a timedelta")
 
 
-def check_merge(**durations: Duration | None) -> None:
+def merge_obstacle(**durations: Duration | None) -> SettingError | None:
+    """Why estimators that forget in this way cannot merge, if they cannot."""
     for name, value in durations.items():
         if isinstance(value, int | float):
-            raise ValueError(
-                f"cannot merge with {name}={value}: it counts documents, and two streams have no common "
-                "order; use a timedelta"
+            return SettingError(
+                "cannot merge with {} {}: it counts documents, and two streams have no common order; "
+                "give a span of time (a timedelta)",
+                Setting(name),
+                value,
             )
+    return None
 
 
-def clock(
-    window: Duration | None, half_life: Duration | None
-) -> tuple[float, float, Callable[[Any], float] | None]:
-    """The two lengths in the clock's unit, 0 where not set, and the function that reads `t` if one must."""
-    lengths = [d / _MICROSECOND if isinstance(d, dt.timedelta) else d or 0 for d in (window, half_life)]
-    return lengths[0], lengths[1], microseconds if isinstance(window or half_life, dt.timedelta) else None
+def length(duration: Duration | None) -> float:
+    """A duration in the clock's unit; 0 for none."""
+    return duration / _MICROSECOND if isinstance(duration, dt.timedelta) else duration or 0
+
+
+def clock(window: Duration | None, half_life: Duration | None) -> Clock:
+    """A new clock, at its start."""
+    read = microseconds if is_timed(window, half_life) else None
+    return Clock(window=length(window), half_life=length(half_life), read=read)

@@ -6,20 +6,30 @@ import abc
 import copy
 import functools
 import inspect
+import math
 import os
 import pickle
 import types
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from river import base
 
-from .. import storage
-
-State = dict[str, Any]
+from .. import _file_format
+from . import saving
+from .errors import Setting, SettingError
+from .state_checks import State as State
+from .traits import Traits
 
 
 class Stateful(base.Base, metaclass=abc.ABCMeta):
     """A subclass stores each checked constructor argument once, under its own name."""
+
+    _nested: ClassVar[tuple[str, ...]] = ()  # the settings that are estimators themselves
+
+    @property
+    @abc.abstractmethod
+    def _traits(self) -> Traits:
+        """What follows from the class and its settings, whatever has been learned."""
 
     @abc.abstractmethod
     def _snapshot(self) -> State:
@@ -29,12 +39,20 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
     def _restore(self, state: State) -> None:
         """Fill a new estimator from an untrusted snapshot; raise `ValueError` if it is inconsistent."""
 
-    @abc.abstractmethod
     def _merge(self, other: Self) -> None:
-        """Add an estimator with the same settings, which may be this one."""
+        """Add an estimator with the same settings, which may be this one, unless the traits rule it out."""
+        raise NotImplementedError
 
     def _configure(self) -> None:
         """Take note that a mutable setting has changed."""
+
+    def _now(self) -> float:
+        """Event time in epoch seconds; −inf before the first event, or without such a clock."""
+        return -math.inf
+
+    def _bytes_held(self) -> int:
+        """Roughly the memory in use. It may be asked often, so a large estimator should answer in O(1)."""
+        return int(self._raw_memory_usage)
 
     def merge(self, other: Self) -> None:
         """Add what `other` has learned to this estimator, leaving `other` as it is.
@@ -46,18 +64,25 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         if type(other) is not type(self):
             raise ValueError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
-        theirs = other._settings()
         if differences := [
-            f"{name} is {mine!r} here and {theirs[name]!r} there"
-            for name, mine in self._settings().items()
-            if not _same_setting(name, mine, theirs[name])
+            SettingError("{} is {!r} here and {!r} there", Setting(name), mine, theirs)
+            for name, mine, theirs in self._differences(other)
         ]:
-            raise ValueError(f"cannot merge estimators with different settings: {'; '.join(differences)}")
+            listed = "; ".join(["{}"] * len(differences))
+            raise SettingError(f"cannot merge estimators with different settings: {listed}", *differences)
+        traits = self._traits
+        if traits.merge_obstacle is not None and not traits.merges_sometimes:
+            raise traits.merge_obstacle
         self._merge(other)
+
+    def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
+        """Each setting in which another estimator of this class differs: its name, ours and theirs."""
+        settings = ((name, getattr(self, name), getattr(other, name)) for name in _all_names(type(self)))
+        return [setting for setting in settings if not _same_setting(*setting)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the settings and counts to one file, atomically. `streamfeat.load` opens it."""
-        storage._save(path, self)
+        _file_format.write(path, saving.described(self) | {"state": self._snapshot()})
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
         """An estimator with the same settings; with `include_attributes`, also the same counts."""
@@ -84,13 +109,29 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
             self._configure()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _setting_names(type(self)) and name in vars(self):
+        if name in _all_names(type(self)) and name in vars(self):
             self.mutate({name: value})
         else:
             super().__setattr__(name, value)
 
     def _settings(self, cls: type | None = None) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _setting_names(cls or type(self))}
+        """The arguments with which `cls`, by default this estimator's own class, makes one like it."""
+        if cls is not None:
+            return {name: getattr(self, name) for name in _own_names(cls)}
+        cls, settings = type(self), self._settings(type(self))
+        if inherited := _inherited(cls):
+            # A subclass may fix some of what it passes on, so only what it would not set itself is given.
+            settings |= {p.name: getattr(self, p.name) for p in inherited if p.default is p.empty}
+            plain = cls(**settings)
+            settings |= {name: ours for name, ours, _ in self._differences(plain)}
+        return settings
+
+    def _callables(self) -> dict[str, Any]:
+        """The settings that are functions, which a file cannot hold, with those of nested estimators."""
+        found = {name: value for name, value in self._settings(self._kind()).items() if callable(value)}
+        for name in self._nested:
+            found |= getattr(self, name)._callables()
+        return found
 
     @classmethod
     def _kind(cls) -> type:
@@ -102,27 +143,53 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         kind = self._kind()
         if type(self) is kind:
             return {}
-        known = {*vars(kind(**self._settings(kind))), *_setting_names(type(self))}
+        known = {*vars(kind(**self._settings(kind))), *_all_names(type(self))}
         return {name: value for name, value in vars(self).items() if name not in known}
 
     def __getstate__(self) -> dict[str, Any]:
-        return storage._pickled(self)
+        return saving.pickled(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        storage._unpickle(self, state)
+        saving.unpickle(self, state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.clone(include_attributes=True)
 
 
+_Parameter = inspect.Parameter
+_VARIADIC = (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
+
+
+def _parameters(cls: type) -> list[_Parameter]:
+    return list(inspect.signature(cls.__init__).parameters.values())[1:]  # type: ignore[misc]
+
+
 @functools.cache
-def _setting_names(cls: type) -> tuple[str, ...]:
-    parameters = inspect.signature(cls.__init__).parameters.values()  # type: ignore[misc]
-    return tuple(p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))[1:]
+def _own_names(cls: type) -> tuple[str, ...]:
+    return tuple(p.name for p in _parameters(cls) if p.kind not in _VARIADIC)
+
+
+@functools.cache
+def _inherited(cls: type) -> tuple[_Parameter, ...]:
+    """The parameters of its bases that a user's subclass takes through `**kwargs`."""
+    found: dict[str, _Parameter] = {}
+    for ancestor in (kind for kind in cls.__mro__ if issubclass(kind, Stateful)):
+        parameters = _parameters(ancestor)
+        found = {p.name: p for p in parameters if p.kind not in _VARIADIC} | found
+        if all(p.kind != p.VAR_KEYWORD for p in parameters):
+            break
+    return tuple(p for name, p in found.items() if name not in _own_names(cls))
+
+
+@functools.cache
+def _all_names(cls: type) -> tuple[str, ...]:
+    return (*_own_names(cls), *(p.name for p in _inherited(cls)))
 
 
 def _same_setting(name: str, a: Any, b: Any) -> bool:
     """Equality under which the count 1 is not the share 1.0, and a callable equals its pickled copy."""
+    if isinstance(a, Stateful):
+        return type(a) is type(b) and not a._differences(b)
     if a == b:
         return bool(not name.endswith("_df") or a != 1 or type(a) is type(b))
     if isinstance(a, types.FunctionType) and isinstance(b, types.FunctionType):

@@ -22,6 +22,8 @@ from .stream cimport Stream, id_of
 from .table cimport Record, Table, mass_of, new_record
 from .topk cimport Index, Scorer
 
+from .order import by_name
+
 MEASURES = ("pmi", "npmi", "mi")
 
 cdef enum:
@@ -36,7 +38,7 @@ cdef class PairTable(Table):
     cdef size_t span  # 0 for whole documents
     cdef Column* columns
 
-    def __cinit__(self, bint windowed, size_t cap, size_t span, bint symmetric):
+    def __cinit__(self, *, size_t cap, size_t span, bint symmetric, **settings):
         self.span, self.ranked, self.rights = span, self.pairs, self.terms
         self.pairs.unordered = symmetric or span == 0
         self.terms.has_second = not self.pairs.unordered
@@ -125,11 +127,7 @@ cdef class PairTable(Table):
             return a, b
         if type(a) is type(b) and type(a) in (str, int, float):
             return (b, a) if b < a else (a, b)
-        return tuple(sorted((a, b), key=by_text))
-
-
-def by_text(term):
-    return str(term), type(term).__name__
+        return tuple(sorted((a, b), key=by_name))
 
 
 @cython.final
@@ -179,17 +177,17 @@ cdef class PairStream(Stream):
     cdef bint symmetric
     cdef int measure
 
-    def __cinit__(self, reader, window, half_life, clock, uint32_t cap, size_t span, bint symmetric):
-        self.cap, self.span, self.symmetric = 0 if self.length else cap, span, symmetric
+    def __cinit__(self, *, uint32_t cap, size_t span, bint symmetric, **settings):
+        self.cap, self.span, self.symmetric = 0 if self.clock.window else cap, span, symmetric
         self.start()
 
-    def configure(self, measure, size_t k, double min_count):
+    def configure(self, *, measure, size_t k, double min_count):
         cdef int code = MEASURES.index(measure)
         self.set_minimum(min_count, 0)
         self.measure, self.k = code, k
 
     cdef Table new_table(self):
-        return PairTable(self.length > 0, self.cap, self.span, self.symmetric)
+        return PairTable(windowed=self.clock.window > 0, cap=self.cap, span=self.span, symmetric=self.symmetric)
 
     cdef Scorer new_scorer(self, uint32_t label):
         return PairScorer(self.epoch, self.min_count, 0, self.measure)

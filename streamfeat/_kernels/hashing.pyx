@@ -72,7 +72,7 @@ cdef object not_a_string(term):
 cdef class BucketTable(Table):
     cdef uint32_t n_buckets
 
-    def __cinit__(self, bint windowed, uint32_t n_buckets):
+    def __cinit__(self, *, uint32_t n_buckets, **settings):
         self.n_buckets = max(n_buckets, 1)
         self.ranked, self.pairs.has_second, self.terms.chains = self.pairs, True, Chains()
         self.lefts = self.rights = None
@@ -180,12 +180,12 @@ cdef bint precedes(const Term* a, const Term* b) noexcept:
 cdef class HashingStream(TfidfStream):
     cdef uint32_t n_buckets
 
-    def __cinit__(self, reader, window, half_life, clock, cap, uint32_t n_buckets):
+    def __cinit__(self, *, uint32_t n_buckets, **settings):
         self.n_buckets = max(n_buckets, 1)
         self.start()
 
     cdef Table new_table(self):
-        return BucketTable(self.length > 0, self.n_buckets)
+        return BucketTable(windowed=self.clock.window > 0, n_buckets=self.n_buckets)
 
     cdef Document entries(self, Document document):
         return bucketed(document, self.n_buckets)

@@ -13,6 +13,7 @@ cdef class Namer:
     cdef str sort_key(self, uint32_t id)
 
 
+cpdef str by_name(key)
 cdef void select(Item* items, size_t size, size_t k) noexcept
 cdef size_t drop_unscored(Item* items, size_t size) noexcept
 cdef Py_ssize_t best(Item* items, size_t size, size_t k, double unit, Namer namer) except -1

@@ -13,6 +13,11 @@ cdef double NEAR = 2e-11  # scores further apart than this cannot round to the s
 cdef object new_tuple = tuple.__new__
 
 
+cpdef str by_name(key):
+    """The order of features or labels that nothing else separates. The type's name tells 1 from "1"."""
+    return key if type(key) is str else f"{key!s}\0{type(key).__name__}"
+
+
 cdef class Namer:
     """Turns ids back into features."""
 
@@ -20,9 +25,7 @@ cdef class Namer:
         raise NotImplementedError
 
     cdef str sort_key(self, uint32_t id):
-        feature = self.feature(id)
-        # The type's name separates 1 from "1".
-        return feature if type(feature) is str else f"{feature!s}\0{type(feature).__name__}"
+        return by_name(self.feature(id))
 
 
 cdef class Listed(Namer):

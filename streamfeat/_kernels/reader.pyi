@@ -4,6 +4,7 @@ class Reader:
     on: Hashable | None
     def __init__(
         self,
+        *,
         on: Hashable | None,
         preprocessor: Callable[[str], str] | None,
         strip_accents: Callable[[str], str] | None,

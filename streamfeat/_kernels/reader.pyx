@@ -23,7 +23,7 @@ cdef Py_ssize_t SPARE = 20_000  # characters; a longer text is not kept past its
 @cython.no_gc_clear
 cdef class Reader:
     def __cinit__(
-        self, on, preprocessor, strip_accents, bint lowercase, tokenizer, stop_words,
+        self, *, on, preprocessor, strip_accents, bint lowercase, tokenizer, stop_words,
         size_t shortest, size_t longest, bint bigrams,
     ):
         """`strip_accents`, `preprocessor` and `tokenizer` are functions or None."""

@@ -1,15 +1,14 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""Terms against labels. The table's `pairs` are the cells (term, label) that occur, chained by term."""
+"""The terms that tell most about a label."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t
 
-from .chains cimport Chains
+from .cells cimport CellTable
 from .document cimport Document, single
 from .memory cimport NONE
 from .stream cimport Stream, id_of
-from .table cimport Record, Table, new_record
+from .table cimport Table
 from .term_scores cimport term_scorer
 from .topk cimport Index, Scorer
 
@@ -17,46 +16,21 @@ from .term_scores import MEASURES
 
 
 @cython.final
-cdef class CellTable(Table):
-    def __cinit__(self, bint windowed, size_t cap):
-        self.terms.cap, self.terms.watched, self.pairs.chains = cap, True, Chains()
-
-    cdef Record* record(self, Document document, uint32_t label) except NULL:
-        if label == NONE:
-            raise ValueError("a document has no label")
-        self.terms.intern(document)
-        cdef Record* record = new_record(document, 0, document.size, 0)
-        try:
-            self.pairs.intern(record.terms.ids, &label, 0, document.size, record.pairs.ids)
-        except BaseException:
-            PyMem_Free(record)
-            raise
-        return record
-
-    cdef bint trim(self, const Record* record) noexcept:
-        cdef size_t since = self.terms.n_free
-        if not self.evict_terms():
-            return False
-        self.pairs.release_chains(self.terms, since)
-        return True
-
-
-@cython.final
 cdef class SelectorStream(Stream):
     cdef size_t cap, k
     cdef int measure
 
-    def __cinit__(self, reader, window, half_life, clock, size_t cap):
-        self.cap, self.labelled = 0 if self.length else cap, True
+    def __cinit__(self, *, size_t cap, **settings):
+        self.cap, self.labelled = 0 if self.clock.window else cap, True
         self.start()
 
-    def configure(self, measure, size_t k, double min_count, double min_share):
+    def configure(self, *, measure, size_t k, double min_count, double min_share):
         cdef int code = MEASURES.index(measure)
         self.set_minimum(min_count, min_share)
         self.measure, self.k = code, k
 
     cdef Table new_table(self):
-        return CellTable(self.length > 0, self.cap)
+        return CellTable(windowed=self.clock.window > 0, cap=self.cap)
 
     cdef Scorer new_scorer(self, uint32_t label):
         return term_scorer(self.epoch, self.min_count, self.min_share, self.measure, label)

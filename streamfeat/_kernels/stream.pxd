@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 
+from .clock cimport Clock
 from .document cimport Document
 from .guard cimport Guard
 from .reader cimport Reader
@@ -13,17 +14,13 @@ from .window cimport Window
 cdef class Stream:
     cdef Guard guard
     cdef Reader reader
-    cdef bint labelled
+    cdef Clock clock
+    cdef bint labelled  # whether each document comes with a label
     cdef Table table
-    cdef Window window
+    cdef Window window  # None unless the clock has one
     cdef Epoch epoch
-    cdef dict indexes
-    cdef double min_count, min_share
-
-    cdef object clock  # turns `t` into microseconds; None where time is the number of documents
-    cdef double length, half_life  # of the memory; 0 where it is not of that kind
-    cdef double now, landmark
-    cdef uint64_t late
+    cdef dict indexes  # by label id, or NONE for all labels; made on the first query
+    cdef double min_count, min_share  # rankings leave out what is rarer: a weight, plus a share of all
 
     cdef Table new_table(self)
     cdef Scorer new_scorer(self, uint32_t label)

@@ -1,23 +1,21 @@
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from typing import Any, Final, TypeVar
 
+from .clock import Clock
 from .reader import Reader
 
 _E = TypeVar("_E")
 
 class Stream:
-    def __init__(
-        self,
-        reader: Reader,
-        window: float,
-        half_life: float,
-        clock: Callable[[Any], float] | None,
-        *settings: int,
-    ) -> None: ...
+    weight: Final[float]
+    error_bound: Final[float]
+    n_terms: Final[int]
+    n_pairs: Final[int]
+    n_labels: Final[int]
+    def __init__(self, *, reader: Reader, clock: Clock, **settings: Any) -> None: ...
     def learn(self, x: object, y: object, w: object, t: object) -> None: ...
     def advance(self, t: object) -> None: ...
     def top(self, k: int, entry: type[_E], label: Hashable = None) -> list[_E]: ...
-    def sizes(self) -> tuple[float, int, int, int, float, int]: ...
     def snapshot(self) -> dict[str, Any]: ...
     def absorb(self, state: dict[str, Any]) -> None: ...
     def check(self) -> None: ...

@@ -1,35 +1,28 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""A table in time: learning, forgetting, merging and ranking, each as one step that fails or is whole.
-
-Decay is forward decay (Cormode, Shkapenyuk, Srivastava and Xu, 2009): a document adds
-2^((time − landmark) / half_life), so old counts need no update, and readers divide by today's such weight.
-"""
+"""A table in time: learning, forgetting, merging and ranking, each as one step that fails or is whole."""
 
 from cpython.mem cimport PyMem_Free
-from libc.math cimport INFINITY, exp2, isfinite
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
 
+from .clock cimport FADED, arrival, decay, is_late, next_landmark
 from .counts cimport ADD, Counts
 from .document cimport SMALLEST, amount, is_missing, single
 from .memory cimport NONE
 from .snapshots cimport absorb_counts, absorb_documents, export_counts, export_documents
 from .table cimport Record, weight_of
 
-cdef double SWEEP = 8  # half-lives between moves of the landmark; an entry fades in 30, so meets few sweeps
-cdef double FADED = 1e-9
 cdef Py_ssize_t MAX_INDEXES = 256
 
 
 cdef class Stream:
-    def __cinit__(self, Reader reader not None, double window, double half_life, clock, *settings):
-        if not (0 <= window < INFINITY and 0 <= half_life < INFINITY) or (window and half_life):
-            raise ValueError("a stream takes a finite window or a finite half-life")
-        self.guard, self.reader, self.indexes = Guard(), reader, {}
-        self.length, self.half_life, self.clock = window, half_life, clock
-        self.now = self.landmark = 0 if clock is None else -INFINITY
+    def __cinit__(self, *, Reader reader not None, Clock clock not None, **settings):
+        """Cython hands the same arguments to each subclass's `__cinit__`, which takes those that it needs."""
+        self.guard, self.reader, self.clock, self.indexes = Guard(), reader, clock, {}
         self.start()
 
     cdef Table new_table(self):
-        return Table(self.length > 0)
+        return Table(windowed=self.clock.window > 0)
 
     cdef Scorer new_scorer(self, uint32_t label):
         raise NotImplementedError
@@ -39,8 +32,8 @@ cdef class Stream:
 
     cdef int start(self) except -1:
         """Begin with an empty table. A subclass calls this once it knows its settings."""
-        self.table, self.window = self.new_table(), Window() if self.length else None
-        self.table.rounding = 1e-12 if self.half_life else 0
+        self.table, self.window = self.new_table(), Window() if self.clock.window else None
+        self.table.rounding = 1e-12 if self.clock.half_life else 0
         self.epoch = Epoch(self.table, self.window)
         return 0
 
@@ -70,23 +63,21 @@ cdef class Stream:
         if self.labelled and is_missing(y):
             return
         cdef double weight = amount("w", w)
-        cdef double time = 0 if self.clock is None else read_clock(self, t)
+        cdef double time = self.clock.time_of(t)
         cdef Document label = single(y) if self.labelled else None
         cdef Document document = self.read(x)
         self.guard.enter()
         try:
-            if self.clock is None and (self.length or self.half_life):
-                time = self.now + 1
-            take(self, document, label, weight, time)
+            take(self, document, label, weight, arrival(self.clock, time))
             self.reader.hand_back(document)
         finally:
             self.guard.leave()
 
     def advance(self, t):
-        cdef double time = read_clock(self, t)
+        cdef double time = self.clock.time_of(t)
         self.guard.enter()
         try:
-            if time > self.now:
+            if time > self.clock.now:
                 take(self, None, None, 0, time)
         finally:
             self.guard.leave()
@@ -105,20 +96,46 @@ cdef class Stream:
         finally:
             self.guard.leave()
 
-    def sizes(self):
-        """The total weight; how many terms, pairs and late documents; the error bound; how many labels."""
+    @property
+    def weight(self):
         self.guard.enter()
-        cdef Table table = self.table
-        try:
-            weight, error = weight_of(table) / table.scale, table.error() / table.scale
-            return weight, table.terms.size, table.pairs.size, self.late, error, table.labels.size
-        finally:
-            self.guard.leave()
+        cdef double value = weight_of(self.table) / self.table.scale
+        self.guard.leave()
+        return value
+
+    @property
+    def error_bound(self):
+        self.guard.enter()
+        cdef double value = self.table.error() / self.table.scale
+        self.guard.leave()
+        return value
+
+    @property
+    def n_terms(self):
+        self.guard.enter()
+        cdef size_t value = self.table.terms.size
+        self.guard.leave()
+        return value
+
+    @property
+    def n_pairs(self):
+        self.guard.enter()
+        cdef size_t value = self.table.pairs.size
+        self.guard.leave()
+        return value
+
+    @property
+    def n_labels(self):
+        self.guard.enter()
+        cdef size_t value = self.table.labels.size
+        self.guard.leave()
+        return value
 
     def snapshot(self):
         self.guard.enter()
         try:
-            return {"now": self.now, "landmark": self.landmark, "n_late": self.late, **export(self)}
+            clock = self.clock
+            return {"now": clock.now, "landmark": clock.landmark, "n_late": clock.late, **export(self)}
         finally:
             self.guard.leave()
 
@@ -129,17 +146,16 @@ cdef class Stream:
         if not -INFINITY <= theirs <= now < INFINITY:
             raise ValueError("the times are out of order")
         self.guard.enter()
-        cdef bint loading = weight_of(self.table) == 0 and self.now <= now  # a load must alter nothing
+        cdef bint loading = weight_of(self.table) == 0 and self.clock.now <= now  # a load must alter nothing
         try:
-            now, landmark = max(now, self.now), max(theirs, self.landmark)
+            now, landmark = max(now, self.clock.now), max(theirs, self.clock.landmark)
             if self.window is not None:
-                absorb_documents(self.table, self.window, state, now - self.length)
+                absorb_documents(self.table, self.window, state, now - self.clock.window)
             else:
-                landmark = next_landmark(self, now, landmark)
-                absorb_counts(
-                    self.table, state, decay(self, self.landmark, landmark), decay(self, theirs, landmark)
-                )
-            self.late += late
+                landmark = next_landmark(self.clock, now, landmark)
+                ours = decay(self.clock, self.clock.landmark, landmark)
+                absorb_counts(self.table, state, ours, decay(self.clock, theirs, landmark))
+            self.clock.late += late
             self.epoch.upset()
             settle(self, NULL, now, landmark, not loading or landmark != theirs)
         finally:
@@ -153,7 +169,8 @@ cdef class Stream:
             counts.check()
         if self.window is not None:
             for i in range(self.window.size()):
-                assert self.now - self.length < self.window.at(i).time <= self.now, "a document overstays"
+                time = self.window.at(i).time
+                assert not is_late(self.clock, time) and time <= self.clock.now, "a document overstays"
                 n_references += self.window.at(i).terms.size + self.window.at(i).pairs.size
             for counts in (self.table.terms, self.table.pairs):
                 for id in range(counts.end):
@@ -166,28 +183,14 @@ cdef uint32_t id_of(Vocabulary vocabulary, Document key) except? 0:
     return key.tokens[0].id
 
 
-cdef double read_clock(Stream self, t) except? -1:
-    cdef double time = self.clock(t)
-    if not isfinite(time):
-        raise ValueError("t must be finite")
-    return time
-
-
-cdef inline double decay(Stream self, double time, double landmark) noexcept:
-    return exp2((time - landmark) / self.half_life) if self.half_life and time != landmark else 1
-
-
-cdef inline double next_landmark(Stream self, double now, double landmark) noexcept:
-    return now if self.half_life and now - landmark > SWEEP * self.half_life else landmark
-
-
 cdef int take(Stream self, Document document, Document label, double weight, double time) except -1:
-    cdef double now = max(self.now, time), landmark = next_landmark(self, now, self.landmark)
+    cdef double now = max(self.clock.now, time)
+    cdef double landmark = next_landmark(self.clock, now, self.clock.landmark)
     cdef Record* record = NULL
-    if self.window is not None and time <= now - self.length:
-        self.late += 1
+    if is_late(self.clock, time):
+        self.clock.late += 1
         return 0
-    weight *= decay(self, time, landmark)
+    weight *= decay(self.clock, time, landmark)
     if weight >= SMALLEST:
         self.table.mark()
         try:
@@ -199,15 +202,15 @@ cdef int take(Stream self, Document document, Document label, double weight, dou
             raise
         record.time, record.weight = time, weight
     # Nothing fails from here on.
-    if landmark != self.landmark:
-        self.table.rescale(decay(self, self.landmark, landmark))
+    if landmark != self.clock.landmark:
+        self.table.rescale(decay(self.clock, self.clock.landmark, landmark))
     if record != NULL:
         self.table.apply(record, ADD)
         self.epoch.note(record)
         if self.window is not None:
             self.window.add(record)
-    if record != NULL or now != self.now:
-        settle(self, record, now, landmark, landmark != self.landmark)
+    if record != NULL or now != self.clock.now:
+        settle(self, record, now, landmark, landmark != self.clock.landmark)
     if self.window is None:
         PyMem_Free(record)
     return 0
@@ -216,14 +219,14 @@ cdef int take(Stream self, Document document, Document label, double weight, dou
 cdef void settle(Stream self, const Record* record, double now, double landmark, bint sweep) noexcept:
     """Move the clock, and let go of what has expired, faded or passed the cap."""
     cdef Table table = self.table
-    self.now, self.landmark, table.scale = now, landmark, decay(self, now, landmark)
+    self.clock.now, self.clock.landmark, table.scale = now, landmark, decay(self.clock, now, landmark)
     self.epoch.version += 1
     if self.window is not None:
-        if self.window.expire(table, now - self.length):
+        if self.window.expire(table, now - self.clock.window):
             self.epoch.upset()
     elif table.trim(record):
         self.epoch.upset()
-    if sweep and self.half_life:
+    if sweep and self.clock.half_life:
         # Relative to the total once that is under 1, so that a stream of tiny weights keeps its ranking.
         table.fade(max(SMALLEST, FADED * min(table.scale, weight_of(table))))
         if weight_of(table) < SMALLEST / 4:

@@ -11,7 +11,7 @@ cdef uint32_t ZERO = 0
 
 
 cdef class Table:
-    def __cinit__(self, bint windowed, *settings):
+    def __cinit__(self, *, bint windowed, **settings):
         self.terms, self.labels, self.pairs, self.totals = Vocabulary(), Vocabulary(), Pairs(), Pairs()
         self.parts = (self.pairs, self.terms, self.labels, self.totals)
         self.ranked, self.lefts, self.rights, self.scale = self.terms, self.terms, self.labels, 1

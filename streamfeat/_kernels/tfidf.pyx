@@ -15,7 +15,7 @@ from .topk cimport Index, Scorer
 
 @cython.final
 cdef class TermTable(Table):
-    def __cinit__(self, bint windowed, size_t cap):
+    def __cinit__(self, *, size_t cap, **settings):
         self.terms.has_second, self.terms.cap = True, cap
 
     cdef Record* record(self, Document document, uint32_t label) except NULL:
@@ -70,13 +70,13 @@ cdef class MeanTfidf(Scorer):
 
 
 cdef class TfidfStream(Stream):
-    def __cinit__(self, reader, window, half_life, clock, size_t cap, *settings):
-        self.cap, self.max_share = 0 if self.length else cap, 1
+    def __cinit__(self, *, size_t cap=0, **settings):
+        self.cap, self.max_share = 0 if self.clock.window else cap, 1
         self.start()
 
     def configure(
-        self, bint normalize, bint plain, bint sublinear, size_t k,
-        double min_count, double min_share, double max_count, double max_share,
+        self, *, bint normalize, bint plain=False, bint sublinear=False, size_t k=0,
+        double min_count=0, double min_share=0, double max_count=0, double max_share=1,
     ):
         """With k = 0, transforms keep every term."""
         self.set_minimum(min_count, min_share)
@@ -84,7 +84,7 @@ cdef class TfidfStream(Stream):
         self.max_count, self.max_share = max_count, max_share
 
     cdef Table new_table(self):
-        return TermTable(self.length > 0, self.cap)
+        return TermTable(windowed=self.clock.window > 0, cap=self.cap)
 
     cdef Scorer new_scorer(self, uint32_t label):
         cdef MeanTfidf scorer = MeanTfidf(self.epoch, self.min_count, self.min_share)

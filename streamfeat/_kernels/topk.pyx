@@ -8,6 +8,19 @@ entries whose bound reaches it. A query rechecks the entries touched since the l
 candidates. If k of them are above the bar, no other entry can be among the best.
 
 Nothing is logged or bounded until the first query, nor after an epoch ends until the next.
+
+One epoch, for TF-IDF's raw score, total × ln(N / df), with k = 1. It opens at N = 100 with a slack of 0.25,
+so it lasts until N = 125, and an untouched term can rise to total × ln(125 / df):
+
+    term    total   df   score   bound
+    oil        30   10    69.1    75.8     candidate
+    wheat      20    5    59.9    64.4     candidate
+    corn       12    4    38.6    41.3
+
+Say that the bar is 60. A document without these terms moves all three scores, but only oil and wheat are
+scored again, since corn stays under 41.3. A document with "corn" 12 times touches it: its bound becomes
+24 × ln(125 / 5) = 77.3, so it joins the candidates, and at N = 102 it leads with 72.4. Should the best
+candidate ever fall under 60, a term that was left out might beat it, and the query scans.
 """
 
 cimport cython
@@ -23,6 +36,20 @@ from .table cimport filter_at, mass_of
 cdef enum:  # two flags an id
     CANDIDATE = 1
     CHOSEN = 2
+
+cdef uint64_t n_scored = 0, n_passed = 0
+cdef bint bounded = True
+
+
+def work():
+    """For tests: how many entries all queries so far have scored or bounded, and have passed in scans."""
+    return {"scored": n_scored, "passed": n_passed}
+
+
+def use_bounds(bint flag):
+    """For tests: without bounds, every query scans the table and scores all of it."""
+    global bounded
+    bounded = flag
 
 
 @cython.final
@@ -158,7 +185,7 @@ cdef class Index(Namer):
             self.n_flags = n_flags
         cdef size_t n_chosen = 0
         # Once surplus candidates have cost more than a scan, such as after a far larger k, scan.
-        cdef bint current = number == epoch.number and self.surplus_work <= 4 * self.scan_work
+        cdef bint current = bounded and number == epoch.number and self.surplus_work <= 4 * self.scan_work
         if current:
             n_chosen = catch_up(self, k)
         if not current or (self.bar > -INFINITY and (n_chosen < k or self.items[k - 1].score < self.bar)):
@@ -183,7 +210,9 @@ cdef inline bint reaches(Index self, uint32_t id) noexcept:
     """The margin covers rounding in the bounds, and scores that tie with one at the bar."""
     cdef double bar = self.bar - 1e-9 * fabs(self.bar) - 1e-12 / self.scorer.unit
     cdef double bound = self.scorer.bound(id, bar)
+    global n_scored
     self.scorer.work += 1
+    n_scored += 1
     return not bound < bar and bound != -INFINITY
 
 
@@ -208,7 +237,9 @@ cdef void score_candidates(Index self) noexcept:
         self.items[i].score = -INFINITY
         if counts[self.items[i].id] >= threshold:
             self.items[i].score = scorer.score(self.items[i].id)
+    global n_scored
     scorer.work += self.size
+    n_scored += self.size
 
 
 cdef Py_ssize_t catch_up(Index self, size_t k) except -1:
@@ -237,7 +268,7 @@ cdef bint raise_bar(Index self, size_t k) noexcept:
     """Score the candidates. Any k entries' scores show how high the k-th best must be."""
     score_candidates(self)
     cdef size_t scored = drop_unscored(self.items, self.size), rank = min(scored, k + k // 16 + 3)
-    if scored < k:
+    if scored < k or not bounded:
         return False
     select(self.items, scored, rank)
     cdef double bar = self.items[rank - 1].score
@@ -261,6 +292,8 @@ cdef int scan(Index self, size_t k) except -1:
     cdef const double* counts = ranked.count.values
     cdef size_t i, kept = 0
     cdef double floor
+    global n_passed
+    n_passed += ranked.end
     self.scorer.work, self.bar = ranked.end / 16.0, -INFINITY
     raise_bar(self, k)
     set_floor(self)

@@ -1,20 +1,16 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 cimport cython
 
+from .heap cimport Heap
 from .table cimport Record, Table
-
-
-cdef struct Heap:  # oldest first
-    Record** records
-    size_t size, capacity
 
 
 @cython.final
 cdef class Window:
-    cdef Heap staying, leaving
-    cdef double leaving_mass
+    cdef Heap staying, leaving  # of Records; those that are leaving are out of the lasting counts
+    cdef double leaving_mass  # their weight × mass, summed
     cdef double lightest, heaviest  # of all weights ever held
-    cdef size_t n_bytes
+    cdef size_t n_bytes  # of all records
 
     cdef int reserve(self, size_t extra) except -1
     cdef void add(self, Record* record) noexcept

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""The documents that a window holds, by time. O(log n) a document, in whatever order they come.
+"""The documents that a window holds, by time.
 
 To bound future scores, a ranking sets the oldest documents aside as `leaving`. Their expiry then keeps
 its bounds true, since they are already out of the lasting counts.
@@ -10,7 +10,7 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
 from .counts cimport PLAN, REMOVE
-from .memory cimport resized, roomier
+from .heap cimport is_due, pop, push, reserve
 
 
 @cython.final
@@ -39,13 +39,14 @@ cdef class Window:
 
     cdef Record* take(self) noexcept:
         """Give up the oldest record that is staying."""
-        self.n_bytes -= self.staying.records[0].n_bytes
-        return pop(&self.staying)
+        cdef Record* record = <Record*>pop(&self.staying)
+        self.n_bytes -= record.n_bytes
+        return record
 
     cdef Record* at(self, size_t i) noexcept:
         if i < self.leaving.size:
-            return self.leaving.records[i]
-        return self.staying.records[i - self.leaving.size]
+            return <Record*>self.leaving.records[i]
+        return <Record*>self.staying.records[i - self.leaving.size]
 
     cdef size_t size(self) noexcept:
         return self.staying.size + self.leaving.size
@@ -55,7 +56,7 @@ cdef class Window:
         cdef Record* record
         while self.staying.size and self.leaving_mass < mass:
             reserve(&self.leaving, 1)
-            record = pop(&self.staying)
+            record = <Record*>pop(&self.staying)
             table.apply(record, PLAN)
             push(&self.leaving, record)
             self.leaving_mass += record.weight * record.mass
@@ -65,49 +66,15 @@ cdef class Window:
         """Remove the documents of `cutoff` or before. True if one of them was not planned to go."""
         cdef bint unplanned = False
         cdef Record* record
-        while self.leaving.size and self.leaving.records[0].time <= cutoff:
-            record = pop(&self.leaving)
+        while is_due(&self.leaving, cutoff):
+            record = <Record*>pop(&self.leaving)
             self.n_bytes -= record.n_bytes
             self.leaving_mass = self.leaving_mass - record.weight * record.mass if self.leaving.size else 0
             table.apply(record, REMOVE)
             PyMem_Free(record)
-        while self.staying.size and self.staying.records[0].time <= cutoff:
+        while is_due(&self.staying, cutoff):
             record, unplanned = self.take(), True
             table.apply(record, PLAN)
             table.apply(record, REMOVE)
             PyMem_Free(record)
         return unplanned
-
-
-cdef int reserve(Heap* heap, size_t extra) except -1:
-    cdef size_t capacity
-    if heap.size + extra > heap.capacity:
-        capacity = roomier(heap.capacity, heap.size + extra)
-        heap.records = <Record**>resized(heap.records, capacity, sizeof(void*))
-        heap.capacity = capacity
-    return 0
-
-
-cdef void push(Heap* heap, Record* record) noexcept:
-    cdef size_t at = heap.size
-    heap.size += 1
-    while at and record.time < heap.records[(at - 1) // 2].time:
-        heap.records[at] = heap.records[(at - 1) // 2]
-        at = (at - 1) // 2
-    heap.records[at] = record
-
-
-cdef Record* pop(Heap* heap) noexcept:
-    heap.size -= 1
-    cdef Record* oldest = heap.records[0]
-    cdef Record* last = heap.records[heap.size]
-    cdef size_t at = 0, child = 1
-    while child < heap.size:
-        if child + 1 < heap.size and heap.records[child + 1].time < heap.records[child].time:
-            child += 1
-        if last.time <= heap.records[child].time:
-            break
-        heap.records[at] = heap.records[child]
-        at, child = child, 2 * child + 1
-    heap.records[at] = last
-    return oldest

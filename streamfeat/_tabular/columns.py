@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base import forgetting
+from .._base.state_checks import checked_array, require
 from .._base.stateful import State
 from .._file_format import Keys
 from .._kernels.document import is_missing
 from .._kernels.table import MAX_LABELS
-from .._text.consistency import _array, _require
 from .features import Counted, Feature, Numeric
 from .samples import NUMBERS, Samples, finite
 from .tally import UNIT, Tally, exact, hashable, pack_column, presence_info, unpack_column
@@ -31,7 +31,8 @@ class _Row(NamedTuple):
 class Columns:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
-        self._length, _, self.clock = forgetting.clock(settings["window"], None)
+        clock = forgetting.clock(settings["window"], None)
+        self._length, self.clock = clock.window, clock.read
         self._named = frozenset(settings["discrete"] if isinstance(settings["discrete"], tuple) else ())
         self.features: dict[Hashable, Feature] = {}
         self.labels = Tally()
@@ -162,10 +163,10 @@ class Columns:
     def restore(self, state: State) -> None:
         now, n_late, names = state["now"], state["n_late"], state["names"]
         latest = 1e18 if self.clock else 2**53 if self._length else 0
-        _require(type(now) is float and self._now <= now <= latest, "the time is out of range")
-        _require(type(n_late) is int and 0 <= n_late <= (2**63 if self.clock else 0), "n_late is wrong")
-        _require(isinstance(names, list) and len(set(names)) == len(names), "the names are not distinct")
-        _require(len(names) == len(state["features"]), "names and features differ in number")
+        require(type(now) is float and self._now <= now <= latest, "the time is out of range")
+        require(type(n_late) is int and 0 <= n_late <= (2**63 if self.clock else 0), "n_late is wrong")
+        require(isinstance(names, list) and len(set(names)) == len(names), "the names are not distinct")
+        require(len(names) == len(state["features"]), "names and features differ in number")
         self._now, self.n_late = now, n_late
         if self._length:
             self._restore_rows(state["rows"])
@@ -174,15 +175,15 @@ class Columns:
         _check_labels(len(self.labels.weights))
         for name, part in zip(names, state["features"], strict=True):
             feature = self._new(name, part["kind"] == Numeric.kind and not self._declares(name))
-            _require(feature.kind == part["kind"], f"feature {name!r} is of the wrong kind")
+            require(feature.kind == part["kind"], f"feature {name!r} is of the wrong kind")
             self.features[name] = feature
             self._restore_feature(feature, part)
 
     def _restore_rows(self, part: State) -> None:
         earliest = math.nextafter(self._now - self._length, math.inf)
-        times = _array(part, "time", np.float64, None, earliest, self._now)
-        _require(np.all(np.diff(times) >= (0 if self.clock else 1)), "the rows are out of order")
-        weights = _array(part, "weight", np.float64, len(times), 1e-100, 1e100).tolist()
+        times = checked_array(part, "time", np.float64, None, earliest, self._now)
+        require(np.all(np.diff(times) >= (0 if self.clock else 1)), "the rows are out of order")
+        weights = checked_array(part, "weight", np.float64, len(times), 1e-100, 1e100).tolist()
         labels = unpack_column(part["label"], len(times))
         for time, label, weight in zip(times.tolist(), labels, map(exact, weights), strict=True):
             self.labels.add(label, weight)
@@ -193,10 +194,10 @@ class Columns:
             feature.restore(part, None)
             totals, weights = self.labels.weights, feature.labels.weights
             fits = all(weight <= totals.get(label, 0) for label, weight in weights.items())
-            _require(fits, f"feature {feature.name!r} outweighs a label")
+            require(fits, f"feature {feature.name!r} outweighs a label")
             return
-        positions = _array(part, "rows", np.uint32, None, 0, len(self._window) - 1)
-        _require(len(positions) and np.all(positions[1:] > positions[:-1]), "a feature's rows are wrong")
+        positions = checked_array(part, "rows", np.uint32, None, 0, len(self._window) - 1)
+        require(len(positions) and np.all(positions[1:] > positions[:-1]), "a feature's rows are wrong")
         rows = [self._window[position] for position in positions.tolist()]
         tickets = feature.restore(part, [(row.label, row.weight) for row in rows])
         for row, ticket in zip(rows, tickets, strict=True):

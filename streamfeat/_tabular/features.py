@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
+from .._base.state_checks import require
 from .._base.stateful import State
-from .._text.consistency import _require
 from .samples import Samples
 from .tally import Table, Tally, pack_column, unpack_column
 
@@ -88,15 +88,15 @@ class Counted:
         if rows is None:
             self._dropped, self._rows = state["dropped"], seen
             self.table.restore(state["table"])
-            _require(self._dropped is (not self.labels.total), "a feature's counts are missing")
-            _require(not (self._dropped and self._declared), "a discrete feature is dropped")
+            require(self._dropped is (not self.labels.total), "a feature's counts are missing")
+            require(not (self._dropped and self._declared), "a discrete feature is dropped")
         else:
             values = unpack_column(state["values"], len(rows))
             for value, row in zip(values, rows, strict=True):
                 self.add(value, *row)
         least = max(1, len(values), len(self.table.cells.weights))
-        _require(type(seen) is int and least <= seen < 2**62, "a feature's number of rows is wrong")
-        _require(type(self._reported) is bool, "'reported' is not a flag")
+        require(type(seen) is int and least <= seen < 2**62, "a feature's number of rows is wrong")
+        require(type(self._reported) is bool, "'reported' is not a flag")
         self._seen = seen
         return values
 
@@ -135,9 +135,9 @@ class Numeric:
         sampled = [label for _, label in self._samples.held.values()]
         if rows is None:
             self.labels.restore(state["labels"])
-            _require(sampled and self.labels.weights.keys() >= set(sampled), "a sample's label has no weight")
+            require(sampled and self.labels.weights.keys() >= set(sampled), "a sample's label has no weight")
         else:
-            _require(sampled == [label for label, _ in rows], "a feature's samples do not match its rows")
+            require(sampled == [label for label, _ in rows], "a feature's samples do not match its rows")
             for row in rows:
                 self.labels.add(*row)
         return list(self._samples.held)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from .._base import checks
+from .._base.state_checks import checked_array, require
 from .._base.stateful import State
-from .._text.consistency import _array, _require
 from .neighbors import Neighborhoods
 from .tally import pack_column, unpack_column
 
@@ -143,14 +143,14 @@ class Samples:
 
     def restore(self, state: State) -> None:
         self.seen = seen = state["seen"]
-        _require(type(seen) is int and 0 <= seen < 2**62, "the number of samples seen is not a count")
+        require(type(seen) is int and 0 <= seen < 2**62, "the number of samples seen is not a count")
         size = None if self._capacity is None else min(seen, self._capacity)
-        serials = _array(state, "serials", np.int64, size, 0, seen - 1).tolist()
+        serials = checked_array(state, "serials", np.int64, size, 0, seen - 1).tolist()
         most = sys.float_info.max
-        values = _array(state, "values", np.float64, len(serials), -most, most).tolist()
+        values = checked_array(state, "values", np.float64, len(serials), -most, most).tolist()
         labels = unpack_column(state["labels"], len(serials))
         self.held = dict(zip(serials, zip(values, labels, strict=True), strict=True))
-        _require(len(self.held) == len(serials), "the serial numbers are not distinct")
+        require(len(self.held) == len(serials), "the serial numbers are not distinct")
         self._slots = [] if self._capacity is None else serials
 
 

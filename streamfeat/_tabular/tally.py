@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from .._base.state_checks import checked_array, require
 from .._base.stateful import State
 from .._file_format import Keys
-from .._text.consistency import _array, _require
 
 _BITS = 385  # the least weight, 1e-100, is a multiple of 2**-385
 UNIT = 2.0**_BITS
@@ -106,7 +106,7 @@ class Table:
         labels = unpack_column(state["labels"], len(values))
         for cell in zip(values, labels, _unpack_weights(state["weights"], len(values)), strict=True):
             self.add(*cell)
-        _require(len(self.cells.weights) == len(values), "the cells are not distinct")
+        require(len(self.cells.weights) == len(values), "the cells are not distinct")
 
 
 def presence_info(present: Tally, everywhere: Tally) -> float:
@@ -136,11 +136,11 @@ def pack_column(keys: Iterable[Hashable]) -> State:
 
 def unpack_column(state: State, size: int | None) -> list[Any]:
     keys = _distinct(state["keys"])
-    return [keys[i] for i in _array(state, "ids", np.uint32, size, 0, len(keys) - 1).tolist()]
+    return [keys[i] for i in checked_array(state, "ids", np.uint32, size, 0, len(keys) - 1).tolist()]
 
 
 def _distinct(keys: Any) -> list[Any]:
-    _require(isinstance(keys, list) and len(set(keys)) == len(keys), "the keys are not distinct")
+    require(isinstance(keys, list) and len(set(keys)) == len(keys), "the keys are not distinct")
     return list(keys)
 
 
@@ -152,9 +152,9 @@ def _pack_weights(weights: Collection[int]) -> State:
 
 def _unpack_weights(state: State, size: int) -> list[int]:
     exponent, multiples = state["exponent"], state["multiples"]
-    _require(type(exponent) is int and -_BITS <= exponent <= 0, "the weights' exponent is out of range")
-    _require(isinstance(multiples, list) and len(multiples) == size, "weights and keys differ in number")
-    _require(all(type(multiple) is int for multiple in multiples), "a weight is not a whole multiple")
+    require(type(exponent) is int and -_BITS <= exponent <= 0, "the weights' exponent is out of range")
+    require(isinstance(multiples, list) and len(multiples) == size, "weights and keys differ in number")
+    require(all(type(multiple) is int for multiple in multiples), "a weight is not a whole multiple")
     weights = [multiple << (exponent + _BITS) for multiple in multiples]
-    _require(all(0 < weight < 1e150 * UNIT for weight in weights), "a weight is out of range")
+    require(all(0 < weight < 1e150 * UNIT for weight in weights), "a weight is out of range")
     return weights

@@ -8,101 +8,84 @@ from typing import Any
 import numpy as np
 
 from .._base import forgetting
+from .._base.state_checks import State, checked_array, require
 
-State = dict[str, Any]
 _NO_LABEL = 2**32 - 1
 _ROUNDING = 1 + 1e-6
 
 
 def check(state: State, settings: dict[str, Any]) -> None:
     """Raise `ValueError`, naming the first thing that is wrong."""
-    window, half_life, clock = forgetting.clock(settings["window"], settings["half_life"])
-    now, landmark, start = state["now"], state["landmark"], 0.0 if clock is None else -math.inf
-    _require(type(state["n_late"]) is int and 0 <= state["n_late"] < 2**63, "n_late is not a count")
-    _require(type(now) is type(landmark) is float, "a time is not a number")
-    _require(start <= landmark <= now < (1e18 if clock else 2**53), "the times are out of range")
+    clock = forgetting.clock(settings["window"], settings["half_life"])
+    window, half_life = clock.window, clock.half_life
+    now, landmark, start = state["now"], state["landmark"], clock.now
+    require(type(state["n_late"]) is int and 0 <= state["n_late"] < 2**63, "n_late is not a count")
+    require(type(now) is type(landmark) is float, "a time is not a number")
+    require(start <= landmark <= now < (1e18 if clock.read else 2**53), "the times are out of range")
     if half_life:
-        _require(now == landmark or now - landmark <= 8 * half_life, "the landmark is too old")
+        require(now == landmark or now - landmark <= 8 * half_life, "the landmark is too old")
     else:
-        _require(landmark == start and bool(window or now == 0), "the clock does not fit the settings")
+        require(landmark == start and bool(window or now == 0), "the clock does not fit the settings")
     for name in ("terms", "labels"):
         keys = state[name]["keys"]
-        _require(isinstance(keys, list) and len(set(keys)) == len(keys), f"the {name} are not distinct")
+        require(isinstance(keys, list) and len(set(keys)) == len(keys), f"the {name} are not distinct")
     labelled = "measure" in settings and "span" not in settings
-    _require(labelled or not state["labels"]["keys"], "there are labels where none belong")
+    require(labelled or not state["labels"]["keys"], "there are labels where none belong")
     if window:
         _check_documents(state, now - window, labelled)
     else:
         _check_counts(state, settings, labelled)
 
 
-def _require(condition: Any, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
-
-
-def _array(part: State, name: str, dtype: type, size: int | None, least: float, most: float) -> Any:
-    values = part[name]
-    _require(
-        isinstance(values, np.ndarray) and values.dtype == dtype and values.ndim == 1,
-        f"{name!r} is not an array of {dtype.__name__}",
-    )
-    _require(size in (None, len(values)), f"{name!r} has {len(values)} items where {size} belong")
-    _require(np.all((values >= least) & (values <= most)), f"{name!r} holds a value that is out of range")
-    return values
-
-
 def _check_documents(state: State, cutoff: float, labelled: bool) -> None:
     part = state["documents"]
-    n = len(_array(part, "time", np.float64, None, math.nextafter(cutoff, math.inf), state["now"]))
-    _array(part, "weight", np.float64, n, 1e-100, 1e100)
+    n = len(checked_array(part, "time", np.float64, None, math.nextafter(cutoff, math.inf), state["now"]))
+    checked_array(part, "weight", np.float64, n, 1e-100, 1e100)
     labels = (0, len(state["labels"]["keys"]) - 1) if labelled else (_NO_LABEL, _NO_LABEL)
-    _array(part, "label", np.uint32, n, *labels)
-    n_tokens = int(_array(part, "size", np.uint32, n, 0, math.inf).sum(dtype=np.uint64))
-    _array(part, "term", np.uint32, n_tokens, 0, len(state["terms"]["keys"]) - 1)
-    _array(part, "count", np.float64, n_tokens, 1e-100, 1e110)
+    checked_array(part, "label", np.uint32, n, *labels)
+    n_tokens = int(checked_array(part, "size", np.uint32, n, 0, math.inf).sum(dtype=np.uint64))
+    checked_array(part, "term", np.uint32, n_tokens, 0, len(state["terms"]["keys"]) - 1)
+    checked_array(part, "count", np.float64, n_tokens, 1e-100, 1e110)
 
 
 def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> None:
     n, mass, terms, labels, pairs = (state[name] for name in ("n", "mass", "terms", "labels", "pairs"))
-    _require(type(n) is type(mass) is float and 0 <= n <= 1e150 and 0 <= mass <= 1e150, "a total is wrong")
-    _require(settings.get("span") or mass == n, "the totals disagree")
+    require(type(n) is type(mass) is float and 0 <= n <= 1e150 and 0 <= mass <= 1e150, "a total is wrong")
+    require(settings.get("span") or mass == n, "the totals disagree")
     n_terms, n_labels, n_pairs = len(terms["keys"]), len(labels["keys"]), len(pairs["left"])
-    _require(n > 1e-102 or n == mass == n_terms + n_labels + n_pairs == 0, "there are counts without a total")
+    require(n > 1e-102 or n == mass == n_terms + n_labels + n_pairs == 0, "there are counts without a total")
     hashed, most = "n_features" in settings, mass * _ROUNDING
-    rows = _array(terms, "count", np.float64, n_terms, 0, 1e260 if hashed else most)
-    totals = _array(labels, "count", np.float64, n_labels, 1e-102, most)
-    counts = _array(pairs, "count", np.float64, n_pairs, 0 if hashed else 1e-102, most)
+    rows = checked_array(terms, "count", np.float64, n_terms, 0, 1e260 if hashed else most)
+    totals = checked_array(labels, "count", np.float64, n_labels, 1e-102, most)
+    counts = checked_array(pairs, "count", np.float64, n_pairs, 0 if hashed else 1e-102, most)
     cap = settings.get("max_terms") or settings.get("max_pairs")
     for part, size, limit in (
         (terms, n_terms, cap and cap * (1 + ("span" in settings))),
         (pairs, n_pairs, settings.get("max_pairs")),
     ):
         if "second" in part:
-            _array(part, "second", np.float64, size, 0, most if "span" in settings else 1e260)
+            checked_array(part, "second", np.float64, size, 0, most if "span" in settings else 1e260)
         if limit:
-            _require(size <= limit, "there are more entries than the cap")
-            _require(type(part["error"]) is float and 0 <= part["error"] <= 1e160, "the error bound is wrong")
-            _array(part, "missed", np.float64, size, 0, part["error"] * _ROUNDING)
+            require(size <= limit, "there are more entries than the cap")
+            require(type(part["error"]) is float and 0 <= part["error"] <= 1e160, "the error bound is wrong")
+            checked_array(part, "missed", np.float64, size, 0, part["error"] * _ROUNDING)
 
     n_lefts = settings["n_features"] if hashed else n_terms
     n_rights = 1 if hashed else n_terms if "span" in settings else n_labels
-    left = _array(pairs, "left", np.uint32, n_pairs, 0, n_lefts - 1)
-    right = _array(pairs, "right", np.uint32, n_pairs, 0, n_rights - 1)
+    left = checked_array(pairs, "left", np.uint32, n_pairs, 0, n_lefts - 1)
+    right = checked_array(pairs, "right", np.uint32, n_pairs, 0, n_rights - 1)
     unordered = "span" in settings and "second" not in terms
     low, high = (np.minimum(left, right), np.maximum(left, right)) if unordered else (left, right)
     keys = np.sort(low.astype(np.uint64) << np.uint64(32) | high)
-    _require(np.all(keys[1:] != keys[:-1]), "the pairs are not distinct")
+    require(np.all(keys[1:] != keys[:-1]), "the pairs are not distinct")
     if hashed:
-        _require(n_terms == n_pairs, "the buckets and their names differ in number")
+        require(n_terms == n_pairs, "the buckets and their names differ in number")
         return
     columns = totals if labelled else terms.get("second", rows)
-    _require(
-        np.all(counts <= np.minimum(rows[left], columns[right]) * _ROUNDING), "a pair outweighs a margin"
-    )
+    require(np.all(counts <= np.minimum(rows[left], columns[right]) * _ROUNDING), "a pair outweighs a margin")
     if "span" not in settings or settings["span"] is None:
-        _require(np.all(rows >= 1e-102) and np.all(left != right) | labelled, "a term's counts are wrong")
+        require(np.all(rows >= 1e-102) and np.all(left != right) | labelled, "a term's counts are wrong")
     if labelled:
         # What decay has dropped leaves the sums short; nothing makes them too large.
-        _require(totals.sum() <= most, "the labels outweigh the total")
-        _require(np.all(np.bincount(left, counts, n_terms) <= rows * _ROUNDING), "cells outweigh their term")
+        require(totals.sum() <= most, "the labels outweigh the total")
+        require(np.all(np.bincount(left, counts, n_terms) <= rows * _ROUNDING), "cells outweigh their term")

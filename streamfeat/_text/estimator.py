@@ -1,71 +1,46 @@
-"""What the four text estimators share: reading documents, forgetting, ranking, merging and state."""
+"""What the text estimators share: reading documents, forgetting, ranking, merging and state."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterable
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from river import base
 
-from .. import text
 from .._base import batches, checks, forgetting
+from .._base.errors import CapWarning, Setting
 from .._base.forgetting import Duration, Time
 from .._base.stateful import State, Stateful
+from .._base.traits import Traits
 from .._file_format import Keys
+from .._kernels.reader import Reader
 from .._kernels.stream import Stream
 from ..ranking import Ranking, _Entry
-from . import consistency
+from . import consistency, options
 
 S = TypeVar("S", bound=Stream)
 
 
-class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
-    on: Hashable | None
-    window: Duration | None
-    half_life: Duration | None
-    _stream: S
-    _warned = False
+class TextReader(Stateful, base.MiniBatchTransformer):
+    """A transformer that takes the text options. `options.takes` says which."""
 
-    def _begin(
-        self, kernel: type[S], arguments: dict[str, Any], memory: dict[str, Any], *settings: int
-    ) -> None:
-        """Store the shared options and start an empty kernel. `arguments` are the constructor's."""
-        options = {name: arguments[name] for name in text._OPTIONS if name in arguments}
-        checked = text._checked(**options)
-        vars(self).update({name: checked[name] for name in options}, **memory)
-        # The estimator without n-grams finds words as pairs, so it takes Han and kana one at a time.
-        self._reader = text._reader(checked, bigrams="ngram_range" in options)
-        self._stream = kernel(self._reader, *forgetting.clock(self.window, self.half_life), *settings)
-        self._configure()
+    on: Hashable | None
+    _text_options: ClassVar[tuple[str, ...]]
+
+    def _take_text(self, text: Mapping[str, Any]) -> None:
+        """Store the text options, and make the reader that applies them."""
+        if unknown := text.keys() - self._text_options:
+            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        checked = options.checked(**text)
+        vars(self).update({name: checked[name] for name in self._text_options})
+        self._reader = self._new_reader(checked)
+
+    def _new_reader(self, checked: dict[str, Any]) -> Reader:
+        return options.reader(checked)
 
     def _configure(self) -> None:
         self._reader.on = self.on
-
-    @property
-    def n(self) -> float:
-        """The total weight of the documents that are remembered."""
-        return self._stream.sizes()[0]
-
-    @property
-    def n_terms(self) -> int:
-        """How many terms are held."""
-        return self._stream.sizes()[1]
-
-    @property
-    def n_late(self) -> int:
-        """How many documents came when the window had already passed them."""
-        return self._stream.sizes()[3]
-
-    @property
-    def error_bound(self) -> float:
-        """The most by which a cap has made any document or pair count fall short."""
-        return self._stream.sizes()[4]
-
-    def advance(self, t: Time) -> None:
-        """Move event time on to `t` without a document. An earlier `t` changes nothing."""
-        forgetting.check_advance(self.window, self.half_life)
-        self._stream.advance(t)
 
     def transform_many(self, X: Any) -> Any:
         """Transform each row. A frame or series gives a frame of the same library; a list gives dicts."""
@@ -75,6 +50,69 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
     def _rows(self, X: Any) -> Iterable[Any]:
         return batches.rows(X, self.on)
 
+    def _more_tags(self) -> set[str]:
+        return {base.tags.TEXT_INPUT}
+
+
+class TextEstimator(TextReader, Generic[S]):
+    """A transformer that keeps counts in a kernel."""
+
+    window: Duration | None
+    half_life: Duration | None
+    _stream: S
+    _warned = False
+
+    def _begin(
+        self, kernel: type[S], text: Mapping[str, Any], memory: dict[str, Any], **settings: Any
+    ) -> None:
+        """Store the shared options and start an empty kernel, which takes `settings` by name."""
+        self._take_text(text)
+        vars(self).update(memory)
+        self._clock = forgetting.clock(self.window, self.half_life)
+        self._stream = kernel(reader=self._reader, clock=self._clock, **settings)
+        self._configure()
+
+    @property
+    def _traits(self) -> Traits:
+        return Traits(
+            takes="text",
+            needs_time=forgetting.is_timed(self.window, self.half_life),
+            on=self.on,
+            ranks="term",
+            merge_obstacle=forgetting.merge_obstacle(window=self.window, half_life=self.half_life),
+        )
+
+    def _now(self) -> float:
+        return self._clock.seconds
+
+    def _bytes_held(self) -> int:
+        return 200 * self._stream.n_terms + 64 * self._stream.n_pairs
+
+    @property
+    def n(self) -> float:
+        """The total weight of the documents that are remembered."""
+        return self._stream.weight
+
+    @property
+    def n_terms(self) -> int:
+        """How many terms are held."""
+        return self._stream.n_terms
+
+    @property
+    def n_late(self) -> int:
+        """How many documents came when the window had already passed them."""
+        return self._clock.late
+
+    @property
+    def error_bound(self) -> float:
+        """The most by which a cap has made any document or pair count fall short."""
+        return self._stream.error_bound
+
+    def advance(self, t: Time) -> None:
+        """Move event time on to `t` without a document. An earlier `t` changes nothing."""
+        forgetting.check_advance(self.window, self.half_life)
+        self._stream.advance(t)
+
     def _ranking(self, k: int | None, own: int | None, label: Hashable = None) -> Ranking:
         return Ranking(self._stream.top(checks.cut(k, own), _Entry, label))
 
@@ -82,15 +120,17 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
         """PMI favours rare entries, whose counts a cap distorts the most."""
         if not self._warned and (bound := self.error_bound) > least:
             self._warned = True
-            warnings.warn(
-                f"the cap has made counts uncertain by up to {bound:g}, more than {name} ({least:g}), so "
-                f"this PMI ranking is unreliable; raise the cap or {name}, or use measure='mi'",
-                RuntimeWarning,
-                stacklevel=3,
+            warning = CapWarning(
+                "the cap has made counts uncertain by up to {:g}, more than {} ({:g}), so this PMI ranking "
+                "is unreliable; raise the cap or {}, or set {measure} to 'mi'",
+                bound,
+                Setting(name),
+                least,
+                Setting(name),
             )
+            warnings.warn(warning, stacklevel=3)
 
     def _merge(self, other: Self) -> None:
-        forgetting.check_merge(window=self.window, half_life=self.half_life)
         self._stream.absorb(other._stream.snapshot())
 
     def _snapshot(self) -> State:
@@ -108,9 +148,6 @@ class TextEstimator(Stateful, base.MiniBatchTransformer, Generic[S]):
         self._stream.check()
         consistency.check(self._stream.snapshot(), self._settings(self._kind()))
 
-    def _more_tags(self) -> set[str]:
-        return {base.tags.TEXT_INPUT}
-
 
 class UnlabelledEstimator(TextEstimator[S]):
     def learn_one(self, x: Any, *, w: float = 1.0, t: Time | None = None) -> None:
@@ -122,6 +159,7 @@ class UnlabelledEstimator(TextEstimator[S]):
         batches.learn_each(self._stream.learn, self._rows(X), w=w, t=t)
 
 
-def count_and_share(limit: float) -> tuple[float, float]:
-    """`min_df` or `max_df` as the kernels take it; one of the two is 0."""
-    return (0, limit) if isinstance(limit, float) else (limit, 0)
+def df_filter(side: str, limit: float) -> dict[str, Any]:
+    """`min_df` or `max_df` as the kernels take it: a count and a share, of which one is 0."""
+    count, share = (0, limit) if isinstance(limit, float) else (limit, 0)
+    return {f"{side}_count": count, f"{side}_share": share}

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Sequence
 
 from ._commands.arguments import parse
-from ._messages import Failure, note
+from ._messages import Failure, in_options, note
 
 __all__ = ["main"]
 
@@ -23,7 +23,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(argv)
         command = importlib.import_module(f"._commands.{_MODULES.get(options.command, 'learn')}", __name__)
-        from ._commands.estimators import in_options
 
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(in_options(message))

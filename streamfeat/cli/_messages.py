@@ -6,6 +6,7 @@ import importlib.util
 import sys
 from collections.abc import Iterable
 
+from .._base.errors import spelled
 from .._render.display import printable
 
 
@@ -23,6 +24,15 @@ class Failure(Exception):
 
 def note(message: str) -> None:
     print(f"streamfeat: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def option(setting: str) -> str:
+    return "-k" if setting == "k" else f"--{setting.replace('_', '-')}"
+
+
+def in_options(message: object) -> str:
+    """The library's error or warning, with its settings named as they are here."""
+    return spelled(message, option)
 
 
 def require(module: str, extra: str, purpose: str) -> None:

@@ -7,6 +7,10 @@ import inspect
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from .._base.times import Times
+
+_TIMES = Times(in_order=False)
+
 
 class Fields:
     """Where a record keeps its label and time. Creating one refuses an estimator that cannot be spread."""
@@ -50,18 +54,6 @@ class Fields:
                 x = {name: value for name, value in record.items() if name not in self.names}
         arguments = (x,) if self.label is None else (x, record[self.label])
         if self.timed:
-            estimator.learn_one(*arguments, t=t if self.time is None else _parsed(record[self.time]))
+            estimator.learn_one(*arguments, t=t if self.time is None else _TIMES.read(record[self.time]))
         else:
             estimator.learn_one(*arguments)
-
-
-def _parsed(t: Any) -> Any:
-    """JSON has no type for times, so they often come as text."""
-    if not isinstance(t, str):
-        return t
-    try:
-        return dt.datetime.fromisoformat(t.strip())
-    except ValueError:
-        raise ValueError(
-            f"a time must be a number of epoch seconds or ISO 8601 text, got {t!r:.60}"
-        ) from None

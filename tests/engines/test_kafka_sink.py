@@ -187,7 +187,7 @@ def test_a_malformed_message_is_reported_and_counted_once(sink, tmp_path, caplog
 def test_a_window_is_global_and_bad_times_are_malformed(sink, tmp_path):
     worker = sink(selector(window=dt.timedelta(minutes=1)), time="time")
     deliver(worker, ROWS[:260])
-    deliver(worker, [*ROWS[260:], *(ROWS[0] | {"time": t} for t in ("noon", None, 1.7e12))], partition=1)
+    deliver(worker, [*ROWS[260:], *(ROWS[0] | {"time": t} for t in ("noon", None, 1e30))], partition=1)
     assert_holds(kafka.read(tmp_path), ROWS[-60:])
     assert kafka.progress(tmp_path)[1].n_malformed == 3
 

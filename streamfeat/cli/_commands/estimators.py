@@ -7,15 +7,15 @@ import datetime as dt
 import functools
 import inspect
 import logging
-import re
 import warnings
 from collections.abc import Callable, Hashable
 from typing import Any
 
 import streamfeat
 
+from ..._base.saving import MissingCallables
 from .._input.source import UNDECODED, Source
-from .._messages import Failure, quoted, require
+from .._messages import Failure, in_options, option, quoted, require
 from .option_types import spelled
 
 # In any language, a term that more than one document in ten holds is seldom what they are about.
@@ -27,7 +27,6 @@ _SETTINGS = (
     *("tokenizer", "tokenizer_pattern", "window", "half_life", "max_terms", "max_pairs"),
     *("discrete", "n_neighbors", "max_samples", "seed"),
 )
-_SETTING_NAME = re.compile(rf"(?<!['\w])({'|'.join(_SETTINGS)})\b")
 _COMMANDS = {
     "TFIDF": "terms without --label",
     "TermSelector": "terms with --label",
@@ -96,10 +95,8 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
     try:
         try:
             return load(path)
-        except streamfeat.StateError as error:
-            if not (needed := re.findall(r"(tokenizer|preprocessor)=\.\.\.", str(error))):
-                raise
-            return load(path, **{name: jieba if name == "tokenizer" else str for name in needed})
+        except MissingCallables as error:
+            return load(path, **{name: jieba if name == "tokenizer" else str for name in error.names})
     except ValueError as error:
         raise Failure(str(error)) from None
 
@@ -113,7 +110,7 @@ def resumed(path: str, new: Any) -> Any:
         raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
     settings = [(name, getattr(saved, name, None), getattr(new, name, None)) for name in _SETTINGS]
     if differences := [
-        f"{_option(name)} was {spelled(was)} and is now {spelled(now)}"
+        f"{option(name)} was {spelled(was)} and is now {spelled(now)}"
         for name, was, now in settings
         # The count 1 is not the share 1.0.
         if was != now or (name.endswith("_df") and was == 1 and type(was) is not type(now))
@@ -136,18 +133,9 @@ def check_mergeable(estimator: Any, purpose: str) -> None:
     for name in ("window", "half_life"):
         if isinstance(length := getattr(estimator, name, None), int | float):
             raise Failure(
-                f"{purpose} cannot go with {_option(name)} {length}, since workers see no common order of "
+                f"{purpose} cannot go with {option(name)} {length}, since workers see no common order of "
                 "documents; give a time, such as 15m"
             )
-
-
-def in_options(message: object) -> str:
-    """The library's message, with its settings named as they are here."""
-    return _SETTING_NAME.sub(lambda found: _option(found[0]), str(message))
-
-
-def _option(setting: str) -> str:
-    return f"--{setting.replace('_', '-')}"
 
 
 def _command(kind: type) -> str:
@@ -156,14 +144,14 @@ def _command(kind: type) -> str:
 
 def _refuse_foreign(settings: dict[str, Any], kind: type) -> None:
     if foreign := settings.keys() - inspect.signature(kind).parameters.keys():
-        raise Failure(f"{_option(min(foreign))} does not apply to {_command(kind)}")
+        raise Failure(f"{option(min(foreign))} does not apply to {_command(kind)}")
 
 
 def _check_time(options: argparse.Namespace, settings: dict[str, Any]) -> None:
     timed = [name for name in ("window", "half_life") if isinstance(settings.get(name), dt.timedelta)]
     if timed and options.time is None and options.command != "worker":  # Kafka stamps each message
         raise Failure(
-            f"{_option(timed[0])} {spelled(settings[timed[0]])} needs each row's time: pass --time COL"
+            f"{option(timed[0])} {spelled(settings[timed[0]])} needs each row's time: pass --time COL"
         )
     if options.time is not None and not timed:
         raise Failure("--time needs a --window or --half-life that is a time, such as 15m or 2d")

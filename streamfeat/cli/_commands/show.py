@@ -6,7 +6,7 @@ import argparse
 import os
 from typing import Any
 
-from .._messages import Failure, counted, note
+from .._messages import Failure, counted, in_options, note
 from .._view import output, pictures
 from .._view.board import Board
 from . import estimators
@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             merged.merge(other)
         except ValueError as error:
-            raise Failure(f"{first} and {path}: {estimators.in_options(error)}") from None
+            raise Failure(f"{first} and {path}: {in_options(error)}") from None
     board = Board(merged, per_label=options.per_label, given=vars(options))
     try:
         output.finish(board, options)

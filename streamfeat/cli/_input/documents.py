@@ -6,13 +6,13 @@ import argparse
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from ..._base.times import Times
 from .._messages import Failure, listed, quoted
 from .cells import Cells
 from .labels import Labels
 from .records import Records, folded
 from .source import Source
 from .tally import Tally
-from .times import Times
 
 Document = tuple[Any, Hashable, Any, str, int]  # x, label and time; then the source's name and the line
 

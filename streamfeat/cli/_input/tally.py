@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from .._messages import Failure, counted, note
-
-
-class Ambiguous(ValueError):
-    """The row is sound, but only an option can say how to read it. To skip such rows would bias the rest."""
+from ..._base.times import Ambiguous
+from .._messages import Failure, counted, in_options, note
 
 
 class Tally:
@@ -17,7 +14,7 @@ class Tally:
 
     def reject(self, source: str, line: int, reason: object) -> None:
         """Stop at a malformed row, or count it if such rows are to be skipped."""
-        message = f"{source}, line {line}: {reason}"
+        message = f"{source}, line {line}: {in_options(reason)}"
         if isinstance(reason, Ambiguous):
             raise Failure(message)
         if not self._skip:

@@ -1,0 +1,24 @@
+"""What an estimator declares of itself, so that no other layer has to guess."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+from .errors import SettingError
+
+
+class Traits(NamedTuple):
+    takes: Literal["text", "rows", "values"]  # documents, dicts of features, or two values as a statistic
+    needs_label: bool = False
+    needs_time: bool = False  # whether each event needs its `t`
+    on: Hashable = None  # the field that holds the text, if the document is not the text itself
+    by: Hashable = None  # the field that holds the key, if there is a model for each
+    ranks: Literal["term", "pair", "column"] | None = None  # what `top_k` lists, if there is one
+    measure: str = ""  # what its scores are, in words
+    ranks_by_label: bool = False  # whether `top_k` takes a label
+    merge_obstacle: SettingError | None = None  # why these settings may not merge
+    merges_sometimes: bool = False  # whether the data can be such that the obstacle does not apply
+
+
+MEASURE_NAMES = {"mi": "mutual information", "chi2": "chi-squared", "pmi": "PMI", "npmi": "NPMI"}
