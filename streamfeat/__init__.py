@@ -38,14 +38,19 @@ __all__ = [
 # Names load on first use: river.stats alone takes longer to import than `--help` may take to answer.
 _HOMES = {
     "TFIDF": "tfidf",
+    "BM25": "bm25",
     "Cooccurrence": "cooccurrence",
     "FeatureSelector": "feature_selector",
+    "FrozenColumns": "frozen",
+    "FrozenTerms": "frozen",
     "HashingTFIDF": "hashing",
     "KNNMutualInfo": "mutual_info",
     "MutualInfo": "mutual_info",
+    "PerKey": "per_key",
     "Ranking": "ranking",
     "StateError": "storage",
     "TermSelector": "term_selector",
+    "Trending": "trending",
     "load": "storage",
     "tokenize": "text",
 }
