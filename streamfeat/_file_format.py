@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"\x89SFEAT\r\n"
 _PREFIX = struct.Struct("<8sIQ")  # magic, version, length of the JSON header
 _DIGEST_SIZE = 32

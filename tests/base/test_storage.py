@@ -76,7 +76,7 @@ def test_the_file_is_laid_out_as_documented(tmp_path):
     teach(sf.TFIDF(), "aa bb aa", w=2).save(tmp_path / "state")
     data = (tmp_path / "state").read_bytes()
     magic, version, length = struct.unpack_from("<8sIQ", data)
-    assert (magic, version, data[-32:]) == (b"\x89SFEAT\r\n", 1, hashlib.sha256(data[:-32]).digest())
+    assert (magic, version, data[-32:]) == (b"\x89SFEAT\r\n", 2, hashlib.sha256(data[:-32]).digest())
     terms = json.loads(data[20 : 20 + length])["dict"]["state"]["dict"]["terms"]["dict"]
     assert terms == {"keys": ["aa", "bb"], "count": {"array": ["<f8", 2]}, "second": {"array": ["<f8", 2]}}
     assert struct.unpack("<4d", data[20 + length : -32]) == (2, 2, 4, 2)
@@ -174,7 +174,7 @@ def test_any_cut_or_flipped_byte_is_refused(tmp_path):
     [
         (lambda data: b"", "is empty"),
         (lambda data: pickle.dumps(sf.TFIDF()), "not a streamfeat state file"),
-        (lambda data: data[:8] + b"\x02" + data[9:], "version 2, newer"),
+        (lambda data: data[:8] + b"\x03" + data[9:], "version 3, newer"),
         (lambda data: data + b"\n", "checksum"),
     ],
 )

@@ -8,6 +8,9 @@ import released_interface as interface
 
 FOLDERS = sorted(Path(__file__).parent.glob("v*"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+# Defaults that may differ from the released ones. With `None` a selector counts every row: a result that was
+# exact stays the same, one that came from a thin sample is corrected, and 2000 still gives what it gave.
+NEW_DEFAULTS = {("FeatureSelector", "max_samples"): "None"}
 
 
 def recorded(name):
@@ -25,6 +28,9 @@ def test_parameters_keep_their_names_places_and_defaults():
     for name, released in recorded("signatures"):
         if released is None:
             continue
+        kind = name.rpartition(".")[2]
+        allowed = [[*p[:2], NEW_DEFAULTS.get((kind, p[0]), p[2])] for p in released]
+        released = [new if new in today[name] else old for old, new in zip(released, allowed, strict=True)]
         positional = [p for p in released if p[1] in POSITIONAL]
         assert today[name][: len(positional)] == positional, name
         assert [p for p in released if p not in today[name]] == [], name
