@@ -6,32 +6,35 @@ import argparse
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from ..._base.forgetting import microseconds
 from ..._base.times import Times
 from .._messages import Failure, listed, quoted
 from .cells import Cells
+from .events import Batch, Event
 from .labels import Labels
 from .records import Records, folded
 from .source import Source
 from .tally import Tally
 
-Document = tuple[Any, Hashable, Any, str, int]  # x, label and time; then the source's name and the line
+Document = Event
 
 
 class Documents:
     """All the inputs, one after another. A row that is not yielded is accounted for in `tally`."""
 
-    def __init__(self, options: argparse.Namespace, estimator: Any) -> None:
+    def __init__(self, options: argparse.Namespace, estimator: Any, *, whole: bool = False) -> None:
+        self._whole = whole
         self.sources = [Source(path, options.encoding) for path in options.files]
         self.tally = Tally(options.skip_bad_rows)
         self._options = options
         self.labels = Labels(getattr(estimator, "labels", ()))
         self.times = Times(options.time_format)
-        self._on = getattr(estimator, "on", None)
+        self._on = estimator._traits.on
         self._cells = None
         named = {"--text": options.text, "--label": options.label, "--time": options.time}
         self._wanted = {option: name for option, name in named.items() if name is not None}
         self._named = bool(self._wanted)
-        if options.kind == "columns":
+        if estimator._traits.takes == "rows":
             known = [name for name, _ in estimator.top_k(2**31) if isinstance(name, str)]
             ignored = [*options.ignore, *self._wanted.values()]
             self._cells = Cells(estimator.discrete, known, ignored, options.missing, options.decimal)
@@ -48,6 +51,10 @@ class Documents:
         for source in self.sources:
             yield from self.of(source)
 
+    def batches(self) -> Iterator[Event | Batch]:
+        """The same events, in batches where that is faster."""
+        return iter(self)
+
     def of(self, source: Source) -> Iterator[Document]:
         options, tally = self._options, self.tally
         records = Records(
@@ -63,13 +70,14 @@ class Documents:
         for line, fields in records:
             try:
                 document = self._read(fields, records.delimiter)
+                seconds = None if not document or document[2] is None else microseconds(document[2]) / 1e6
             except ValueError as error:
                 tally.reject(source.name, line, error)
                 continue
             if document is None:
                 tally.unlabelled += 1
             else:
-                yield *document, source.name, line
+                yield Event(*document, source.name, line, seconds, None, fields if self._whole else None)
 
     def _read(self, fields: dict[str, Any], delimiter: str | None) -> tuple[Any, Hashable, Any] | None:
         label, time = self._options.label, self._options.time

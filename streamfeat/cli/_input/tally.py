@@ -8,9 +8,13 @@ from .._messages import Failure, counted, in_options, note
 
 class Tally:
     def __init__(self, skip_bad_rows: bool = False) -> None:
-        self.learned = self.unlabelled = self.bad = 0
+        self.learned = self.unlabelled = self.bad = self.set_aside = 0
         self._skip = skip_bad_rows
         self._first_bad = ""
+
+    @property
+    def read(self) -> int:
+        return self.learned + self.unlabelled + self.bad + self.set_aside
 
     def reject(self, source: str, line: int, reason: object) -> None:
         """Stop at a malformed row, or count it if such rows are to be skipped."""
@@ -26,6 +30,7 @@ class Tally:
         self.learned += later.learned
         self.unlabelled += later.unlabelled
         self.bad += later.bad
+        self.set_aside += later.set_aside
         self._first_bad = self._first_bad or later._first_bad
 
     def report(self) -> None:

@@ -16,7 +16,7 @@ class Learner:
 
     def learn(self, documents: Iterable[Document]) -> None:
         learn_one = self.board.estimator.learn_one
-        for x, y, t, source, line in documents:
+        for x, y, t, source, line, *_ in documents:
             try:
                 if y is None:
                     learn_one(x, t=t)
