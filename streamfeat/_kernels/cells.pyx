@@ -3,26 +3,38 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport uint32_t
 
 from .chains cimport Chains
 from .document cimport Document
-from .memory cimport NONE
 from .table cimport Record, new_record
+
+cdef size_t MAX_CELLS = 64_000_000  # of one document
 
 
 @cython.final
 cdef class CellTable(Table):
-    def __cinit__(self, *, size_t cap, **settings):
+    def __cinit__(self, *, size_t cap, bint multilabel=False, **settings):
         self.terms.cap, self.terms.watched, self.pairs.chains = cap, True, Chains()
+        self.multilabel = multilabel
 
-    cdef Record* record(self, Document document, uint32_t label) except NULL:
-        if label == NONE:
-            raise ValueError("a document has no label")
+    cdef Record* intern(self, Document document, Document labels) except NULL:
+        """The record's pairs are the document's cells, a label at a time."""
+        cdef size_t i, size = document.size, n_labels = 0 if labels is None else labels.size
+        if n_labels != 1 and not self.multilabel:
+            raise ValueError("a document must have one label")
+        if n_labels > 1 and size > MAX_CELLS // n_labels:
+            raise ValueError(
+                f"a document with {size:,} terms and {n_labels:,} labels passes the limit of {MAX_CELLS:,} cells"
+            )
+        if n_labels:
+            self.labels.intern(labels)
+            self.check_labels()
         self.terms.intern(document)
-        cdef Record* record = new_record(document, 0, document.size, 0)
+        cdef Record* record = new_record(document, 0, size * n_labels, 0, n_labels)
         try:
-            self.pairs.intern(record.terms.ids, &label, 0, document.size, record.pairs.ids)
+            for i in range(n_labels):
+                record.labels[i] = labels.tokens[i].id
+                self.pairs.intern(record.terms.ids, record.labels + i, 0, size, record.pairs.ids + i * size)
         except BaseException:
             PyMem_Free(record)
             raise

@@ -60,7 +60,7 @@ cdef class PairTable(Table):
             )
         return 0
 
-    cdef Record* record(self, Document document, uint32_t label) except NULL:
+    cdef Record* record(self, Document document) except NULL:
         cdef size_t n = document.size, gap, done = 0
         cdef size_t reach = min(self.span - 1, n - 1) if n else 0  # whole documents: span − 1 wraps around
         cdef int margins = 0 if self.span == 0 else 1 if self.pairs.unordered else 3

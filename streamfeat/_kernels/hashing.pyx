@@ -84,7 +84,7 @@ cdef class BucketTable(Table):
                 raise not_a_string(document.name(i))
         return document.tally()
 
-    cdef Record* record(self, Document document, uint32_t label) except NULL:
+    cdef Record* record(self, Document document) except NULL:
         cdef Document buckets = bucketed(document, self.n_buckets)
         cdef size_t i
         self.terms.intern(document)

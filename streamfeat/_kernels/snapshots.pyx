@@ -7,7 +7,7 @@ Absorbing is all or nothing. It trusts no size or id; whether the counts make se
 from libc.stdint cimport uint32_t
 
 from .counts cimport ADD, Counts, Part
-from .document cimport Document, amount, listed, single
+from .document cimport Document, amount, listed
 from .memory cimport NONE
 from .table cimport Record, mass_of, weight_of
 from .vocabulary cimport Vocabulary
@@ -206,35 +206,56 @@ cdef int absorb_counts(Table table, dict state, double ours, double theirs) exce
 
 
 cdef dict export_documents(Table table, Window window):
-    cdef size_t i, j, n = window.size(), n_tokens = 0, place = 0
+    """Each document has one `label`, which may be NONE; in a multilabel table it has `n_labels` of them."""
+    cdef size_t i, j, n = window.size(), n_tokens = 0, n_tags = 0, place = 0, label_place = 0
     cdef const Record* record
     cdef const double* repeats
     for i in range(n):
         n_tokens += window.at(i).terms.size
+        n_tags += window.at(i).n_labels if table.multilabel else 1
     cdef Array terms = positions(table.terms), labels = positions(table.labels)
-    cdef Array time = blank(n, 8), weight = blank(n, 8), label = blank(n, 4), size = blank(n, 4)
-    cdef Array term = blank(n_tokens, 4), count = blank(n_tokens, 8)
+    cdef Array time = blank(n, 8), weight = blank(n, 8), size = blank(n, 4), n_labels = blank(n, 4)
+    cdef Array label = blank(n_tags, 4), term = blank(n_tokens, 4), count = blank(n_tokens, 8)
     for i in range(n):
         record = window.at(i)
-        time.doubles[i], weight.doubles[i], size.ids[i] = record.time, record.weight, record.terms.size
-        label.ids[i] = NONE if record.label == NONE else labels.ids[record.label]
+        time.doubles[i], weight.doubles[i] = record.time, record.weight
+        size.ids[i], n_labels.ids[i] = record.terms.size, record.n_labels
+        for j in range(record.n_labels if table.multilabel else 1):
+            label.ids[label_place] = labels.ids[record.labels[j]] if record.n_labels else NONE
+            label_place += 1
         repeats = table.repeats(record)
         for j in range(record.terms.size):
             term.ids[place] = terms.ids[record.terms.ids[j]]
             count.doubles[place] = 1 if repeats == NULL else repeats[j]
             place += 1
+    documents = {
+        "time": exported(time, np.float64),
+        "weight": exported(weight, np.float64),
+        "label": exported(label, np.uint32),
+        "size": exported(size, np.uint32),
+        "term": exported(term, np.uint32),
+        "count": exported(count, np.float64),
+    }
+    if table.multilabel:
+        documents["n_labels"] = exported(n_labels, np.uint32)
     return {
         "terms": {"keys": held_keys(table.terms)},
         "labels": {"keys": held_keys(table.labels)},
-        "documents": {
-            "time": exported(time, np.float64),
-            "weight": exported(weight, np.float64),
-            "label": exported(label, np.uint32),
-            "size": exported(size, np.uint32),
-            "term": exported(term, np.uint32),
-            "count": exported(count, np.float64),
-        },
+        "documents": documents,
     }
+
+
+cdef Document spelled(tuple keys, Array places, size_t start, size_t end, Array counts):
+    """The keys that a stretch of `places` refers to."""
+    cdef Document document = Document.__new__(Document)
+    cdef size_t i
+    if end > places.size:
+        raise ValueError("a document's size is out of range")
+    for i in range(start, end):
+        if places.ids[i] >= len(keys):
+            raise ValueError("a document refers to a term or label that does not exist")
+        document.add(keys[places.ids[i]], 1 if counts is None else counts.doubles[i])
+    return document
 
 
 cdef int absorb_documents(Table table, Window window, dict state, double cutoff) except -1:
@@ -243,30 +264,29 @@ cdef int absorb_documents(Table table, Window window, dict state, double cutoff)
     cdef tuple terms = tuple(state["terms"]["keys"]), labels = tuple(state["labels"]["keys"])
     cdef Array time = imported(part, "time", np.float64, -1), term = imported(part, "term", np.uint32, -1)
     cdef Array weight = imported(part, "weight", np.float64, time.size)
-    cdef Array label = imported(part, "label", np.uint32, time.size)
+    cdef Array label = imported(part, "label", np.uint32, -1 if table.multilabel else time.size)
+    cdef Array n_labels = imported(part, "n_labels", np.uint32, time.size) if table.multilabel else None
     cdef Array size = imported(part, "size", np.uint32, time.size)
     cdef Array count = imported(part, "count", np.float64, term.size)
     cdef Window staged = Window()
-    cdef Document document
+    cdef Document document, tags
     cdef Record* record
-    cdef size_t i, j, start, end = 0
+    cdef size_t i, start, end = 0, first, last = 0
     staged.reserve(time.size)
     window.reserve(time.size)
     table.mark()
     try:
         for i in range(time.size):
             start, end = end, end + size.ids[i]
-            if end > term.size or (label.ids[i] != NONE and label.ids[i] >= len(labels)):
-                raise ValueError("a document's size or label is out of range")
+            first, last = last, last + (1 if n_labels is None else n_labels.ids[i])
             if not time.doubles[i] > cutoff or amount("a weight", weight.doubles[i]) == 0:
                 continue
-            document = Document.__new__(Document)
-            for j in range(start, end):
-                if term.ids[j] >= len(terms):
-                    raise ValueError("a document refers to a term that does not exist")
-                document.add(terms[term.ids[j]], count.doubles[j])
+            document, tags = spelled(terms, term, start, end, count), None
             table.arrange(document)
-            record = table.intern(document, None if label.ids[i] == NONE else single(labels[label.ids[i]]))
+            if table.multilabel or label.ids[i] != NONE:
+                tags = spelled(labels, label, first, last, None)
+                tags.tally()
+            record = table.intern(document, tags)
             record.time, record.weight = time.doubles[i], weight.doubles[i]
             staged.add(record)
     except BaseException:

@@ -25,10 +25,13 @@ cdef class Stream:
     cdef Table new_table(self)
     cdef Scorer new_scorer(self, uint32_t label)
     cdef bint can_rank(self) noexcept
+    cdef double cutoff(self, double now) noexcept
+    cdef int take(self, Document document, Document labels, double weight, double time) except -1
     cdef int start(self) except -1
     cdef int set_minimum(self, double count, double share) except -1
     cdef Document read(self, x)
     cdef Index index(self, uint32_t label)
 
 
+cdef Document several(labels)
 cdef uint32_t id_of(Vocabulary vocabulary, Document key) except? 0

@@ -12,7 +12,7 @@ from .memory cimport NONE
 from .snapshots cimport absorb_counts, absorb_documents, export_counts, export_documents
 from .table cimport Record, weight_of
 
-cdef Py_ssize_t MAX_INDEXES = 256
+from collections.abc import Iterable, Mapping
 
 
 cdef class Stream:
@@ -29,6 +29,10 @@ cdef class Stream:
 
     cdef bint can_rank(self) noexcept:
         return True
+
+    cdef double cutoff(self, double now) noexcept:
+        """The time up to which a window's documents are let go."""
+        return now - self.clock.window
 
     cdef int start(self) except -1:
         """Begin with an empty table. A subclass calls this once it knows its settings."""
@@ -54,21 +58,52 @@ cdef class Stream:
     cdef Index index(self, uint32_t label):
         index = self.indexes.get(label)
         if index is None:
-            if len(self.indexes) >= MAX_INDEXES:
-                self.indexes.popitem()
             index = self.indexes[label] = Index(self.new_scorer(label))
         return index
+
+    cdef int take(self, Document document, Document labels, double weight, double time) except -1:
+        """Count a document, or with a weight of 0 only move the clock. The caller holds the guard."""
+        cdef double now = max(self.clock.now, time)
+        cdef double landmark = next_landmark(self.clock, now, self.clock.landmark)
+        cdef Record* record = NULL
+        if is_late(self.clock, time):
+            self.clock.late += 1
+            return 0
+        weight *= decay(self.clock, time, landmark)
+        if weight >= SMALLEST:
+            self.table.mark()
+            try:
+                if self.window is not None:
+                    self.window.reserve(1)
+                record = self.table.intern(document, labels)
+            except BaseException:
+                self.table.roll_back()
+                raise
+            record.time, record.weight = time, weight
+        # Nothing fails from here on.
+        if landmark != self.clock.landmark:
+            self.table.rescale(decay(self.clock, self.clock.landmark, landmark))
+        if record != NULL:
+            self.table.apply(record, ADD)
+            self.epoch.note(record)
+            if self.window is not None:
+                self.window.add(record)
+        if record != NULL or now != self.clock.now:
+            settle(self, record, now, landmark, landmark != self.clock.landmark)
+        if self.window is None:
+            PyMem_Free(record)
+        return 0
 
     def learn(self, x, y, w, t):
         if self.labelled and is_missing(y):
             return
         cdef double weight = amount("w", w)
         cdef double time = self.clock.time_of(t)
-        cdef Document label = single(y) if self.labelled else None
+        cdef Document labels = several(y) if self.table.multilabel else single(y) if self.labelled else None
         cdef Document document = self.read(x)
         self.guard.enter()
         try:
-            take(self, document, label, weight, arrival(self.clock, time))
+            self.take(document, labels, weight, arrival(self.clock, time))
             self.reader.hand_back(document)
         finally:
             self.guard.leave()
@@ -78,7 +113,7 @@ cdef class Stream:
         self.guard.enter()
         try:
             if time > self.clock.now:
-                take(self, None, None, 0, time)
+                self.take(None, None, 0, time)
         finally:
             self.guard.leave()
 
@@ -150,7 +185,7 @@ cdef class Stream:
         try:
             now, landmark = max(now, self.clock.now), max(theirs, self.clock.landmark)
             if self.window is not None:
-                absorb_documents(self.table, self.window, state, now - self.clock.window)
+                absorb_documents(self.table, self.window, state, self.cutoff(now))
             else:
                 landmark = next_landmark(self.clock, now, landmark)
                 ours = decay(self.clock, self.clock.landmark, landmark)
@@ -178,42 +213,31 @@ cdef class Stream:
             assert n_references == 0, "references and documents disagree"
 
 
+cdef Document several(labels):
+    """The distinct labels of a collection, or those that a dict flags. Missing ones are left out."""
+    if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable):
+        raise TypeError(
+            f"with multilabel=True, y is a collection of labels or a dict of label → bool, got {labels!r:.60}; "
+            "put a single label in a list"
+        )
+    cdef Document document = Document.__new__(Document)
+    cdef bint flagged = isinstance(labels, Mapping)
+    for label in labels:
+        if not is_missing(label) and (not flagged or is_set(label, labels[label])):
+            document.add(label, 1)
+    document.tally()
+    return document
+
+
+cdef bint is_set(label, flag) except -1:
+    if is_missing(flag) or not (flag == 0 or flag == 1):
+        raise ValueError(f"the label {label!r:.60} must be True or False, got {flag!r:.60}")
+    return flag == 1
+
+
 cdef uint32_t id_of(Vocabulary vocabulary, Document key) except? 0:
     vocabulary.find(key)
     return key.tokens[0].id
-
-
-cdef int take(Stream self, Document document, Document label, double weight, double time) except -1:
-    cdef double now = max(self.clock.now, time)
-    cdef double landmark = next_landmark(self.clock, now, self.clock.landmark)
-    cdef Record* record = NULL
-    if is_late(self.clock, time):
-        self.clock.late += 1
-        return 0
-    weight *= decay(self.clock, time, landmark)
-    if weight >= SMALLEST:
-        self.table.mark()
-        try:
-            if self.window is not None:
-                self.window.reserve(1)
-            record = self.table.intern(document, label)
-        except BaseException:
-            self.table.roll_back()
-            raise
-        record.time, record.weight = time, weight
-    # Nothing fails from here on.
-    if landmark != self.clock.landmark:
-        self.table.rescale(decay(self.clock, self.clock.landmark, landmark))
-    if record != NULL:
-        self.table.apply(record, ADD)
-        self.epoch.note(record)
-        if self.window is not None:
-            self.window.add(record)
-    if record != NULL or now != self.clock.now:
-        settle(self, record, now, landmark, landmark != self.clock.landmark)
-    if self.window is None:
-        PyMem_Free(record)
-    return 0
 
 
 cdef void settle(Stream self, const Record* record, double now, double landmark, bint sweep) noexcept:
@@ -222,7 +246,7 @@ cdef void settle(Stream self, const Record* record, double now, double landmark,
     self.clock.now, self.clock.landmark, table.scale = now, landmark, decay(self.clock, now, landmark)
     self.epoch.version += 1
     if self.window is not None:
-        if self.window.expire(table, now - self.clock.window):
+        if self.window.expire(table, self.cutoff(now)):
             self.epoch.upset()
     elif table.trim(record):
         self.epoch.upset()

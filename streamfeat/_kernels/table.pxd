@@ -10,12 +10,14 @@ cpdef enum:
     MAX_LABELS = 10_000
 
 
-cdef struct Record:  # what one document adds to a table; one allocation, with the parts' arrays behind it
-    double time, weight
+cdef struct Record:  # what one document adds to a table; one allocation, with the arrays behind it
+    double time  # in the clock's unit; first, as a Heap requires
+    double weight  # in the table's unit, so under decay relative to the landmark
     double mass  # per unit of weight: 1, or the number of pairs where those make up the total
-    uint32_t label
-    Part terms, pairs
-    size_t n_bytes
+    Part terms, pairs  # the entries that it counts toward
+    uint32_t* labels  # their ids, distinct
+    size_t n_labels  # 0 without labels, and over 1 only in a multilabel table
+    size_t n_bytes  # of the whole allocation
 
 
 cdef class Table:
@@ -23,13 +25,14 @@ cdef class Table:
     cdef Pairs pairs
     cdef Pairs totals  # one entry: `count` is the documents' weight and `second` their mass
     cdef tuple parts
+    cdef bint multilabel  # whether a document has any number of labels
     cdef Counts ranked  # `terms` or `pairs`
     cdef Vocabulary lefts, rights  # what a pair's two ids refer to; None for plain numbers
     cdef double scale  # what a document of weight 1 would add now; above 1 only under decay
     cdef double rounding  # the share by which decay may leave a count off its true value
 
     cdef int arrange(self, Document document) except -1
-    cdef Record* record(self, Document document, uint32_t label) except NULL
+    cdef Record* record(self, Document document) except NULL
     cdef const double* repeats(self, const Record* record) noexcept
     cdef int connect(self, const Part* terms, const Part* pairs) except -1
     cdef bint trim(self, const Record* record) noexcept
@@ -37,7 +40,7 @@ cdef class Table:
     cdef double error(self) noexcept
     cdef object feature(self, uint32_t id)
 
-    cdef Record* intern(self, Document document, Document label) except NULL
+    cdef Record* intern(self, Document document, Document labels) except NULL
     cdef int check_labels(self) except -1
     cdef void apply(self, const Record* record, Step step) noexcept
     cdef void mark(self) noexcept
@@ -46,7 +49,9 @@ cdef class Table:
     cdef bint evict_terms(self) noexcept
 
 
-cdef Record* new_record(Document document, int term_columns, size_t n_pairs, int pair_columns) except NULL
+cdef Record* new_record(
+    Document document, int term_columns, size_t n_pairs, int pair_columns, size_t n_labels=*
+) except NULL
 
 
 cdef inline double weight_of(Table table) noexcept:

@@ -5,7 +5,7 @@ A subclass says what a document adds, as a `Record`. Adding, removing, fading an
 for all.
 """
 
-from .memory cimport NONE, resized
+from .memory cimport resized
 
 cdef uint32_t ZERO = 0
 
@@ -27,7 +27,7 @@ cdef class Table:
         """Check a document and bring it into the form that `record` takes. The table is not touched."""
         return document.tally()
 
-    cdef Record* record(self, Document document, uint32_t label) except NULL:
+    cdef Record* record(self, Document document) except NULL:
         """Claim ids for the document's terms and pairs."""
         raise NotImplementedError
 
@@ -55,15 +55,9 @@ cdef class Table:
     cdef object feature(self, uint32_t id):
         return self.terms.name(id)
 
-    cdef Record* intern(self, Document document, Document label) except NULL:
+    cdef Record* intern(self, Document document, Document labels) except NULL:
         """Everything about a document that can fail. If it does, the caller must `roll_back`."""
-        if label is None:
-            return self.record(document, NONE)
-        self.labels.intern(label)
-        self.check_labels()
-        cdef Record* record = self.record(document, label.tokens[0].id)
-        record.label = label.tokens[0].id
-        return record
+        return self.record(document)
 
     cdef int check_labels(self) except -1:
         if self.labels.size > MAX_LABELS:
@@ -71,11 +65,11 @@ cdef class Table:
         return 0
 
     cdef void apply(self, const Record* record, Step step) noexcept:
-        cdef Part label = Part(record.label != NONE, <uint32_t*>&record.label, NULL, NULL)
+        cdef Part labels = Part(record.n_labels, record.labels, NULL, NULL)
         cdef Part totals = Part(1, &ZERO, NULL, <double*>&record.mass)
         self.pairs.apply(&record.pairs, record.weight, step)
         self.terms.apply(&record.terms, record.weight, step)
-        self.labels.apply(&label, record.weight, step)
+        self.labels.apply(&labels, record.weight, step)
         self.totals.apply(&totals, record.weight, step)
 
     cdef void mark(self) noexcept:
@@ -103,17 +97,21 @@ cdef class Table:
         return True
 
 
-cdef Record* new_record(Document document, int term_columns, size_t n_pairs, int pair_columns) except NULL:
+cdef Record* new_record(
+    Document document, int term_columns, size_t n_pairs, int pair_columns, size_t n_labels=0
+) except NULL:
     """A record with the ids of an interned document. Columns are flags: 1 for `first`, 2 for `second`."""
     cdef size_t i, n_terms = document.size
     if n_pairs > (<size_t>-1) // 64:
         raise MemoryError
     cdef size_t n_amounts = n_terms * ((term_columns + 1) // 2) + n_pairs * ((pair_columns + 1) // 2)
-    cdef size_t n_bytes = sizeof(Record) + n_amounts * sizeof(double) + (n_terms + n_pairs) * sizeof(uint32_t)
+    cdef size_t n_ids = n_terms + n_pairs + n_labels
+    cdef size_t n_bytes = sizeof(Record) + n_amounts * sizeof(double) + n_ids * sizeof(uint32_t)
     cdef Record* record = <Record*>resized(NULL, n_bytes, 1)
     cdef double* amounts = <double*>(record + 1)
     cdef uint32_t* ids = <uint32_t*>(amounts + n_amounts)
-    record.time, record.weight, record.mass, record.label, record.n_bytes = 0, 0, 1, NONE, n_bytes
+    record.time, record.weight, record.mass, record.n_bytes = 0, 0, 1, n_bytes
+    record.labels, record.n_labels = ids + n_terms + n_pairs, n_labels
     record.terms = part(n_terms, ids, term_columns, &amounts)
     record.pairs = part(n_pairs, ids + n_terms, pair_columns, &amounts)
     for i in range(n_terms):

@@ -18,7 +18,7 @@ cdef class TermTable(Table):
     def __cinit__(self, *, size_t cap, **settings):
         self.terms.has_second, self.terms.cap = True, cap
 
-    cdef Record* record(self, Document document, uint32_t label) except NULL:
+    cdef Record* record(self, Document document) except NULL:
         cdef size_t i
         self.terms.intern(document)
         cdef Record* record = new_record(document, 2, 0, 0)

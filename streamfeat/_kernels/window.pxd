@@ -18,4 +18,6 @@ cdef class Window:
     cdef Record* at(self, size_t i) noexcept
     cdef size_t size(self) noexcept
     cdef int plan(self, Table table, double mass) except -1
+    cdef Record* due(self, double cutoff) noexcept
+    cdef bint remove(self, Table table, Record* record) noexcept
     cdef bint expire(self, Table table, double cutoff) noexcept

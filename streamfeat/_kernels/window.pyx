@@ -62,19 +62,28 @@ cdef class Window:
             self.leaving_mass += record.weight * record.mass
         return 0
 
+    cdef Record* due(self, double cutoff) noexcept:
+        """A record of `cutoff` or before, or NULL."""
+        if is_due(&self.leaving, cutoff):
+            return <Record*>self.leaving.records[0]
+        return <Record*>self.staying.records[0] if is_due(&self.staying, cutoff) else NULL
+
+    cdef bint remove(self, Table table, Record* record) noexcept:
+        """Take out of the table, and free, the record that `due` gave. True if it was not planned to go."""
+        cdef bint planned = self.leaving.size and record == self.leaving.records[0]
+        if planned:
+            pop(&self.leaving)
+            self.n_bytes -= record.n_bytes
+            self.leaving_mass = self.leaving_mass - record.weight * record.mass if self.leaving.size else 0
+        else:
+            table.apply(self.take(), PLAN)
+        table.apply(record, REMOVE)
+        PyMem_Free(record)
+        return not planned
+
     cdef bint expire(self, Table table, double cutoff) noexcept:
         """Remove the documents of `cutoff` or before. True if one of them was not planned to go."""
         cdef bint unplanned = False
-        cdef Record* record
-        while is_due(&self.leaving, cutoff):
-            record = <Record*>pop(&self.leaving)
-            self.n_bytes -= record.n_bytes
-            self.leaving_mass = self.leaving_mass - record.weight * record.mass if self.leaving.size else 0
-            table.apply(record, REMOVE)
-            PyMem_Free(record)
-        while is_due(&self.staying, cutoff):
-            record, unplanned = self.take(), True
-            table.apply(record, PLAN)
-            table.apply(record, REMOVE)
-            PyMem_Free(record)
+        while self.due(cutoff) != NULL:
+            unplanned |= self.remove(table, self.due(cutoff))
         return unplanned

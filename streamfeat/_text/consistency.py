@@ -32,20 +32,24 @@ def check(state: State, settings: dict[str, Any]) -> None:
     labelled = "measure" in settings and "span" not in settings
     require(labelled or not state["labels"]["keys"], "there are labels where none belong")
     if window:
-        _check_documents(state, now - window, labelled)
+        _check_documents(state, now - window, labelled, settings.get("multilabel", False))
     else:
         _check_counts(state, settings, labelled)
 
 
-def _check_documents(state: State, cutoff: float, labelled: bool) -> None:
+def _check_documents(state: State, cutoff: float, labelled: bool, multilabel: bool) -> None:
     part = state["documents"]
     n = len(checked_array(part, "time", np.float64, None, math.nextafter(cutoff, math.inf), state["now"]))
     checked_array(part, "weight", np.float64, n, 1e-100, 1e100)
     labels = (0, len(state["labels"]["keys"]) - 1) if labelled else (_NO_LABEL, _NO_LABEL)
-    checked_array(part, "label", np.uint32, n, *labels)
-    n_tokens = int(checked_array(part, "size", np.uint32, n, 0, math.inf).sum(dtype=np.uint64))
+    checked_array(part, "label", np.uint32, _total(part, "n_labels", n) if multilabel else n, *labels)
+    n_tokens = _total(part, "size", n)
     checked_array(part, "term", np.uint32, n_tokens, 0, len(state["terms"]["keys"]) - 1)
     checked_array(part, "count", np.float64, n_tokens, 1e-100, 1e110)
+
+
+def _total(part: State, name: str, n: int) -> int:
+    return int(checked_array(part, name, np.uint32, n, 0, math.inf).sum(dtype=np.uint64))
 
 
 def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> None:
@@ -85,7 +89,7 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
     require(np.all(counts <= np.minimum(rows[left], columns[right]) * _ROUNDING), "a pair outweighs a margin")
     if "span" not in settings or settings["span"] is None:
         require(np.all(rows >= 1e-102) and np.all(left != right) | labelled, "a term's counts are wrong")
-    if labelled:
+    if labelled and not settings.get("multilabel"):
         # What decay has dropped leaves the sums short; nothing makes them too large.
         require(totals.sum() <= most, "the labels outweigh the total")
         require(np.all(np.bincount(left, counts, n_terms) <= rows * _ROUNDING), "cells outweigh their term")
