@@ -77,6 +77,7 @@ class TextEstimator(TextReader, Generic[S]):
         return Traits(
             takes="text",
             needs_time=forgetting.is_timed(self.window, self.half_life),
+            window=self.window,
             on=self.on,
             ranks="term",
             merge_obstacle=forgetting.merge_obstacle(window=self.window, half_life=self.half_life),
