@@ -13,14 +13,16 @@ class Traits(NamedTuple):
     takes: Literal["text", "rows", "values"]  # documents, dicts of features, or two values as a statistic
     needs_label: bool = False
     target: Literal["category", "categories", "number"] = "category"  # what a label is
-    learns: bool = True  # False where learning changes nothing
     needs_time: bool = False  # whether each event needs its `t`
     window: Duration | None = None  # after which nothing is left of an event
+    needs_order: bool = False  # whether a document must be text or tokens, not counts
     on: Hashable = None  # the field that holds the text, if the document is not the text itself
     by: Hashable = None  # the field that holds the key, if there is a model for each
     ranks: Literal["term", "pair", "column"] | None = None  # what `top_k` lists, if there is one
     measure: str = ""  # what its scores are, in words
     ranks_by_label: bool = False  # whether `top_k` takes a label
+    ranks_groups: bool = False  # whether it has `groups`, and `count` and `expected` for what is recent
+    buckets: int = 0  # if terms are hashed, into how many; a transform's keys are then their numbers
     fixed: tuple[Hashable, ...] | None = None  # the features that it keeps, if they never change
     merge_obstacle: SettingError | None = None  # why these settings may not merge
     merges_sometimes: bool = False  # whether the data can be such that the obstacle does not apply
