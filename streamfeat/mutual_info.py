@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import threading
 from collections.abc import Hashable
 from typing import Any, Self
 
@@ -15,8 +13,10 @@ from ._base.state_checks import require
 from ._base.stateful import State, Stateful
 from ._base.traits import Traits
 from ._kernels.document import amount, is_missing
+from ._kernels.joint import Joint
+from ._kernels.sample_stream import SampleStream
 from ._tabular import samples
-from ._tabular.tally import UNIT, Table, exact, hashable
+from ._tabular.tally import _pack_weights, _unpack_weights, hashable, pack_column, unpack_column
 
 __all__ = ["KNNMutualInfo", "MutualInfo"]
 
@@ -45,8 +45,7 @@ class MutualInfo(Stateful, Bivariate[float]):
     """
 
     def __init__(self) -> None:
-        self._table = Table()
-        self._lock = threading.RLock()
+        self._joint = Joint()
 
     @property
     def _traits(self) -> Traits:
@@ -55,57 +54,45 @@ class MutualInfo(Stateful, Bivariate[float]):
     @property
     def n(self) -> float:
         """The total weight of the pairs held."""
-        with self._lock:
-            return self._table.cells.total / UNIT
+        return self._joint.weight
 
     def update(self, x: Hashable, y: Hashable, w: float = 1.0) -> None:
         """Count the pair with the weight `w`."""
         if weight := _weight(x, y, w):
-            with self._lock:
-                self._table.add(x, y, weight)
+            self._joint.update(x, y, weight)
 
     def revert(self, x: Hashable, y: Hashable, w: float = 1.0) -> None:
         """Take back an `update`. Raises `ValueError` if the pair does not have that much weight."""
         if weight := _weight(x, y, w):
-            with self._lock:
-                held = self._table.cells.weights.get((x, y), 0)
-                # The caller's own sum of several weights may have been rounded up.
-                if weight > held * (1 + 1e-12):
-                    raise ValueError(f"cannot revert w={w!r} of {(x, y)!r}: it weighs {held / UNIT!r}")
-                self._table.add(x, y, -min(weight, held))
+            self._joint.revert(x, y, weight)
 
     def get(self) -> float:
         """The mutual information now; 0 before any pair."""
-        with self._lock:
-            return self._table.mutual_info()
+        return self._joint.mutual_info()
 
     def pmi(self, x: Hashable, y: Hashable) -> float:
         """ln(p(x, y) / (p(x) × p(y))), or −inf if the two were never together."""
-        with self._lock:
-            table = self._table
-            if not (together := table.cells.weights.get((x, y))):
-                return -math.inf
-            margins = table.values.weights[x] * table.labels.weights[y]
-            return math.log(together * table.cells.total / margins)
+        return self._joint.pmi(x, y)
 
     def _merge(self, other: Self) -> None:
-        theirs = other.clone(include_attributes=True)._table  # a copy, so that no call holds two locks
-        with self._lock:
-            self._table.absorb(theirs)
+        self._joint.add(*other._joint.export())
 
     def _snapshot(self) -> State:
-        with self._lock:
-            return self._table.snapshot()
+        xs, ys, weights = self._joint.export()
+        return {"values": pack_column(xs), "labels": pack_column(ys), "weights": _pack_weights(weights)}
 
     def _restore(self, state: State) -> None:
-        self._table.restore(state)
+        xs = unpack_column(state["values"], None)
+        ys = unpack_column(state["labels"], len(xs))
+        require(len(set(zip(xs, ys, strict=True))) == len(xs), "the cells are not distinct")
+        self._joint.add(xs, ys, _unpack_weights(state["weights"], len(xs)))
 
 
-def _weight(x: Any, y: Any, w: Any) -> int:
+def _weight(x: Any, y: Any, w: Any) -> float:
     """The pair's checked weight, which is 0 if it is to be skipped."""
     hashable("x", x)
     hashable("y", y)
-    return 0 if is_missing(x) or is_missing(y) else exact(amount("w", w))
+    return 0 if is_missing(x) or is_missing(y) else amount("w", w)
 
 
 class KNNMutualInfo(Stateful, Bivariate[float]):
@@ -149,8 +136,9 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
     ) -> None:
         self.n_neighbors, self.max_samples, self.seed = samples.check_options(n_neighbors, max_samples, seed)
         self.window = None if window is None else checks.integer("window", window, 1)
-        self._samples = samples.Samples(self.n_neighbors, None if window else self.max_samples, self.seed)
-        self._lock = threading.RLock()
+        self._samples = SampleStream(
+            n_neighbors=self.n_neighbors, max_samples=self.max_samples, window=self.window, seed=self.seed
+        )
 
     @property
     def _traits(self) -> Traits:
@@ -160,8 +148,7 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
     @property
     def n(self) -> int:
         """How many samples are held."""
-        with self._lock:
-            return len(self._samples.held)
+        return self._samples.size
 
     def update(self, x: float | None, y: Hashable, w: float = 1.0) -> None:
         """Take a sample, unless `w` is 0 or either side is `None` or NaN. All positive weights are alike."""
@@ -169,24 +156,14 @@ class KNNMutualInfo(Stateful, Bivariate[float]):
             return
         value, label = samples.finite("x", x), hashable("y", y)
         if amount("w", w):
-            with self._lock:
-                serial = self._samples.add(value, label)
-                if self.window and serial >= self.window:
-                    self._samples.remove(serial - self.window)
+            self._samples.add(value, label)
 
     def get(self) -> float:
         """The estimate, within [0, H(label)]. It is 0 for a constant, or if no label has come twice."""
-        with self._lock:
-            return self._samples.estimate()
+        return self._samples.estimate()
 
     def _snapshot(self) -> State:
-        with self._lock:
-            return self._samples.snapshot(list(self._samples.held) if self.window else None)
+        return samples.pack(*self._samples.export())
 
     def _restore(self, state: State) -> None:
-        self._samples.restore(state)
-        if self.window:
-            serials, seen = list(self._samples.held), self._samples.seen
-            latest = range(max(0, seen - self.window), seen)
-            fits = len(serials) == len(latest) and serials == list(latest)
-            require(fits, "the samples are not the window's")
+        self._samples.restore(*samples.unpack(state))

@@ -1,8 +1,10 @@
 import collections
 import copy
+import itertools
 import math
 import pickle
 import random
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -17,7 +19,6 @@ from sklearn.feature_selection import mutual_info_classif
 from sklearn.metrics import mutual_info_score
 
 import streamfeat as sf
-from streamfeat._tabular.neighbors import Neighborhoods
 
 
 def fed(statistic, xs, ys):
@@ -46,6 +47,10 @@ def textbook_ross(samples, k):
         m = sum(abs(x - other) < radius for other, _ in samples)
         terms.append(digamma(len(samples)) + digamma(own_k) - digamma(sizes[y]) - digamma(m))
     return np.mean(terms) if terms else None
+
+
+def samples_of(info):
+    return list(zip(*info._samples.export()[2:], strict=True))
 
 
 def label_entropy(labels):
@@ -139,25 +144,34 @@ def test_missing_values_are_skipped_and_bad_ones_change_nothing(statistic):
     assert pickle.dumps(info) == before
 
 
-@seed(0)
-@settings(max_examples=120, deadline=None, database=None)
-@given(
-    st.lists(st.tuples(st.integers(0, 30), st.integers(0, 3)), min_size=10, max_size=45), st.integers(1, 4)
+def split_mix(state, n):
+    """The n-th output of Steele, Lea and Flood's SplitMix64."""
+    z = (state + (n + 1) * 0x9E3779B97F4A7C15) % 2**64
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        z = (z ^ z >> shift) * factor % 2**64
+    return z
+
+
+@pytest.mark.parametrize("k", [1, 3, 10**30])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 1, 2, 3, 4, 5],  # many points lie on a ball's edge, but for their jitter
+        [0.1, 0.2, 0.3, 0.4, 0.7, 1e17],  # gaps that differ only in what a subtraction rounds away
+        [-1.7e308, -1.6e308, -5e-324, 5e-324, 1.6e308, 1.7e308],  # gaps that overflow
+    ],
 )
-def test_neighborhoods_equal_the_textbook_as_points_come_and_go(steps, k):
-    """Small integers put many points exactly on a ball's edge."""
-    index, held = Neighborhoods(k, []), {}
-    for point, label in steps:
-        if point in held:
-            index.remove(point, held.pop(point))
-        else:
-            index.add(point, held.setdefault(point, label))
-        expected = textbook_ross(held.items(), k)
-        if expected is None:
-            assert not index.points
-        else:
-            assert index.estimate() == Neighborhoods(k, held.items()).estimate()
-            assert index.estimate() == pytest.approx(expected, abs=1e-12)
+def test_ties_are_broken_by_a_jitter_below_every_difference(values, k):
+    rng, info, points = random.Random(0), sf.KNNMutualInfo(k, window=14, seed=7), []
+    for i in range(45):
+        y = rng.choice([0, 0, 1, 1, 2])
+        x = values[(2 * y + rng.randrange(3)) % 6]
+        info.update(x, y)
+        points.append((int(Fraction(x) * 2**1200) + split_mix(split_mix(7, 0), i), y))
+        if i >= 8:
+            held = points[-14:]
+            expected = np.clip(textbook_ross(held, k), 0, label_entropy(y for _, y in held))
+            assert info.get() == pytest.approx(expected, abs=1e-12)
 
 
 @seed(0)
@@ -190,7 +204,7 @@ def test_ties_and_extremes_stay_in_range_and_do_not_depend_on_queries(samples, o
     for i, sample in enumerate(samples):
         info.update(*sample)
         assert info.get() == fed(info.clone(), *zip(*samples[: i + 1], strict=True)).get()
-        assert 0 <= info.get() <= label_entropy(y for _, y in info._samples.held.values()) + 1e-15
+        assert 0 <= info.get() <= label_entropy(y for _, y in samples_of(info)) + 1e-15
 
 
 @pytest.mark.parametrize("options", [{}, {"window": 150}, {"max_samples": 150}, {"n_neighbors": 7}])
@@ -199,7 +213,7 @@ def test_estimate_equals_scikit_learn_over_the_samples_held(options):
     for y in rng.integers(3, size=600):
         info.update(rng.normal(y), y)
         info.get()
-    x, y = map(np.array, zip(*info._samples.held.values(), strict=True))
+    x, y = map(np.array, zip(*samples_of(info), strict=True))
     assert len(x) == info.n == (150 if 150 in options.values() else 600)
     expected = mutual_info_classif(x[:, None], y, n_neighbors=info.n_neighbors, random_state=0)[0]
     assert info.get() == pytest.approx(expected, abs=1e-9)
@@ -209,7 +223,7 @@ def test_the_reservoir_is_uniform():
     kept = collections.Counter()
     for run in range(600):
         info = fed(sf.KNNMutualInfo(max_samples=5, seed=run), range(20), "a" * 20)
-        kept.update(x for x, _ in info._samples.held.values())
+        kept.update(x for x, _ in samples_of(info))
     assert all(abs(kept[x] - 150) < 45 for x in range(20))  # four standard deviations
 
 
@@ -265,3 +279,99 @@ def test_a_copy_carries_on_exactly(info, tmp_path):
             each.update(*triple)
         assert {twin.get() for twin in twins} == {info.get()}
     assert repr(info).startswith(f"{type(info).__name__}: 0.")
+
+
+class Interrupting:
+    """A key at which Ctrl-C strikes, once a given number of hashes and comparisons have passed."""
+
+    patience = math.inf
+
+    def __init__(self, name):
+        self.name = name
+
+    def __hash__(self):
+        self.wait()
+        return 0
+
+    def __eq__(self, other):
+        self.wait()
+        return self.name == other.name
+
+    def wait(self):
+        Interrupting.patience -= 1
+        if Interrupting.patience == -1:
+            raise KeyboardInterrupt
+
+
+def pairs_of(info):
+    if isinstance(info, sf.KNNMutualInfo):
+        return [(x, y.name) for x, y in samples_of(info)]
+    return sorted((x, y.name, w) for x, y, w in zip(*info._joint.export(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("info", "call"),
+    [
+        (sf.MutualInfo(), lambda info, other: info.update(9, Interrupting("new"))),
+        (sf.MutualInfo(), lambda info, other: info.revert(5, Interrupting("c"))),
+        (sf.MutualInfo(), lambda info, other: info.merge(other)),
+        (sf.KNNMutualInfo(), lambda info, other: info.update(9, Interrupting("new"))),
+        (sf.KNNMutualInfo(window=6), lambda info, other: info.update(9, Interrupting("c"))),
+    ],
+)
+def test_an_interrupted_change_leaves_nothing_behind(info, call, monkeypatch):
+    info, twin = (fed(info.clone(), range(6), map(Interrupting, "aaabbc")) for _ in range(2))
+    other = fed(info.clone(), range(4, 8), map(Interrupting, "bdea"))
+    for patience in itertools.count():
+        monkeypatch.setattr(Interrupting, "patience", patience)
+        try:
+            call(info, other)
+            break
+        except KeyboardInterrupt:
+            assert (pairs_of(info), info.n, info.get()) == (pairs_of(twin), twin.n, twin.get())
+    Interrupting.patience = math.inf
+    call(twin, other)
+    assert patience > 2
+    assert (pairs_of(info), info.n, info.get()) == (pairs_of(twin), twin.n, twin.get())
+
+
+@pytest.mark.parametrize(
+    "info", [sf.MutualInfo(), sf.KNNMutualInfo(max_samples=9), sf.KNNMutualInfo(window=9)]
+)
+def test_a_failed_allocation_leaves_nothing_behind(info):
+    capi = pytest.importorskip("_testcapi")
+    info, twin, failures = info.clone(), info.clone(), 0
+
+    def with_failures(call, *arguments):
+        """Fail the call's first allocation, then its second, and so on until it gets through."""
+        for n in itertools.count():
+            capi.set_nomemory(n, n + 1)
+            try:
+                result = call(*arguments)
+            except MemoryError:
+                continue
+            finally:
+                capi.remove_mem_hooks()
+            return result, n
+
+    for i in range(30):
+        pair = i % 3 + i % 5 / 4, f"a label that is long, number {i % 3 + i // 10}"
+        failures += with_failures(info.update, *pair)[1]
+        twin.update(*pair)
+        assert (with_failures(info.get)[0], info.n) == (twin.get(), twin.n)
+    assert failures > 30
+
+
+@pytest.mark.parametrize("options", [{"max_samples": 50}, {"window": 50}])
+def test_labels_go_with_their_last_sample(options):
+    info, sizes = sf.KNNMutualInfo(**options), []
+    tracemalloc.start()
+    try:
+        for i in range(6000):
+            info.update(i % 7, f"label {i // 3}")
+            info.get()
+            if i in (999, 5999):
+                sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert sizes[1] < sizes[0] + 5000

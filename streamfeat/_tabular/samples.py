@@ -6,10 +6,11 @@ import decimal
 import math
 import numbers
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base import checks
 from .._base.state_checks import checked_array, require
@@ -42,6 +43,18 @@ def check_options(n_neighbors: Any, max_samples: Any, seed: Any) -> tuple[int, i
         checks.integer("max_samples", max_samples, 2),
         checks.integer("seed", seed, 0, _MASK),
     )
+
+
+def pack(seen: int, serials: NDArray[np.int64], values: NDArray[np.float64], labels: Iterable[Any]) -> State:
+    return {"seen": seen, "serials": serials, "values": values, "labels": pack_column(labels)}
+
+
+def unpack(state: State) -> tuple[int, NDArray[np.int64], NDArray[np.float64], list[Any]]:
+    """What `pack` was given. The kernel checks that the parts agree."""
+    require(type(state["seen"]) is int, "the number of samples seen is not a count")
+    serials = checked_array(state, "serials", np.int64, None, 0, math.inf)
+    values = checked_array(state, "values", np.float64, len(serials), -math.inf, math.inf)
+    return state["seen"], serials, values, unpack_column(state["labels"], len(serials))
 
 
 def _draw(seed: int, n: int) -> int:
