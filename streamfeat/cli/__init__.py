@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from ._commands import conflicts
 from ._commands.arguments import parse
 from ._messages import Failure, in_options, note
 
@@ -22,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run `streamfeat` with these arguments, by default the process's, and return its exit status."""
     try:
         options = parse(argv)
+        conflicts.check(options)
         command = importlib.import_module(f"._commands.{_MODULES.get(options.command, 'learn')}", __name__)
 
         with warnings.catch_warnings():
@@ -29,12 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             status: int = command.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _CLOSED_PIPE
+        status = _CLOSED_PIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (Failure, OSError, MemoryError) as error:
         note(f"error: {Failure.of(error)}")
-        return 1
+        status = 1
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python flushes once more as it exits, and would complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return status

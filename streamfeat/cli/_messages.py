@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime as dt
 import importlib.util
+import math
 import sys
 from collections.abc import Iterable
 
@@ -14,16 +17,19 @@ class Failure(Exception):
     """A cause that the user can mend."""
 
     @classmethod
-    def of(cls, error: BaseException) -> Failure:
+    def of(cls, error: BaseException, sequel: str = "") -> Failure:
+        """The error in a user's words, and then what has come of it."""
+        cause = str(error)
         if isinstance(error, MemoryError):
-            return cls("out of memory; bound it with --window, --max-terms or --max-pairs")
-        if isinstance(error, OSError) and error.filename:
-            return cls(f"{error.filename}: {error.strerror}")
-        return cls(str(error))
+            cause = "out of memory; bound it with --window, --max-terms or --max-pairs"
+        elif isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}"
+        return cls(f"{cause}; {sequel}" if sequel else cause)
 
 
 def note(message: str) -> None:
-    print(f"streamfeat: {printable(message)}", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # the terminal may have hung up
+        print(f"streamfeat: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def option(setting: str) -> str:
@@ -52,3 +58,14 @@ def listed(values: Iterable[object], most: int = 30) -> str:
 
 def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def moment(seconds: float | None) -> dt.datetime | None:
+    """Epoch seconds as a time in UTC; `None` for a clock that has not started."""
+    if seconds is None or seconds == -math.inf:
+        return None
+    return dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(seconds=seconds)
+
+
+def iso(seconds: float | None) -> str | None:
+    return None if (time := moment(seconds)) is None else time.isoformat()

@@ -14,7 +14,7 @@ from nltk.collocations import BigramCollocationFinder
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
-from streamfeat.cli._commands import estimators
+from streamfeat.cli._commands import words
 
 ROWS = [
     ("win cash now", "spam"),
@@ -128,11 +128,10 @@ def test_terms_and_labels_stay_text(form):
         ("terms .", "is a folder"),
         ("show missing.state", "missing.state: No such file"),
         ("show .", "not a directory of Kafka workers"),
-        ("terms - --window 15m", "--time COL"),
         ("terms - --time t --window 50", "--time needs"),
         ("terms - --window soon", "such as 30s"),
         ("terms - --window 5 --half-life 5", "--window or --half-life"),
-        ("terms - --measure chi2", "--measure does not apply to terms without --label"),
+        ("terms - --measure chi2", "--measure chi2 does not apply to terms without --label"),
         ("pairs - --measure chi2", "--measure must be one of"),
         ("terms - --per-label", "--label"),
         ("terms - --label a --text A", "named twice"),
@@ -144,8 +143,8 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --plot a.doc", ".png"),
         ("terms - --plot nowhere/a.png", "no folder nowhere"),
         ("terms - --state nowhere/s", "cannot write --state"),
-        ("terms - --jobs 2 --window 100", "--jobs cannot go with --window 100"),
-        ("columns - --label y --jobs 2", "--discrete all"),
+        ("terms - --jobs 2 --window 100", "cannot merge with --window 100"),
+        ("columns - --label y --jobs 2", "--discrete"),
         ("columns -", "--label"),
         ("worker pairs --broker 127.0.0.1:1 --topic t --state s --half-life 9", "--half-life 9"),
         ("worker terms --broker nonsense --topic t --state s", "HOST:PORT"),
@@ -167,7 +166,7 @@ def test_a_mistake_gets_one_line(arguments, cause, tmp_path, monkeypatch):
     ],
 )
 def test_a_missing_extra_is_named(arguments, extra, monkeypatch):
-    estimators._segmenter.cache_clear()
+    words.segmenter.cache_clear()
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert f"streamfeat[{extra}]" in refusal(*arguments.split())
 

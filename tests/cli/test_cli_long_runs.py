@@ -14,6 +14,7 @@ from cli_support import COMMAND, json_lines, refusal, run, saved, scores, term_i
 
 import streamfeat
 from streamfeat.cli._input import documents as _documents
+from streamfeat.cli._input.events import Event
 from streamfeat.cli._run import checkpoints as _checkpoints
 from streamfeat.cli._run import interrupts as _interrupts
 from streamfeat.cli._run import parallel
@@ -75,7 +76,7 @@ def test_other_settings_are_named_and_change_nothing(tmp_path):
     scores("terms", "-", *LABELLED, "--state", state, "--window", 50, stdin=b"".join(LINES))
     before = state.read_bytes()
     message = refusal("terms", "-", *LABELLED, "--state", state, "--ngram-range", 1, 2, stdin=LINES[0])
-    assert "--ngram-range was 1 1 and is now 1 2; --window was 50 and is now none" in message
+    assert "--window was 50 and is now none; --ngram-range was 1 1 and is now 1 2" in message
     assert "holds terms with --label, but this is pairs" in refusal("pairs", "-", "--state", state)
     scores("terms", "-", *LABELLED, "--state", other, stdin=LINES[0])
     assert "--window" in refusal("show", state, other)
@@ -119,7 +120,7 @@ def test_a_full_disk_ends_a_run_that_waits_for_input(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device", str(checkpoints.path))
 
     def silent(documents):
-        yield "oil", None, None, "-", 1
+        yield Event("oil", None, None, "-", 1)
         time.sleep(60)
         pytest.fail("the run went on")
 

@@ -18,8 +18,8 @@ from .._messages import Failure, counted
 from .._run.interrupts import Interrupts
 from .._view import live_view, output, pictures, tables
 from .._view.board import Board, Rankings
+from .catalog import UNLABELLED_MAX_DF
 from .docstrings import docstrings
-from .estimators import UNLABELLED_MAX_DF
 
 _SECONDS = 4.0  # at full speed, the eye would see nothing move
 _FRAMES = 40
@@ -42,7 +42,7 @@ class _Demo:
 
     def rankings(self, k: int) -> tuple[Rankings, Rankings, Rankings]:
         packages = Board(self.selector, per_label=True).rankings(self._k or 6)
-        return {None: self.keywords.top_k(k)}, {None: self.pairs.top_k(k)}, packages
+        return {(): self.keywords.top_k(k)}, {(): self.pairs.top_k(k)}, packages
 
     def frame(self, height: int, *, live: bool = True) -> RenderableType:
         fit = min(10, max(3, height - 18))
@@ -61,7 +61,7 @@ class _Demo:
             if live
             else Text(_NEXT, "dim")
         )
-        return Group(title, sides, Text(), tables.by_label(packages, "package", moves[2]), last)
+        return Group(title, sides, Text(), tables.in_lines(packages, ["package"], "term", moves[2]), last)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -71,22 +71,22 @@ def run(options: argparse.Namespace) -> int:
         raise Failure("this Python has no source files for its standard library, which the demo reads")
     demo = _Demo(len(documents), options.k)
     board = Board(demo.selector)
-    history = pictures.History(board, options.plot_ranks is not None)
+    history = None if options.plot_ranks is None else pictures.History(board)
     with Interrupts() as interrupts, contextlib.ExitStack() as stack:
         stream = iter(documents)
         if sys.stderr.isatty() and not options.no_live:
             stream = stack.enter_context(contextlib.closing(_watched(documents, demo)))
         for text, package in interrupts.guard(stream):
             demo.learn(text, package)
-            if demo.learned >= history.due:
-                history.sample(demo.learned)
+            if history is not None:
+                history.after(text, demo.learned)
     if output.is_for_eyes(options):
         tables.show(demo.frame(tables.console(sys.stdout).height, live=False))
     else:
         keywords, pairs, packages = demo.rankings(options.k or 10)
-        sections: Rankings = {"keywords": keywords[None], "collocations": pairs[None]}
-        output.write(sections | packages, options.format, "ranking")
-    pictures.draw(board, options, history, demo.learned)
+        sections: Rankings = {("keywords",): keywords[()], ("collocations",): pairs[()]}
+        output.write(sections | packages, options.format, ["ranking"])
+    pictures.draw(board, options, history)
     return interrupts.status
 
 

@@ -3,90 +3,88 @@
 from __future__ import annotations
 
 import argparse
-import datetime as dt
-import functools
+import contextlib
 import inspect
-import logging
-import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import streamfeat
 
 from ..._base.saving import MissingCallables
-from .._input.source import UNDECODED, Source
-from .._messages import Failure, in_options, option, quoted, require
+from .._messages import Failure, in_options, option
+from . import catalog, settings, words
 from .option_types import spelled
-
-# In any language, a term that more than one document in ten holds is seldom what they are about.
-UNLABELLED_MAX_DF = 0.1
-_SCORING = ("measure", "min_df", "max_df", "min_count")
-_SETTINGS = (
-    *_SCORING,
-    *("span", "symmetric", "ngram_range", "stop_words", "lowercase", "strip_accents"),
-    *("tokenizer", "tokenizer_pattern", "window", "half_life", "max_terms", "max_pairs"),
-    *("discrete", "n_neighbors", "max_samples", "seed"),
-)
-_COMMANDS = {
-    "TFIDF": "terms without --label",
-    "TermSelector": "terms with --label",
-    "Cooccurrence": "pairs",
-    "FeatureSelector": "columns",
-}
-
-
-def jieba(text: str) -> list[str]:
-    """Chinese text as words, without its spaces and punctuation."""
-    return [word for word in _segmenter()(text) if any(map(str.isalnum, word))]
-
-
-@functools.cache
-def _segmenter() -> Any:
-    require("jieba", "chinese", "--tokenizer jieba")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # its source is older than several deprecations
-        import jieba as segmenter
-    segmenter.setLogLevel(logging.WARNING)
-    return segmenter.cut
 
 
 def build(options: argparse.Namespace) -> Any:
     """A new estimator."""
-    settings = {name: value for name, value in vars(options).items() if name in _SETTINGS}
-    kind: Any
-    if options.kind == "columns":
-        kind = streamfeat.FeatureSelector
-    elif options.kind == "pairs":
-        kind = streamfeat.Cooccurrence
-    elif options.label is not None:
-        kind = streamfeat.TermSelector
-    else:
-        kind = streamfeat.TFIDF
-        settings.setdefault("stop_words", "english")
-        settings.setdefault("max_df", UNLABELLED_MAX_DF if settings.get("min_df", 0) % 1 < 0.1 else 1.0)
-    _refuse_foreign(settings, kind)
-    _check_time(options, settings)
-    if "stop_words" in settings:
-        settings["stop_words"] = _stop_words(settings["stop_words"])
-    if "tokenizer" in settings:
-        _segmenter()
-        settings["tokenizer"] = jieba
-    if "discrete" in settings:
-        settings["discrete"] = True if "all" in settings["discrete"] else set(settings["discrete"])
-    try:
-        return kind(**settings)
-    except (ValueError, TypeError) as error:
-        raise Failure(in_options(error)) from None
+    given = settings.given(options)
+    model = _chosen(options.kind, options.label is not None, given.get("measure"))
+    if model.measure is not None:
+        given.pop("measure", None)
+    if options.multilabel is not None:
+        given["multilabel"] = True
+    kind = getattr(streamfeat, model.estimator)
+    _refuse_foreign(given, kind, catalog.described(model))
+    chosen = {**model.defaults, **given}
+    least, most = given.get("min_df"), model.defaults.get("max_df", 1.0)
+    if isinstance(least, float) and least >= most and "max_df" not in given:
+        chosen.pop("max_df", None)  # a default must not contradict what was asked for
+    if "stop_words" in chosen:
+        chosen["stop_words"] = words.stop_words(chosen["stop_words"])
+    if "tokenizer" in chosen:
+        words.segmenter()
+        chosen["tokenizer"] = words.jieba
+    if "discrete" in chosen:
+        chosen["discrete"] = True if "all" in chosen["discrete"] else set(chosen["discrete"])
+    with _refusals():
+        estimator = kind(**chosen)
+        if options.by is None:
+            return estimator
+        cap = {} if options.max_keys is None else {"max_keys": options.max_keys}
+        return streamfeat.PerKey(reading(estimator, options.text or "text"), by=options.by, **cap)
+
+
+def _chosen(command: str, label: bool, measure: str | None) -> catalog.Model:
+    models = [model for model in catalog.models(command) if model.label == label]
+    for model in models:
+        if None in (model.measure, measure) or model.measure == measure:
+            return model
+    offered = " or ".join(str(model.measure) for model in models)
+    raise Failure(f"--measure {measure} does not apply to {catalog.described(models[0])}; it takes {offered}")
+
+
+def inner(estimator: Any) -> Any:
+    """The estimator whose settings count: under `--by`, the one that each key has a clone of."""
+    return estimator if estimator._traits.by is None else estimator.estimator
+
+
+def _change(estimator: Any, changes: dict[str, Any]) -> None:
+    if changes:
+        estimator.mutate(changes if estimator._traits.by is None else {"estimator": changes})
 
 
 def rescore(estimator: Any, options: argparse.Namespace) -> None:
     """Apply the options that change scores but not counts."""
-    changes = {name: value for name, value in vars(options).items() if name in _SCORING}
-    _refuse_foreign(changes, type(estimator))
-    try:
-        estimator.mutate(changes)
-    except (ValueError, TypeError) as error:
-        raise Failure(in_options(error)) from None
+    changes = settings.given(options)
+    _refuse_foreign(changes, type(inner(estimator)), _described(estimator))
+    with _refusals():
+        _change(estimator, changes)
+
+
+def reading(estimator: Any, on: Hashable) -> Any:
+    """The estimator, which from now on finds its text, if it takes any, in the field `on`."""
+    if estimator._traits.takes == "text":
+        _change(estimator, {"on": on})
+    return estimator
+
+
+def merge(total: Any, other: Any) -> None:
+    """Add `other`, though it may have found its text in another field, or have another `k`."""
+    if _described(total) == _described(other):
+        ours = inner(total)._settings()
+        _change(other, {name: ours[name] for name in ours.keys() & {"on", "k"}})
+    total.merge(other)
 
 
 def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
@@ -96,7 +94,7 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
         try:
             return load(path)
         except MissingCallables as error:
-            return load(path, **{name: jieba if name == "tokenizer" else str for name in error.names})
+            return load(path, **{name: words.jieba if name == "tokenizer" else str for name in error.names})
     except ValueError as error:
         raise Failure(str(error)) from None
 
@@ -104,71 +102,48 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
 def resumed(path: str, new: Any) -> Any:
     """The estimator saved at `path`, which must have the settings of `new`."""
     saved = opened(path)
-    if type(saved) is not type(new):
-        raise Failure(f"{path} holds {_command(type(saved))}, but this is {_command(type(new))}")
-    if getattr(saved, "preprocessor", None) is not None:
+    if type(inner(saved)) is not type(inner(new)):
+        raise Failure(f"{path} holds {_described(saved)}, but this is {_described(new)}")
+    if "preprocessor" in saved._callables():
         raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
-    settings = [(name, getattr(saved, name, None), getattr(new, name, None)) for name in _SETTINGS]
     if differences := [
         f"{option(name)} was {spelled(was)} and is now {spelled(now)}"
-        for name, was, now in settings
-        # The count 1 is not the share 1.0.
-        if was != now or (name.endswith("_df") and was == 1 and type(was) is not type(now))
+        for name, was, now in _differences(saved, new)
     ]:
         raise Failure(f"{path} was saved with other settings: {'; '.join(differences)}")
     return saved
 
 
-def reading(estimator: Any, on: Hashable) -> Any:
-    """The estimator, which from now on finds its text, if it takes any, in the field `on`."""
-    estimator.mutate({"on": on} if hasattr(estimator, "on") else {})
-    return estimator
+def _differences(saved: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Those that an option can mend. A state from Python keeps its other settings."""
+    if saved._traits.by != new._traits.by:
+        yield "by", saved._traits.by, new._traits.by
+    elif saved._traits.by is not None and saved.max_keys != new.max_keys:
+        yield "max_keys", saved.max_keys, new.max_keys
+    for name, was, now in inner(saved)._differences(inner(new)):
+        if name in settings.FLAGS or name == "multilabel":
+            yield name, was, now
 
 
 def check_mergeable(estimator: Any, purpose: str) -> None:
-    if getattr(estimator, "discrete", True) is not True:
-        raise Failure(
-            f"{purpose} needs --discrete all: counts can be merged, but estimates for numbers cannot"
-        )
-    for name in ("window", "half_life"):
-        if isinstance(length := getattr(estimator, name, None), int | float):
-            raise Failure(
-                f"{purpose} cannot go with {option(name)} {length}, since workers see no common order of "
-                "documents; give a time, such as 15m"
-            )
+    if (obstacle := estimator._traits.merge_obstacle) is not None:
+        raise Failure(f"{purpose} needs counts that merge, but one {in_options(obstacle)}")
 
 
-def _command(kind: type) -> str:
-    return _COMMANDS.get(kind.__name__, f"a {kind.__name__}")
+def _described(estimator: Any) -> str:
+    """The command that makes such an estimator."""
+    name = type(inner(estimator)).__name__
+    return next((catalog.described(m) for m in catalog.MODELS if m.estimator == name), f"a {name}")
 
 
-def _refuse_foreign(settings: dict[str, Any], kind: type) -> None:
-    if foreign := settings.keys() - inspect.signature(kind).parameters.keys():
-        raise Failure(f"{option(min(foreign))} does not apply to {_command(kind)}")
+def _refuse_foreign(given: dict[str, Any], kind: type, command: str) -> None:
+    if foreign := given.keys() - inspect.signature(kind).parameters.keys():
+        raise Failure(f"{option(min(foreign))} does not apply to {command}")
 
 
-def _check_time(options: argparse.Namespace, settings: dict[str, Any]) -> None:
-    timed = [name for name in ("window", "half_life") if isinstance(settings.get(name), dt.timedelta)]
-    if timed and options.time is None and options.command != "worker":  # Kafka stamps each message
-        raise Failure(
-            f"{option(timed[0])} {spelled(settings[timed[0]])} needs each row's time: pass --time COL"
-        )
-    if options.time is not None and not timed:
-        raise Failure("--time needs a --window or --half-life that is a time, such as 15m or 2d")
-    if options.time is None and getattr(options, "time_format", None):
-        raise Failure("--time-format needs --time COL")
-
-
-def _stop_words(given: str) -> set[str] | str | None:
-    if given in ("english", "none"):
-        return None if given == "none" else given
+@contextlib.contextmanager
+def _refusals() -> Iterator[None]:
     try:
-        source = Source(given)
-    except FileNotFoundError:
-        raise Failure(
-            f"--stop-words takes english, none or a file, and there is no file {quoted(given)}"
-        ) from None
-    text = "".join(source.lines())
-    if UNDECODED in text:
-        raise Failure(f"{given} is in an unknown encoding; save it as UTF-8")
-    return set(text.split())
+        yield
+    except (ValueError, TypeError) as error:
+        raise Failure(in_options(error)) from None

@@ -48,19 +48,9 @@ def span(text: str) -> int | None:
     return int(text)
 
 
-def encoding(text: str) -> str:
-    try:
-        "a".encode(text)
-    except (LookupError, UnicodeError):
-        raise ArgumentTypeError(f"there is no encoding {text!r}; try utf-8, cp1252, gbk or utf-16") from None
-    return text
-
-
-def delimiter(text: str) -> str:
-    text = "\t" if text in ("tab", "\\t") else text
-    if len(text) != 1 or text in '"\r\n ':
-        raise ArgumentTypeError(f"expected one character or 'tab', got {text!r}")
-    return text
+def name(text: str) -> str:
+    """Options are spelled with hyphens, so a value such as per_label may be too."""
+    return text.replace("-", "_")
 
 
 def assignment(text: str) -> tuple[str, str]:

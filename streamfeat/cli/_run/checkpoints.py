@@ -2,30 +2,50 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from ..._file_format import _replace
 from .._input.tally import Tally
-from .._messages import Failure
+from .._messages import Failure, counted
 from .._view.board import Board
+
+
+@contextlib.contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Keep other runs off this state, since the later save would drop what the earlier one added."""
+    import filelock
+
+    state = Path(os.path.realpath(path))
+    # The state itself is replaced at each save, so the lock is a file beside it.
+    lock = filelock.FileLock(state.with_name(f".{state.name[:50]}.lock"), blocking=False)
+    try:
+        tempfile.TemporaryFile(dir=state.parent).close()
+        held = lock.acquire()
+    except filelock.Timeout:
+        raise Failure(
+            f"another run is using --state {path}; wait for it, or use another file and merge them with show"
+        ) from None
+    except OSError as error:
+        raise Failure(f"cannot write --state {path}: {error.strerror}") from None
+    with held:
+        yield
 
 
 class Checkpoints:
     """Saves now and then. If the input can be read again, a failed run can put the file back as it was."""
 
     def __init__(self, path: str, board: Board, tally: Tally, interval: float, *, undoable: bool) -> None:
-        self.path = Path(os.path.realpath(path))
+        self.path, self._name = Path(os.path.realpath(path)), path
         self._board, self._tally, self._interval = board, tally, interval
         self._due = time.monotonic() + interval
-        self._saved = 0
+        self._saved = 0  # how many of this run's rows the file holds
         self._undoable = undoable
         self._before: bytes | None = None
-        try:
-            tempfile.TemporaryFile(dir=self.path.parent).close()
-        except OSError as error:
-            raise Failure(f"cannot write --state {path}: {error.strerror}") from None
 
     def save_if_due(self) -> None:
         start = time.monotonic()
@@ -37,19 +57,42 @@ class Checkpoints:
             self._due = start + max(self._interval, 5 * (time.monotonic() - start))
 
     def save(self) -> None:
-        learned = self._tally.learned
-        self._board.save(str(self.path))
-        self._saved = learned
+        with self._board.lock:
+            self._board.estimator.save(self.path)
+            self._saved = self._tally.learned
+
+    def save_at_the_end(self) -> None:
+        try:
+            self.save()
+        except (OSError, MemoryError) as error:
+            raise Failure.of(error, self.after_failure()) from None
 
     def after_failure(self) -> str:
-        """Leave a state that the mended command can go on from. Returns what the user should know of it."""
-        if not self._undoable and self._tally.learned:
-            self.save()
-            return f"; the {self._tally.learned:,} learned before it are saved"
-        if self._before is not None:
-            from ..._file_format import _replace
+        """Leave a state that the mended command can go on from, if possible, and say what it holds."""
+        with contextlib.suppress(OSError, MemoryError):
+            if self._undoable:
+                self._undo()
+            elif self._tally.learned > self._saved:
+                self.save()
+        learned = self._tally.learned
+        if not learned:
+            return ""
+        if not self._saved:
+            return f"{self._name} is as it was before this run" if self.path.exists() else "nothing is saved"
+        if self._saved == learned:
+            return f"the {learned:,} learned before it are saved in {self._name}"
+        return f"only the first {self._saved:,} of the {learned:,} learned are saved in {self._name}"
 
+    def _undo(self) -> None:
+        if self._before is not None:
             _replace(str(self.path), [self._before])
         elif self._saved:
             self.path.unlink(missing_ok=True)
-        return ""
+        self._saved = 0
+
+    def after_saving(self) -> str:
+        """What to add to an error that comes once all is saved."""
+        return (
+            f"this run is saved with its {counted(self._saved, self._board.unit)}, so do not repeat it: "
+            f"streamfeat show {self._name} gives the ranking"
+        )

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, and the thread that works while the main one waits for input."""
+"""Ctrl-C, SIGTERM and SIGHUP, and the threads that work while the main one waits for input."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import contextlib
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
+_HANGUP = getattr(signal, "SIGHUP", None)  # Windows has none
 _TICK = 0.1
 _ECHO = 1.0  # seconds; `timeout` and other wrappers deliver one signal twice, to the process and its group
 
@@ -29,7 +30,10 @@ class Interrupts:
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            self._handlers = {n: signal.signal(n, self._handle) for n in (signal.SIGINT, signal.SIGTERM)}
+            numbers = [signal.SIGINT, signal.SIGTERM]
+            if _HANGUP and signal.getsignal(_HANGUP) != signal.SIG_IGN:  # as it is under nohup
+                numbers.append(_HANGUP)
+            self._handlers = {number: signal.signal(number, self._handle) for number in numbers}
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -40,9 +44,13 @@ class Interrupts:
     def status(self) -> int:
         return 128 + self.signal if self.signal else 0
 
+    @property
+    def hung_up(self) -> bool:
+        return self.signal == _HANGUP
+
     def _handle(self, number: int, _: object) -> None:
         if self.signal:
-            if time.monotonic() > self._since + _ECHO:
+            if number != _HANGUP and time.monotonic() > self._since + _ECHO:
                 raise KeyboardInterrupt
             return
         self.signal, self._since = number, time.monotonic()
@@ -62,8 +70,8 @@ class Interrupts:
                 self.waiting = False
 
     @contextlib.contextmanager
-    def meanwhile(self, chores: Sequence[Callable[[], None]]) -> Iterator[None]:
-        """Do the chores several times a second. If one fails, so does the run, even on a silent pipe."""
+    def meanwhile(self, chore: Callable[[], None]) -> Iterator[None]:
+        """Do the chore several times a second. If it fails, so does the run, even on a silent pipe."""
         over = threading.Event()
 
         def work() -> None:
@@ -71,8 +79,7 @@ class Interrupts:
             try:
                 while not over.wait(pause):
                     start = time.thread_time()
-                    for chore in chores:
-                        chore()
+                    chore()
                     pause = min(1.0, max(_TICK, 5 * (time.thread_time() - start)))
             except Exception as error:
                 self.error = error

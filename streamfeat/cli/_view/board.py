@@ -2,104 +2,129 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
+import dataclasses
+import heapq
 import threading
 from collections.abc import Collection, Hashable, Iterator
-from typing import Any
+from typing import Any, Self
 
-from ...ranking import Ranking
-from .._commands.estimators import UNLABELLED_MAX_DF
-from .._messages import Failure, counted, note
+from ...ranking import Ranking, _Entry
+from .._commands import estimators
+from .._commands.catalog import UNLABELLED_MAX_DF
+from .._messages import Failure
 
-Rankings = dict[Hashable, Ranking]  # by label; a ranking over all labels is the only one, under None
+Place = tuple[Hashable, ...]  # which ranking: a value for each of `Board.headings`
+Rankings = dict[Place, Ranking]
 
 _FEW_DOCUMENTS = 100
-_MEASURES = {"mi": "mutual information", "chi2": "chi-squared", "pmi": "PMI", "npmi": "NPMI"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Story:
+    """A group of terms as one feature. It stays the same story while its terms only change places."""
+
+    terms: tuple[Hashable, ...] = dataclasses.field(compare=False)
+    members: frozenset[Hashable]
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.terms))
 
 
 class Board:
     """An estimator's rankings, with the default filters eased while they would hide a small input.
 
-    The estimator keeps its settings, so a state that began small carries on like any other.
+    The estimator keeps its settings, so a state that began small carries on like any other. Views and saves
+    run beside the learning, so whoever touches the estimator holds `lock`, and never while writing a line.
 
     """
 
-    def __init__(self, estimator: Any, *, per_label: bool = False, given: Collection[str] = ()) -> None:
-        self.estimator, self.per_label = estimator, per_label
-        self._kind = type(estimator).__name__
-        self._given = given
-        self._eased = ""
-        self._lock = threading.RLock()  # a save must not meet an eased filter
-        if not hasattr(estimator, "top_k"):
-            raise Failure(f"a {self._kind} has no ranking")
-        if per_label and self._kind != "TermSelector":
+    def __init__(
+        self, estimator: Any, *, per_label: bool = False, groups: bool = False, given: Collection[str] = ()
+    ) -> None:
+        self.estimator, self.per_label, self.groups = estimator, per_label, groups
+        self.traits = traits = estimator._traits
+        if per_label and not traits.ranks_by_label:
             raise Failure("--per-label needs terms that are learned with --label")
+        if groups and not traits.ranks_groups:
+            raise Failure("--groups needs a state that trends has learned")
+        self.lock = threading.RLock()
+        self.time: float = estimator._now()  # the stream's own, in epoch seconds; −inf if it has none
+        self.headings = ("key",) * (traits.by is not None) + ("label",) * per_label
+        self.noun = "story" if groups else str(traits.ranks)
+        self.unit = "row" if traits.takes == "rows" else "document"
+        self.settings: dict[str, Any] = estimators.inner(estimator)._settings()
+        self.hides_common = "max_df" not in given and self.settings.get("max_df") == UNLABELLED_MAX_DF
+        self._hides_rare = "min_count" not in given and self.settings.get("min_count") == 5
+        self.lists_rare = False  # whether the latest rankings had to
+
+    @classmethod
+    def of(cls, estimator: Any, options: argparse.Namespace) -> Self:
+        return cls(estimator, per_label=options.per_label, groups=options.groups, given=vars(options))
 
     @property
-    def noun(self) -> str:
-        return {"Cooccurrence": "pair", "FeatureSelector": "column"}.get(self._kind, "term")
+    def title(self) -> str:
+        return f"{'Stories' if self.groups else f'{self.noun.capitalize()}s'} by {self.traits.measure}"
 
-    @property
-    def unit(self) -> str:
-        return "row" if self._kind == "FeatureSelector" else "document"
+    def advance(self, seconds: float) -> None:
+        with self.lock:
+            self.time = max(self.time, seconds)
+            if self.traits.needs_time:
+                self.estimator.advance(seconds)
 
-    @property
-    def measure(self) -> str:
-        return "mean TF-IDF" if "TFIDF" in self._kind else _MEASURES[getattr(self.estimator, "measure", "mi")]
+    def models(self, most: int | None = None) -> dict[Place, Any]:
+        """The estimator, or each key's, by name. If there are more than `most`, the heaviest."""
+        if self.traits.by is None:
+            return {(): self.estimator}
+        models = {key: self.estimator[key] for key in list(self.estimator.keys())}
+        keys = models if most is None else heapq.nlargest(most, models, key=lambda key: models[key].n)
+        return {(key,): models[key] for key in sorted(keys, key=str)}
 
-    def rankings(self, k: int | None) -> Rankings:
-        if self.per_label:
-            return {label: self.estimator.top_k(k or 10, label=label) for label in self.estimator.labels}
-        return {None: self.top(k)}
+    def rankings(self, k: int | None, most: int | None = None) -> Rankings:
+        """A ranking for each key and label, or for `most` of them."""
+        with self.lock:
+            self.lists_rare = False
+            models = self.models(most)
+            if not self.per_label:
+                return {place: self.top(k, model) for place, model in models.items()}
+            places = [(place, label) for place, model in models.items() for label in model.labels]
+            return {(*place, label): models[place].top_k(k or 10, label) for place, label in places[:most]}
 
-    def top(self, k: int | None) -> Ranking:
-        estimator = self.estimator
-        with self._lock:
-            self._eased = ""
-            ranking: Ranking = estimator.top_k(k)
-            if self._is_default("max_df", UNLABELLED_MAX_DF) and (
-                estimator.n < _FEW_DOCUMENTS or not ranking
-            ):
-                with self._with("max_df", 1.0):
-                    ranking = estimator.top_k(k)
-            for least in (2, 0) if self._is_default("min_count", 5) else ():
+    def top(self, k: int | None, model: Any = None) -> Ranking:
+        """The ranking over all labels, of one key's `model` if there are keys."""
+        model = self.estimator if model is None else model
+        with self.lock:
+            if self.groups:
+                return Ranking(_Entry(Story(terms, frozenset(terms)), g) for terms, g in model.groups(k))
+            ranking: Ranking = model.top_k(k)
+            if self.hides_common and not self.is_filtered(model):
+                with changed(model, max_df=1.0):
+                    ranking = model.top_k(k)
+            for least in (2, 0) if self._hides_rare else ():
                 if not ranking:
-                    with self._with("min_count", least):
-                        ranking = estimator.top_k(k)
-                    self._eased = "no pair has a count of 5, so rarer ones are listed; see --min-count"
+                    with changed(model, min_count=least):
+                        ranking = model.top_k(k)
+                    self.lists_rare |= bool(ranking)
         return ranking
 
-    def save(self, path: str) -> None:
-        with self._lock:
-            self.estimator.save(path)
+    def is_filtered(self, model: Any) -> bool:
+        """Whether the default `max_df` is in force: there are enough documents, and it leaves a term."""
+        return self.hides_common and model.n >= _FEW_DOCUMENTS and bool(model.top_k(1))
 
-    def explain(self, rankings: Rankings) -> None:
-        """Say why the latest rankings are empty or not as usual, if they are."""
-        estimator = self.estimator
-        if late := getattr(estimator, "n_late", 0):
-            note(f"{counted(late, self.unit)} came after the window had passed, and did not count")
-        if bound := getattr(estimator, "error_bound", 0):
-            note(f"the cap has left counts short by up to {bound:,.6g}")
-        if any(rankings.values()):
-            if self._eased:
-                note(self._eased)
-            elif self._kind == "TFIDF" and not rankings[None][0].score:
-                note("every term is in every document, so all score 0; a document is a row or a line")
-        elif not estimator.n:
-            note(f"there are no {self.unit}s to rank")
-        elif len(getattr(estimator, "labels", "..")) < 2:
-            note("there is nothing to rank until a second label has come")
-        else:
-            note(f"no {self.noun} is left to rank; see the options for counting and scoring")
+    def counts(self, place: Place, feature: Any) -> tuple[float, float]:
+        """How many recent documents hold a trend, or a story's leader, and how many were to be expected."""
+        model = self.estimator[place[0]] if place else self.estimator
+        term = feature.terms[0] if self.groups else feature
+        return model.count(term)[0], model.expected(term)
 
-    def _is_default(self, name: str, default: float) -> bool:
-        return name not in self._given and getattr(self.estimator, name, None) == default
 
-    @contextlib.contextmanager
-    def _with(self, name: str, value: float) -> Iterator[None]:
-        before = getattr(self.estimator, name)
-        self.estimator.mutate({name: value})
-        try:
-            yield
-        finally:
-            self.estimator.mutate({name: before})
+@contextlib.contextmanager
+def changed(model: Any, **settings: float) -> Iterator[None]:
+    """The model with other settings, for a while."""
+    before = {name: getattr(model, name) for name in settings}
+    model.mutate(settings)
+    try:
+        yield
+    finally:
+        model.mutate(before)

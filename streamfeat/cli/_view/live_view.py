@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
 import collections
 import contextlib
+import heapq
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -18,8 +18,8 @@ from rich.text import Text
 from .._input.source import Source
 from .._input.tally import Tally
 from .._messages import counted
-from . import tables
-from .board import Board, Rankings
+from . import remarks, tables
+from .board import Board, Place, Rankings
 
 _SHOWN_FOR = 1.5  # seconds that a move stays marked
 _RATE_OVER = 3.0
@@ -29,37 +29,41 @@ _RATE_OVER = 3.0
 def screen(frame: Callable[[int], RenderableType]) -> Iterator[Callable[[], None]]:
     """Yields a function that redraws `frame(the terminal's height)`. The view is wiped at the end."""
     console = tables.console(sys.stderr)
-    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
-        try:
-            yield lambda: live.update(frame(console.height), refresh=True)
-        finally:
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+
+    # A terminal that has hung up must not fail the run, which is still to be saved.
+    def redraw() -> None:
+        with contextlib.suppress(OSError):
+            live.update(frame(console.height), refresh=True)
+
+    live.start()
+    try:
+        yield redraw
+    finally:
+        with contextlib.suppress(OSError):
             live.update(Text())
+            live.stop()
 
 
 class Movement:
     """Marks how far each feature has lately risen or fallen."""
 
     def __init__(self) -> None:
-        self._places: dict[Hashable, int] | None = None
-        self._moves: dict[Hashable, tuple[float, Text]] = {}
+        self._ranks: dict[tuple[Place, Hashable], int] | None = None
+        self._moves: dict[tuple[Place, Hashable], tuple[float, Text]] = {}
 
-    def since_last(self, rankings: Rankings) -> dict[Hashable, Text]:
-        """The marks by feature, or by (label, feature) where there is a ranking for each label."""
+    def since_last(self, rankings: Rankings) -> tables.Moves:
         now = time.monotonic()
-        places: dict[Hashable, int] = {
-            feature if label is None else (label, feature): place
-            for label, ranking in rankings.items()
-            for place, (feature, _) in enumerate(ranking)
-        }
-        moves = {key: move for key, move in self._moves.items() if now < move[0] + _SHOWN_FOR}
-        before = places if self._places is None else self._places
-        for key, place in places.items():
-            if key not in before:
-                moves[key] = now, Text("new", "yellow")
-            elif rise := before[key] - place:
-                moves[key] = now, Text(f"{rise:+}", "green" if rise > 0 else "red")
-        self._places, self._moves = places, moves
-        return {key: mark for key, (_, mark) in moves.items()}
+        ranks = {(p, feature): rank for p in rankings for rank, (feature, _) in enumerate(rankings[p])}
+        moves = {entry: move for entry, move in self._moves.items() if now < move[0] + _SHOWN_FOR}
+        before = ranks if self._ranks is None else self._ranks
+        for entry, rank in ranks.items():
+            if entry not in before:
+                moves[entry] = now, Text("new", "yellow")
+            elif rise := before[entry] - rank:
+                moves[entry] = now, Text(f"{rise:+}", "green" if rise > 0 else "red")
+        self._ranks, self._moves = ranks, moves
+        return {entry: mark for entry, (_, mark) in moves.items()}
 
 
 def progress(share: float | None, status: str) -> RenderableType:
@@ -75,23 +79,33 @@ def progress(share: float | None, status: str) -> RenderableType:
 class Frames:
     """The top of the ranking over a line of progress."""
 
-    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source], options: argparse.Namespace):
-        self._board, self._tally, self._sources, self._k = board, tally, sources, options.k
+    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source], k: int | None) -> None:
+        self._board, self._tally, self._sources, self._k = board, tally, sources, k
         self._movement = Movement()
         self._counts = collections.deque([(time.monotonic(), 0)])
         sizes = [source.size for source in sources]
         self._size = None if None in sizes else sum(filter(None, sizes))
 
     def __call__(self, height: int) -> RenderableType:
-        board, room = self._board, max(1, height - 5)
-        rankings = board.rankings(min(self._k or 20, 10 if board.per_label else room))
-        moves = self._movement.since_last(rankings)
-        if board.per_label:
-            table = tables.by_label(dict(list(rankings.items())[:room]), moves=moves)
-        else:
-            table = tables.ranked(rankings, board.noun, moves)
+        with self._board.lock:
+            table = tables.titled(self._board, self._table(max(1, height - 5)))
+            status = self._status()
         share = sum(source.done() for source in self._sources) / self._size if self._size else None
-        return Group(tables.titled(board, table), Text(), progress(share, self._status()))
+        return Group(table, Text(), progress(share, status))
+
+    def _table(self, room: int) -> RenderableType:
+        board = self._board
+        k = min(self._k or 20, 10 if board.headings else room)
+        if board.headings and board.traits.ranks_groups:
+            rankings = _strongest(board.rankings(k), room)
+        else:
+            rankings = board.rankings(k, most=room)
+        moves = self._movement.since_last(rankings)
+        if not any(rankings.values()):
+            return Text(remarks.why_empty(board), "dim")
+        if board.headings and not board.traits.ranks_groups:
+            return tables.in_lines(rankings, board.headings, board.noun, moves)
+        return tables.of_board(board, rankings, moves)
 
     def _status(self) -> str:
         tally, counts, now = self._tally, self._counts, time.monotonic()
@@ -102,4 +116,15 @@ class Frames:
         parts = [counted(tally.learned, self._board.unit), f"{rate:,.{0 if rate >= 10 else 1}f} a second"]
         if skipped := tally.bad + tally.unlabelled:
             parts.append(f"{skipped:,} skipped")
+        if late := self._board.estimator.n_late:
+            parts.append(f"{late:,} late")
+        if tally.set_aside:
+            parts.append(f"{tally.set_aside:,} set aside")
         return ", ".join(parts) + ("" if self._size else "; Ctrl-C stops")
+
+
+def _strongest(rankings: Rankings, room: int) -> Rankings:
+    """The highest scores of all the rankings, so that a small key in trouble is not crowded out."""
+    scores = ((score, place) for place, ranking in rankings.items() for _, score in ranking)
+    kept = collections.Counter(place for _, place in heapq.nlargest(room, scores, key=lambda pair: pair[0]))
+    return {place: rankings[place][:length] for place, length in kept.items()}

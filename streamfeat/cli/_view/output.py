@@ -9,61 +9,101 @@ import json
 import re
 import shutil
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._render import display
-from .board import Board, Rankings
+from . import remarks
+from .board import Board, Place, Rankings, Story
 
 _FORMULA = re.compile(r"\s*(?![-+]\d+(\.\d+)?$)[-+=@＝＋－＠]")
+_MOST_STYLED = 500  # rows; rich lays out a few thousand a second
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
 def is_for_eyes(options: argparse.Namespace) -> bool:
-    return bool(options.format == "table" and sys.stdout.isatty())
+    return options.format in (None, "table") and sys.stdout.isatty()
 
 
 def finish(board: Board, options: argparse.Namespace) -> None:
     """Print the rankings as they are now."""
     rankings = board.rankings(options.k)
-    board.explain(rankings)
-    if not is_for_eyes(options):
-        write(rankings, options.format, "label" if board.per_label else None)
-    elif any(rankings.values()):
-        from . import tables
-
+    remarks.of_rankings(board, rankings)
+    if is_for_eyes(options):
+        if not any(rankings.values()):
+            return
         if options.k is None:  # the best would scroll out of sight
             fit = max(5, (shutil.get_terminal_size().lines - 4) // len(rankings))
-            rankings = {label: ranking[:fit] for label, ranking in rankings.items()}
-        tables.show(tables.titled(board, tables.ranked(rankings, board.noun)))
+            rankings = {place: ranking[:fit] for place, ranking in rankings.items()}
+        if sum(map(len, rankings.values())) <= _MOST_STYLED:
+            from . import tables
+
+            tables.show(tables.titled(board, tables.of_board(board, rankings)))
+            return
+    write(rankings, options.format, board.headings)
 
 
-def write(rankings: Rankings, form: str, group: str | None = None) -> None:
-    """Write for a program or a file. `group` names a first column, which tells the rankings apart."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding=None if form == "table" else "utf-8", errors="backslashreplace")
-    first = 0 if group else 1
-    if form == "table":
-        rows = [(display.shown(key), *row) for key in rankings for row in display.cells(rankings[key])]
-        header = (group or "", "rank", "feature", "score")
-        print(display.aligned([row[first:] for row in [header, *rows]], "<><>"[first:]))
-        return
-    names = (group or "", "feature", "score")[first:]
-    records = [
-        (key, display.name_of(feature), score)[first:] for key in rankings for feature, score in rankings[key]
-    ]
-    if form == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([names, *([*map(_inert, record[:-1]), record[-1]] for record in records)])
+def write(rankings: Rankings, form: str | None, headings: Sequence[str]) -> None:
+    """Write for a program or a file. `headings` name the first columns, which tell the rankings apart."""
+    if form == "json":
+        use_utf8()
+        objects = ",\n ".join(map(as_json, records(rankings, headings)))
+        send(f"[{objects}]\n")
+    elif form == "csv":
+        use_utf8()
+        text = io.StringIO()
+        cells = ([*map(_inert, (*p, feature)), score] for p in rankings for feature, score in rankings[p])
+        csv.writer(text, lineterminator="\n").writerows([(*headings, "feature", "score"), *cells])
+        send(text.getvalue())
     else:
-        objects = ",\n ".join(_json(dict(zip(names, record, strict=True))) for record in records)
-        print(f"[{objects}]")
+        _encode_as(None)
+        rows = [(*map(display.shown, p), *row) for p in rankings for row in display.cells(rankings[p])]
+        header = (*headings, "rank", "feature", "score")
+        send(display.aligned([header, *rows], "<" * len(headings) + "><>") + "\n")
+
+
+def send(text: str) -> None:
+    """Write and flush, which takes as long as the reader does."""
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        error.filename = "standard output"
+        raise
+
+
+def use_utf8() -> None:
+    _encode_as("utf-8")
+
+
+def _encode_as(encoding: str | None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def records(rankings: Mapping[Place, display.Entries], headings: Sequence[str]) -> list[dict[str, Any]]:
+    """An object for each entry."""
+    found = []
+    for place, ranking in rankings.items():
+        where = dict(zip(headings, place, strict=True))
+        found += [{**where, "feature": plain(feature), "score": score} for feature, score in ranking]
+    return found
+
+
+def plain(feature: Any) -> str | list[str]:
+    return [*map(display.name_of, feature.terms)] if isinstance(feature, Story) else display.name_of(feature)
+
+
+def as_json(value: Any) -> str:
+    """One line of strict JSON, which has no NaN or infinity: a document's own become null."""
+    try:
+        text = _ENCODER.encode(value)
+    except ValueError:
+        text = _ENCODER.encode(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+    return display.UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _inert(value: Any) -> str:
     """A cell that a spreadsheet will not run as a formula."""
     text = display.shown(value)
     return f"'{text}" if _FORMULA.match(text) else text
-
-
-def _json(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return display.UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -7,11 +7,12 @@ import logging
 import math
 import os
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...ranking import Ranking
-from .._messages import Failure, counted, note, require
+from .._messages import Failure, counted, moment, note, require
 from .board import Board
+from .watcher import Watcher
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
 _BARS, _MOST_BARS = 20, 200
@@ -31,52 +32,67 @@ def check(options: argparse.Namespace) -> None:
                 raise Failure(f"{option} {path}: there is no folder {folder}")
 
 
-class History:
+class _Sample(NamedTuple):
+    learned: int
+    seconds: float
+    ranking: Ranking
+
+
+class History(Watcher):
     """Rankings at even steps along a stream of unknown length, in bounded memory."""
 
-    def __init__(self, board: Board, wanted: bool) -> None:
+    def __init__(self, board: Board) -> None:
         self._board = board
-        self._step = 1
-        self.due = 1 if wanted else math.inf
-        self.rankings: dict[int, Ranking] = {}
+        self._step = self._due = 1
+        self._learned = 0
+        self._samples: list[_Sample] = []
 
-    def sample(self, position: int) -> None:
-        self.rankings[position] = self._board.top(2 * _LINES)
-        if len(self.rankings) >= _SAMPLES:
-            self.rankings = dict(list(self.rankings.items())[1::2])
-            self._step *= 2
-        self.due = position + self._step
+    def after(self, event: object, learned: int) -> None:
+        self._learned = learned
+        if learned >= self._due:
+            self._samples.append(self._sample())
+            if len(self._samples) >= _SAMPLES:
+                del self._samples[::2]
+                self._step *= 2
+            self._due = learned + self._step
+
+    def _sample(self) -> _Sample:
+        return _Sample(self._learned, self._board.time, self._board.top(2 * _LINES))
+
+    def along_axis(self) -> tuple[dict[Any, Ranking], str]:
+        """The rankings up to now, by time if that has moved and else by count, and the name of that axis."""
+        samples = [*self._samples, self._sample()]
+        if samples[0].seconds < samples[-1].seconds and math.isfinite(samples[0].seconds):
+            return {moment(sample.seconds): sample.ranking for sample in samples}, "time (UTC)"
+        return {sample.learned: sample.ranking for sample in samples}, f"{self._board.unit}s read"
 
 
-def draw(
-    board: Board, options: argparse.Namespace, history: History | None = None, position: int = 0
-) -> None:
-    """Write the pictures that were asked for. `position` is how many documents this run has learned."""
+def draw(board: Board, options: argparse.Namespace, history: History | None = None) -> None:
+    """Write the pictures that were asked for."""
     if options.plot is None and options.plot_ranks is None:
         return
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it logs each near miss
     with warnings.catch_warnings(record=True) as caught:
-        _draw(board, options, history, position)
+        _draw(board, options, history)
     for warning in caught[:1]:  # two pictures lack the same font
         note(str(warning.message))
 
 
-def _draw(board: Board, options: argparse.Namespace, history: History | None, position: int) -> None:
+def _draw(board: Board, options: argparse.Namespace, history: History | None) -> None:
     from matplotlib.figure import Figure
 
     from ..._render import charts
 
-    title = f"{board.noun.capitalize()}s by {board.measure}"
     if options.plot is not None:
         figure = Figure(layout="constrained")
         _bars(figure, board, options.k)
-        figure.suptitle(f"{title} in {counted(board.estimator.n, board.unit)}")
+        figure.suptitle(f"{board.title} in {counted(board.estimator.n, board.unit)}")
         figure.savefig(options.plot, dpi=120)
     if history is not None and options.plot_ranks is not None:
         figure = Figure(charts.RANKS_SIZE, layout="constrained")
-        rankings = history.rankings | {position: board.top(2 * _LINES)}
+        rankings, axis = history.along_axis()
         ax = Ranking.plot_ranks(rankings, min(options.k or _LINES, _LINES), figure.add_subplot())
-        ax.set(title=f"{title}, as the stream went by", xlabel=f"{board.unit}s read")
+        ax.set(title=f"{board.title}, as the stream went by", xlabel=axis)
         figure.savefig(options.plot_ranks, dpi=120)
 
 
@@ -84,20 +100,19 @@ def _bars(figure: Any, board: Board, k: int | None) -> None:
     from ..._render import charts
     from ..._render.fonts import Lettering
 
-    panels = list(board.rankings(min(k or (8 if board.per_label else _BARS), _MOST_BARS)).items())
+    panels = list(board.rankings(min(k or (8 if board.headings else _BARS), _MOST_BARS)).items())
     if len(panels) > _MOST_PANELS:
-        note(f"the chart shows the first {_MOST_PANELS} of {len(panels):,} labels")
-    panels = panels[:_MOST_PANELS] or [(None, Ranking())]
+        note(f"the chart shows the first {_MOST_PANELS} of {len(panels):,} {board.headings[-1]}s")
+    panels = panels[:_MOST_PANELS] or [((), Ranking())]
     if (k or 0) > _MOST_BARS and any(len(ranking) == _MOST_BARS for _, ranking in panels):
         note(f"the chart shows the first {_MOST_BARS} {board.noun}s")
-    lettering = Lettering(name for label, ranking in panels for name in [label, *dict(ranking)])
+    lettering = Lettering(name for place, ranking in panels for name in [*place, *dict(ranking)])
     across = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
     down = math.ceil(len(panels) / across)
     width, height = charts.bars_size(max(len(ranking) for _, ranking in panels))
     figure.set_size_inches(max(width, 3.6 * across), height * down)
-    for place, (label, ranking) in enumerate(panels, 1):
-        ax = figure.add_subplot(down, across, place)
+    for number, (place, ranking) in enumerate(panels, 1):
+        ax = figure.add_subplot(down, across, number)
         charts.bars(ax, ranking, lettering)
-        ax.set_xlabel(board.measure if place > len(panels) - across else "")
-        if label is not None:
-            ax.set_title(lettering.text(label), **lettering.style)
+        ax.set_xlabel(board.traits.measure if number > len(panels) - across else "")
+        ax.set_title(": ".join(map(lettering.text, place)), **lettering.style)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Hashable, Mapping
-from typing import IO
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import IO, Any
 
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from ..._render import display
-from .._messages import counted
-from .board import Board, Rankings
+from .._messages import counted, moment
+from .board import Board, Place, Rankings
+
+Moves = Mapping[tuple[Place, Hashable], Text]  # a mark for each feature that has lately moved
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
@@ -33,61 +35,77 @@ def show(content: RenderableType) -> None:
     console(sys.stdout).print(content)
 
 
-def titled(board: Board, table: Table) -> Group:
-    title = f"{board.noun.capitalize()}s by {board.measure}"
-    return Group(
-        Text.assemble((title, "bold"), (f" in {counted(board.estimator.n, board.unit)}", "dim")), table
-    )
+def titled(board: Board, table: RenderableType) -> Group:
+    extent = f" in {counted(board.estimator.n, board.unit)}"
+    if time := moment(board.time):
+        extent += f", at {time:%Y-%m-%d %H:%M:%S} UTC"
+    title = Text.assemble((board.title, "bold"), (extent, "dim"), no_wrap=True, overflow="ellipsis")
+    return Group(title, table)
 
 
-def grid() -> Table:
-    return Table(box=None, pad_edge=False, header_style="dim")
+def of_board(board: Board, rankings: Rankings, moves: Moves | None = None) -> Table:
+    if not board.traits.ranks_groups:
+        return ranked(rankings, board.noun, moves, headings=board.headings)
+    bar = 0 if board.groups or board.headings else 12
+    return ranked(rankings, board.noun, moves, bar, board.headings, board.counts)
 
 
 def ranked(
-    rankings: Rankings, noun: str, moves: Mapping[Hashable, Text] | None = None, bar: int = 24
+    rankings: Rankings,
+    noun: str,
+    moves: Moves | None = None,
+    bar: int = 24,
+    headings: Sequence[str] = (),
+    counts: Callable[[Place, Any], tuple[float, float]] | None = None,
 ) -> Table:
-    """Each feature with its rank, score and a bar `bar` cells long at most; and how it moved, if given."""
-    table, by_label = grid(), None not in rankings
-    if by_label:
-        table.add_column("label", style="cyan", no_wrap=True, max_width=24)
+    """Each feature with its rank, score and a bar `bar` cells long at most.
+
+    If they are given, there is also how it `moves`, and its recent and expected `counts`.
+
+    """
+    is_live = moves is not None
+    # A live table keeps its width as features come and go. Without a bar, a trend takes all that is left.
+    fills = is_live and counts is not None and not bar
+    table = _grid(headings, expand=fills)
     table.add_column("#", justify="right", style="dim", no_wrap=True)
-    # A live table keeps its width as features come and go.
-    width = None if moves is None else 28 if bar else 20
-    table.add_column(noun, overflow="ellipsis" if width else "fold", no_wrap=bool(width), width=width)
-    table.add_column("score", justify="right", no_wrap=True)
-    if moves is not None:
+    width = (28 if bar else 20) if is_live and not fills else None
+    table.add_column(noun, overflow="ellipsis" if is_live else "fold", no_wrap=is_live, width=width, ratio=1)
+    for heading in ("score", "recent", "expected") if counts else ("score",):
+        table.add_column(heading, justify="right", no_wrap=True)
+    if is_live:
         table.add_column(width=4, no_wrap=True)
     if bar:
         table.add_column(style="blue", no_wrap=True, overflow="crop")
     entries = [entry for ranking in rankings.values() for entry in ranking]
     lengths = iter(display.shares(score for _, score in entries))
     scores = iter(display.numerals(score for _, score in entries))
-    for label, ranking in rankings.items():
-        for place, (feature, _) in enumerate(ranking):
-            row = [Text("" if place else display.shown(label))] if by_label else []
-            row += [Text(str(place + 1)), Text(display.shown(feature)), Text(next(scores))]
-            row += [] if moves is None else [moves.get(feature, Text())]
+    for place, ranking in rankings.items():
+        for rank, (feature, _) in enumerate(ranking, 1):
+            cells = [display.shown(name) if rank == 1 else "" for name in place]
+            cells += [str(rank), display.shown(feature), next(scores)]
+            if counts:
+                recent, expected = counts(place, feature)
+                cells += [f"{recent:,.0f}", f"{expected:,.1f}"]
+            row = [Text(cell) for cell in cells]
+            row += [] if moves is None else [moves.get((place, feature), Text())]
             table.add_row(*row, *([_bar(next(lengths) * bar)] if bar else []))
     return table
 
 
-def by_label(
-    rankings: Rankings, heading: str = "label", moves: Mapping[Hashable, Text] | None = None
-) -> Table:
-    """A line for each label, with its features in order. Those that `moves` holds stand out."""
-    table = Table(box=None, pad_edge=False, header_style="dim", expand=True)
-    table.add_column(heading, style="cyan", no_wrap=True, max_width=24)
-    table.add_column("its most telling terms", no_wrap=True, ratio=1)
-    for label, ranking in rankings.items():
-        names = [
-            Text(
-                display.shown(feature),
-                moves[label, feature].style if moves and (label, feature) in moves else "",
-            )
-            for feature, _ in ranking
-        ]
-        table.add_row(Text(display.shown(label)), Text(", ").join(names))
+def in_lines(rankings: Rankings, headings: Sequence[str], noun: str, moves: Moves) -> Table:
+    """A line for each ranking, with its features in order. Those that `moves` holds stand out."""
+    table = _grid(headings, expand=True)
+    table.add_column(f"its most telling {noun}s", no_wrap=True, ratio=1)
+    for place, ranking in rankings.items():
+        names = [Text(display.shown(f), moves.get((place, f), Text()).style) for f, _ in ranking]
+        table.add_row(*(Text(display.shown(name)) for name in place), Text(", ").join(names))
+    return table
+
+
+def _grid(headings: Sequence[str], *, expand: bool) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim", expand=expand)
+    for heading in headings:
+        table.add_column(heading, style="cyan", no_wrap=True, max_width=24)
     return table
 
 

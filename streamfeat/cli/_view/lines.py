@@ -1,0 +1,98 @@
+"""JSON lines for a program that follows a run: `--every`, `--changes` and `keywords`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from .._input.events import Event
+from .._messages import iso, note, quoted
+from . import output
+from .board import Board, Place, Rankings
+from .watcher import Watcher
+
+Line = dict[str, Any]
+
+
+def writer(options: argparse.Namespace) -> Writer:
+    return (Changes if options.changes else Writer)(options.k)
+
+
+def _write(lines: Iterable[Line]) -> None:
+    output.send("".join(f"{output.as_json(line)}\n" for line in lines))
+
+
+class Writer:
+    """Writes the ranking as a line, or a line for each key."""
+
+    def __init__(self, k: int | None) -> None:
+        self._k = k
+        output.use_utf8()
+
+    def __call__(self, board: Board, n: int, seconds: float | None = None) -> None:
+        """`n` rows have been read. The time is the stream's, unless it is given."""
+        with board.lock:
+            rankings = board.rankings(self._k)
+            stamp = {"n": n, "time": iso(board.time if seconds is None else seconds)}
+        _write(stamp | line for line in self._lines(board, rankings))
+
+    def _lines(self, board: Board, rankings: Rankings) -> Iterable[Line]:
+        if board.traits.by is None:
+            return [{"ranking": output.records(rankings, board.headings)}]
+        by_key: dict[Hashable, Rankings] = {}
+        for place, ranking in rankings.items():
+            by_key.setdefault(place[0], {})[place[1:]] = ranking
+        return [{"key": key, "ranking": output.records(by_key[key], board.headings[1:])} for key in by_key]
+
+
+class Changes(Writer):
+    """Writes what has left the top k, as it was last listed, and then what has entered it."""
+
+    def __init__(self, k: int | None) -> None:
+        super().__init__(k)
+        self._listed: dict[tuple[Place, Any], float] = {}
+
+    def _lines(self, board: Board, rankings: Rankings) -> Iterator[Line]:
+        before = self._listed
+        now = {(place, feature): score for place, ranking in rankings.items() for feature, score in ranking}
+        # A story keeps the order of terms with which it entered, so that its two lines can be matched.
+        self._listed = {entry: now[entry] for entry in before if entry in now} | now
+        for event, these, those in (("leave", before, now), ("enter", now, before)):
+            for (place, feature), score in these.items():
+                if (place, feature) not in those:
+                    where = dict(zip(board.headings, place, strict=True))
+                    yield where | {"event": event, "feature": output.plain(feature), "score": score}
+
+
+class Keywords(Watcher):
+    """Writes each document's own fields and its keywords."""
+
+    def __init__(self, board: Board, k: int | None) -> None:
+        self._board, self._k = board, k
+        self._renamed: set[str] = set()
+        output.use_utf8()
+
+    def after(self, event: Event, learned: int) -> None:
+        board, is_keyed = self._board, self._board.traits.by is not None
+        with board.lock:
+            # A late document brings no model for its key into being.
+            is_held = not is_keyed or event.key in board.estimator
+            model = board.estimator[event.key] if is_keyed and is_held else board.estimator
+            keywords = model.keywords(event.x, self._k) if is_held else ()
+        added = {"key": event.key} if is_keyed else {}
+        added["keywords"] = output.records({(): keywords}, ())
+        _write([self._beside(dict(event.fields or {}), added)])
+
+    def _beside(self, own: Line, added: Line) -> Line:
+        """Both, with an underscore before any of the document's own names that would be overwritten."""
+        for name in added:
+            if name in own and str(own[name]) != str(added[name]):
+                other = f"_{name}"
+                while other in own:
+                    other = f"_{other}"
+                own[other] = own.pop(name)
+                if name not in self._renamed:
+                    self._renamed.add(name)
+                    note(f"the documents' own {quoted(name)} is written as {quoted(other)}")
+        return own | added

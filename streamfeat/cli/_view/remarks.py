@@ -1,0 +1,106 @@
+"""What standard error says about a ranking: why it is empty, what it leaves out, or what would do better."""
+
+from __future__ import annotations
+
+import collections
+import math
+import time
+from collections.abc import Hashable
+
+from .._commands.catalog import UNLABELLED_MAX_DF
+from .._commands.option_types import spelled
+from .._messages import counted, note, quoted
+from .board import Board, Rankings, changed
+
+_NAMED = 5
+_LOOK_EVERY = 10.0  # seconds; a look passes over the whole vocabulary
+_TIE = 3  # pairs
+
+
+def of_counts(board: Board) -> None:
+    """Say what the counts lack."""
+    estimator = board.estimator
+    if late := estimator.n_late:
+        note(f"{counted(late, board.unit)} came after the window had passed, and did not count")
+    if board.traits.by is not None and (dropped := estimator.n_dropped):
+        note(
+            f"dropped the counts of {counted(dropped, 'key')} to stay within --max-keys {estimator.max_keys}"
+        )
+    models = board.models().values() if board.traits.takes == "text" else ()
+    if bound := max((model.error_bound for model in models), default=0):
+        note(f"the cap has left counts short by up to {bound:,.6g}")
+
+
+def of_rankings(board: Board, rankings: Rankings) -> None:
+    """Say why the latest rankings are empty or not as usual, if they are."""
+    if not any(rankings.values()):
+        note(why_empty(board))
+    elif board.lists_rare:
+        note("no pair has a count of 5, so rarer ones are listed; see --min-count")
+    elif "max_df" in board.settings and not any(ranking[0].score for ranking in rankings.values() if ranking):
+        note("every term is in every document, so all score 0; a document is a row or a line")
+
+
+def why_empty(board: Board) -> str:
+    traits, settings, models = board.traits, board.settings, board.models().values()
+    if not board.estimator.n:
+        return f"there are no {board.unit}s to rank"
+    if traits.ranks_groups:
+        recent = f"--recent {spelled(settings['recent'])}"
+        if not any(model.n_recent for model in models):
+            return f"no document is within {recent}"
+        if all(math.isclose(model.n, model.n_recent) for model in models):
+            return f"every document is within {recent}, so there are no earlier ones to compare with"
+        least = f" with a score of {settings['min_score']:g} or more" if settings["min_score"] else ""
+        return f"no term is unusually common{least}"
+    has_labels = traits.needs_label and traits.target == "category"
+    if has_labels and all(len(model.labels) < 2 for model in models):
+        return "there is nothing to rank until a second label has come"
+    return f"no {board.noun} is left to rank; see the options for counting and scoring"
+
+
+def of_rare_pairs(board: Board) -> None:
+    """PMI is highest for words that never come apart, and a name that came a few times is such a pair."""
+    if board.traits.by is None and board.settings["measure"] != "mi":
+        top = board.top(_TIE)
+        if len(top) == _TIE and math.isclose(top[0].score, top[-1].score) and not board.lists_rare:
+            note("the top is a tie of pairs that never come apart, mostly rare names; try streamfeat phrases")
+
+
+class Hidden:
+    """Names the terms that the default `--max-df` leaves out, since a flood of one message is among them."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._named: set[Hashable] = set()
+        self._due = time.monotonic() + _LOOK_EVERY
+
+    def tell_if_due(self) -> None:
+        if time.monotonic() >= self._due:
+            self.tell()
+            self._due = time.monotonic() + _LOOK_EVERY
+
+    def tell(self) -> None:
+        """Say so, unless the commonest of them was named the last time."""
+        if not self._board.hides_common:
+            return
+        with self._board.lock:
+            hidden, total = self._frequencies(), self._board.estimator.n
+        first = sorted(hidden, key=lambda term: (-hidden[term], str(term)))[:_NAMED]
+        if first and first[0] not in self._named:
+            self._named = set(first)
+            shares = ", ".join(f"{quoted(term)} ({hidden[term] / total:.0%})" for term in first)
+            note(
+                f"left out {counted(len(hidden), 'term')} in over a tenth of the documents, above all "
+                f"{shares}; --max-df 1.0 keeps them, and streamfeat trends finds what has become common"
+            )
+
+    def _frequencies(self) -> dict[Hashable, float]:
+        found: dict[Hashable, float] = collections.defaultdict(float)
+        for model in filter(self._board.is_filtered, self._board.models().values()):
+            with changed(model, min_df=UNLABELLED_MAX_DF, max_df=1.0):
+                common = model.top_k(model.n_terms)
+            for term, _ in common:
+                if (df := model.df(term)) > UNLABELLED_MAX_DF * model.n:
+                    found[term] += df
+        return found
