@@ -21,7 +21,7 @@ _EARLIEST, _LATEST = ((limit - _EPOCH).total_seconds() for limit in (dt.datetime
 
 
 def check_duration(name: str, value: Any) -> Duration | None:
-    """A `window` or `half_life` in its plain form."""
+    """A `window`, `recent` or `half_life` in its plain form."""
     if value is None:
         return None
     if isinstance(value, np.timedelta64):
@@ -38,8 +38,10 @@ def check_duration(name: str, value: Any) -> Duration | None:
         raise SettingError("{} must be positive and at most 2**53 documents, got {!r}", Setting(name), value)
     if value == int(value):
         return int(value)
-    if name == "window":
-        raise SettingError("{window} counts whole documents, got {!r}; for time, pass a timedelta", value)
+    if name != "half_life":
+        raise SettingError(
+            "{} counts whole documents, got {!r}; for time, pass a timedelta", Setting(name), value
+        )
     return float(value)
 
 
@@ -58,6 +60,11 @@ def microseconds(t: Any) -> float:
     if not _EARLIEST <= t <= _LATEST:
         raise ValueError(f"t={t!r} is not a time between the years 1 and 9999 in epoch seconds")
     return float(round(float(t) * 1e6))
+
+
+def moment(time: float) -> dt.datetime:
+    """Undoes `microseconds`."""
+    return _EPOCH + int(time) * _MICROSECOND
 
 
 def check_memory(window: Any, half_life: Any, cap_name: str = "", cap: Any = None) -> dict[str, Any]:

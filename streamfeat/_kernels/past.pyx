@@ -1,0 +1,113 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The earlier period of a trend: documents that are no longer recent, in a table that forgets as any other.
+
+It has a vocabulary of its own, so that its cap and its decay never touch a recent count.
+"""
+
+cimport cython
+from libc.math cimport exp2
+from libc.string cimport memcpy
+
+from .clock cimport is_late
+from .counts cimport lasting
+from .document cimport OBJECT, Token
+from .memory cimport NONE
+from .table cimport Table, new_record, weight_of
+from .vocabulary cimport Term, text_of
+
+
+@cython.final
+cdef class PresenceTable(Table):
+    """Document frequencies alone."""
+
+    def __cinit__(self, *, size_t cap, **settings):
+        self.terms.cap = cap
+
+    cdef Record* record(self, Document document) except NULL:
+        self.terms.intern(document)
+        return new_record(document, 0, 0, 0)
+
+
+cdef class PresenceStream(Stream):
+    def __cinit__(self, *, size_t cap=0, **settings):
+        self.cap = 0 if self.clock.window else cap
+        self.start()
+
+    cdef Table new_table(self):
+        return PresenceTable(windowed=self.clock.window > 0, cap=self.cap)
+
+
+@cython.final
+cdef class Past(PresenceStream):
+    def __cinit__(self, **settings):
+        self.scratch = Document.__new__(Document)
+
+    cdef int take(self, Document document, Document labels, double weight, double time) except -1:
+        cdef bint forgets = self.clock.window or self.clock.half_life
+        return Stream.take(self, document, labels, weight, time if forgets else 0)
+
+    cdef int move_to(self, double now) except -1:
+        return self.take(None, None, 0, now) if now > self.clock.now else 0
+
+    cdef int receive(self, Vocabulary recent, const Record* record) except -1:
+        """Count a document that has ceased to be recent, unless it is past the window too."""
+        if is_late(self.clock, record.time):
+            return 0
+        borrow(self.scratch, recent, record.terms.ids, record.terms.size)
+        return self.take(self.scratch, None, record.weight, record.time)
+
+    cdef uint32_t locate(self, Vocabulary recent, uint32_t id) except? 0:
+        """A recent term's id here, or NONE."""
+        borrow(self.scratch, recent, &id, 1)
+        self.table.terms.find(self.scratch)
+        return self.scratch.tokens[0].id
+
+    cdef double count_of(self, uint32_t id) noexcept:
+        return 0 if id == NONE else self.table.terms.count.values[id] / self.table.scale
+
+    cdef double least_count_of(self, uint32_t id) noexcept:
+        """The least that the count can be under the limits."""
+        return 0 if id == NONE else lasting(&self.table.terms.count, id) / self.most_scale
+
+    cdef double total(self) noexcept:
+        return weight_of(self.table) / self.table.scale
+
+    cdef int set_limits(self, double weight, double span) except -1:
+        """Allow for this much weight to come and to go, and for the decay of this much time."""
+        if self.window is not None:
+            self.window.plan(self.table, weight)
+        self.most_weight, self.most_scale = self.total() + weight, self.table.scale
+        if self.clock.half_life:
+            self.most_scale *= exp2(min(0.25, span / self.clock.half_life))
+        self.limited, self.generation = self.epoch, self.epoch.generation
+        return 0
+
+    cdef bint passed_limits(self) noexcept:
+        """Whether counts have moved further than the limits allow, which then lapse."""
+        if self.limited is None or (
+            self.limited is self.epoch
+            and self.generation == self.epoch.generation
+            and self.total() <= self.most_weight
+            and self.table.scale <= self.most_scale
+        ):
+            return False
+        self.limited = None
+        return True
+
+
+cdef int borrow(Document document, Vocabulary vocabulary, const uint32_t* ids, size_t size) except -1:
+    """Refill a document with terms of a vocabulary, without making strings or hashing again."""
+    cdef const Term* term
+    cdef size_t i
+    document.size, document.used, document.keys = 0, 0, None
+    document.reserve_tokens(size)
+    for i in range(size):
+        term = &vocabulary.terms[ids[i]]
+        if term.length == OBJECT:
+            document.add(vocabulary.name(ids[i]), 1)
+            continue
+        document.reserve_text(term.length)
+        memcpy(document.text + document.used, text_of(term), term.length)
+        document.tokens[i] = Token(document.used, term.length, term.hash, NONE, 1)
+        document.size, document.used = i + 1, document.used + term.length
+    return 0

@@ -1,0 +1,69 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The G statistic of a term's presence against recent or earlier, and its bound for an epoch.
+
+               recent   earlier
+    present     both    only_a
+    absent     only_b   neither
+
+While a term is more common among the recent, G rises with the diagonal and falls with the other two cells.
+Until a new document holds the term, `both` can only fall. The recent table's epoch limits `only_b`, and
+the past's limits do so for the earlier column.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+
+from .counts cimport lasting
+from .formulas cimport Square, attracts, rest, square_information
+from .memory cimport NONE
+from .table cimport weight_of
+
+
+cdef double trend(double recent, double earlier, double n_recent, double n_earlier) noexcept:
+    """G = 2·N·MI, or −inf for a term that is not more common among the recent."""
+    cdef Square s = Square(recent, earlier, rest(n_recent, recent), rest(n_earlier, earlier))
+    return 2 * square_information(s) if attracts(s) else -INFINITY
+
+
+@cython.final
+cdef class TrendScorer(Scorer):
+    cdef int prepare(self) except -1:
+        self.unit = 1
+        if self.number != self.epoch.number:
+            # All that is planned to leave the recent period arrives in the past, and late documents too.
+            self.past.set_limits(
+                max(self.epoch.budget, self.epoch.window.leaving_mass), self.epoch.slack * self.span
+            )
+            self.number = self.epoch.number
+        return 0
+
+    cdef double least_count(self, double bar) noexcept:
+        """Even a term that is new needs this many documents."""
+        cdef double low = 0, high = self.epoch.limit, middle, rest_of_recent
+        bar = max(bar, self.min_score)
+        for _ in range(32 if bar > 0 else 0):
+            middle = (low + high) / 2
+            rest_of_recent = rest(lasting(&self.table.totals.count, 0), middle)
+            if trend(middle, 0, middle + rest_of_recent, self.past.most_weight) < bar:
+                low = middle
+            else:
+                high = middle
+        return low
+
+    cdef double score(self, uint32_t id) noexcept:
+        cdef double earlier = self.past.count_of(in_past(self, id))
+        return trend(self.table.terms.count.values[id], earlier, weight_of(self.table), self.past.total())
+
+    cdef double bound(self, uint32_t id, double bar) noexcept:
+        cdef double recent = self.table.terms.count.values[id]
+        cdef double absent = rest(lasting(&self.table.totals.count, 0), lasting(&self.table.terms.count, id))
+        cdef double earlier = self.past.least_count_of(in_past(self, id))
+        return trend(recent, earlier, recent + absent, self.past.most_weight)
+
+
+cdef uint32_t in_past(TrendScorer self, uint32_t id) noexcept:
+    try:
+        return self.past.locate(self.table.terms, id)
+    except BaseException as error:
+        self.failure = error
+        return NONE
