@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from .feature_selector import FeatureSelector
     from .hashing import HashingTFIDF
     from .mutual_info import KNNMutualInfo, MutualInfo
+    from .per_key import PerKey
     from .ranking import Ranking
     from .storage import StateError, load
     from .term_selector import TermSelector
     from .text import tokenize
     from .tfidf import TFIDF
+    from .trending import Trending
 
     __version__: str
 
@@ -28,9 +30,11 @@ __all__ = [
     "HashingTFIDF",
     "KNNMutualInfo",
     "MutualInfo",
+    "PerKey",
     "Ranking",
     "StateError",
     "TermSelector",
+    "Trending",
     "load",
     "tokenize",
 ]

@@ -93,7 +93,14 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
             vars(twin).update(copy.deepcopy(self._foreign_attributes()))
             twin.mutate(new_params or {})
             return twin
-        return type(self)(**self._settings() | (new_params or {}))
+        settings = self._settings() | (new_params or {})
+        for name in self._nested:  # river gives one as its new parameters, or as its class and parameters
+            match settings[name]:
+                case dict(params):
+                    settings[name] = getattr(self, name).clone(params)
+                case (type() as kind, dict(params)):
+                    settings[name] = kind(**params)
+        return type(self)(**settings)
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change settings that affect scoring but not counting: all of those given, or none."""
@@ -123,7 +130,7 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
             # A subclass may fix some of what it passes on, so only what it would not set itself is given.
             settings |= {p.name: getattr(self, p.name) for p in inherited if p.default is p.empty}
             plain = cls(**settings)
-            settings |= {name: ours for name, ours, _ in self._differences(plain)}
+            settings |= {name: ours for name, ours, _ in Stateful._differences(self, plain)}
         return settings
 
     def _callables(self) -> dict[str, Any]:
