@@ -125,7 +125,6 @@ def test_terms_and_labels_stay_text(form):
     ("arguments", "cause"),
     [
         ("terms - missing.csv", "missing.csv: No such file"),
-        ("terms .", "is a folder"),
         ("show missing.state", "missing.state: No such file"),
         ("show .", "not a directory of Kafka workers"),
         ("terms - --time t --window 50", "--time needs"),

@@ -3,10 +3,14 @@
 import contextlib
 import io
 import json
+import os
+import random
 import sys
+import time
 from typing import NamedTuple
 from unittest import mock
 
+import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import mutual_info_score
 
@@ -62,3 +66,21 @@ def term_information(rows):
     vectorizer = CountVectorizer(binary=True)
     present = vectorizer.fit_transform(texts).toarray()
     return {term: mutual_info_score(present[:, i], labels) for term, i in vectorizer.vocabulary_.items()}
+
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+rng = random.Random(0)
+ROWS = [
+    (" ".join(rng.choices(["oil", "gas", "corn", "rice", "gold"][i % 3 :], k=3)), i % 3) for i in range(60)
+]
+LINES = [json_lines({"text": text, "label": label, "t": i}) for i, (text, label) in enumerate(ROWS)]
+LABELLED = ("--label", "label")

@@ -1,0 +1,90 @@
+"""`--jobs` and `--scheduler`."""
+
+import pytest
+from cli_support import LABELLED, LINES, ROWS, json_lines, run, saved, scores, term_information
+
+import streamfeat
+from streamfeat.cli._input import documents as _documents
+from streamfeat.cli._run import parallel
+
+
+def test_jobs_equal_one_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "_CHARACTERS", 500)
+    flags = (
+        "terms",
+        saved(tmp_path / "a.jsonl", b"".join(LINES)),
+        *LABELLED,
+        "--time",
+        "t",
+        "--window",
+        "30s",
+    )
+    assert scores(*flags, "--jobs", 2) == pytest.approx(term_information(ROWS[30:]))
+
+
+def test_jobs_read_several_files_as_one_process_does(tmp_path, monkeypatch):
+    table = "text,label\n" + "".join(f"{text} café,{label}\n" for text, label in ROWS)
+    files = [
+        saved(tmp_path / f"{i}.jsonl", b"".join(LINES[i::6]) + b'oops\n{"text": "no"}\n') for i in range(6)
+    ]
+    files.append(saved(tmp_path / "other.csv", table.replace(",1", ",one").replace(",2", ",").encode()))
+    files.append(saved(tmp_path / "wide.csv", "text,label\nsoya,beans\n".encode("utf-16")))
+    flags = ("terms", *files, *LABELLED, "--per-label")
+    skipping, stopping = run(*flags, "--skip-bad-rows"), run(*flags)
+    assert "6 bad rows" in skipping.err and "as utf-16" in skipping.err and "0.jsonl, line 11" in stopping.err
+
+    read_here, read = [], _documents.Documents.of
+    monkeypatch.setattr(
+        _documents.Documents, "of", lambda self, source: read_here.append(source.path) or read(self, source)
+    )
+    assert run(*flags, "--skip-bad-rows", "--jobs", 2) == skipping
+    assert read_here == [str(tmp_path / "other.csv")]  # its label "0" is the 0 of the files before it
+    assert run(*flags, "--jobs", 2) == stopping
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    from distributed import LocalCluster
+
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, processes=False, protocol="tcp", **loopback
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+TOO_WIDE = json_lines({"text": " ".join(f"w{i}" for i in range(15_001))})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "last"),
+    [
+        ("terms - --text text", b""),
+        ("columns - --label label --discrete all --ignore t", b""),
+        ("terms - --label label", b"oops\n"),
+        ("pairs - --text text --span document", TOO_WIDE + LINES[0]),
+        ("pairs - --text text --span document --skip-bad-rows", TOO_WIDE + LINES[0]),
+    ],
+    ids=["terms", "columns", "bad row", "past a limit", "skipped"],
+)
+def test_a_cluster_gives_the_same_output_messages_and_state(
+    arguments, last, scheduler, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(parallel, "_CHARACTERS", 1000)
+    stdin = b"".join(LINES) + last
+    alone = run(*arguments.split(), "--state", tmp_path / "a", stdin=stdin)
+    assert run(*arguments.split(), "--state", tmp_path / "b", "--scheduler", scheduler, stdin=stdin) == alone
+    assert scores("show", tmp_path / "b") == pytest.approx(scores("show", tmp_path / "a"))
+    assert streamfeat.load(tmp_path / "b").n >= 60
+
+
+def test_a_cluster_does_the_learning(scheduler, monkeypatch):
+    monkeypatch.setattr(parallel.Learner, "learn", lambda *_: pytest.fail("learned in this process"))
+    got = scores("terms", "-", *LABELLED, "--scheduler", scheduler, stdin=b"".join(LINES))
+    assert got == pytest.approx(term_information(ROWS))
+    flags = ("columns", "-", *LABELLED, "--discrete", "all", "--time", "t", "--window", "30s")
+    assert scores(*flags, "--scheduler", scheduler, stdin=b"".join(LINES)).keys() == {"text"}
