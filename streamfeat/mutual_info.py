@@ -16,7 +16,7 @@ from ._kernels.document import amount, is_missing
 from ._kernels.joint import Joint
 from ._kernels.sample_stream import SampleStream
 from ._tabular import samples
-from ._tabular.tally import _pack_weights, _unpack_weights, hashable, pack_column, unpack_column
+from ._tabular.tally import hashable, pack_column, pack_weights, unpack_column, unpack_weights
 
 __all__ = ["KNNMutualInfo", "MutualInfo"]
 
@@ -79,13 +79,13 @@ class MutualInfo(Stateful, Bivariate[float]):
 
     def _snapshot(self) -> State:
         xs, ys, weights = self._joint.export()
-        return {"values": pack_column(xs), "labels": pack_column(ys), "weights": _pack_weights(weights)}
+        return {"values": pack_column(xs), "labels": pack_column(ys), "weights": pack_weights(weights)}
 
     def _restore(self, state: State) -> None:
         xs = unpack_column(state["values"], None)
         ys = unpack_column(state["labels"], len(xs))
         require(len(set(zip(xs, ys, strict=True))) == len(xs), "the cells are not distinct")
-        self._joint.add(xs, ys, _unpack_weights(state["weights"], len(xs)))
+        self._joint.add(xs, ys, unpack_weights(state["weights"], len(xs)))
 
 
 def _weight(x: Any, y: Any, w: Any) -> float:

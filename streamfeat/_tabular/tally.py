@@ -62,11 +62,11 @@ class Tally:
         return max(0.0, (_x_log_x(self.total) - self._sum) / self.total) if self.total else 0.0
 
     def snapshot(self) -> State:
-        return {"keys": Keys(self.weights), "weights": _pack_weights(self.weights.values())}
+        return {"keys": Keys(self.weights), "weights": pack_weights(self.weights.values())}
 
     def restore(self, state: State) -> None:
         keys = _distinct(state["keys"])
-        for key, weight in zip(keys, _unpack_weights(state["weights"], len(keys)), strict=True):
+        for key, weight in zip(keys, unpack_weights(state["weights"], len(keys)), strict=True):
             self.add(key, weight)
 
 
@@ -98,13 +98,13 @@ class Table:
         return {
             "values": pack_column(value for value, _ in cells),
             "labels": pack_column(label for _, label in cells),
-            "weights": _pack_weights(cells.values()),
+            "weights": pack_weights(cells.values()),
         }
 
     def restore(self, state: State) -> None:
         values = unpack_column(state["values"], None)
         labels = unpack_column(state["labels"], len(values))
-        for cell in zip(values, labels, _unpack_weights(state["weights"], len(values)), strict=True):
+        for cell in zip(values, labels, unpack_weights(state["weights"], len(values)), strict=True):
             self.add(*cell)
         require(len(self.cells.weights) == len(values), "the cells are not distinct")
 
@@ -144,13 +144,13 @@ def _distinct(keys: Any) -> list[Any]:
     return list(keys)
 
 
-def _pack_weights(weights: Collection[int]) -> State:
+def pack_weights(weights: Collection[int]) -> State:
     """Each weight as a multiple of one power of two, so that whole counts stay small numbers."""
     shift = min([_BITS, *((weight & -weight).bit_length() - 1 for weight in weights)])
     return {"exponent": shift - _BITS, "multiples": [weight >> shift for weight in weights]}
 
 
-def _unpack_weights(state: State, size: int) -> list[int]:
+def unpack_weights(state: State, size: int) -> list[int]:
     exponent, multiples = state["exponent"], state["multiples"]
     require(type(exponent) is int and -_BITS <= exponent <= 0, "the weights' exponent is out of range")
     require(isinstance(multiples, list) and len(multiples) == size, "weights and keys differ in number")
