@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any, Unpack
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Self, Unpack
 
 from river import base
 
-from ._base import batches, checks, forgetting, label_limit
+from ._base import batches, checks, diverse, forgetting, label_limit
+from ._base.errors import SettingError
 from ._base.forgetting import Duration, Time
+from ._base.stateful import State
 from ._base.traits import MEASURE_NAMES, Traits
 from ._kernels.order import by_name
 from ._kernels.selector import SelectorStream
 from ._kernels.term_scores import MEASURES
 from ._text import options
+from ._text.diverse import DiverseTerms
 from ._text.estimator import TextEstimator, df_filter
 from ._text.options import TextOptions
+from .frozen import FrozenTerms
 from .ranking import Ranking
 
 __all__ = ["TermSelector"]
@@ -42,6 +47,17 @@ class TermSelector(
         How to forget: a number of documents, or a `timedelta` of event time.
     max_terms
         A hard cap on the terms held; see `error_bound`.
+    strategy
+        Which k terms make the set. `"best"` takes the highest scores. With `"per_label"` the labels take
+        turns, the heaviest first, and each takes its best term that is left. `"diverse"` takes, one by one,
+        the term that adds most to those taken, judged from a sample; it needs `measure="mi"`.
+    multilabel
+        Whether `y` is a collection of labels, or a dict of label → bool. A term's overall score is then the
+        sum of its scores for each label against the rest; for `"pmi"`, the highest.
+    max_samples
+        How many documents `"diverse"` keeps as its sample; 2,000 if `None`.
+    seed
+        Decides that sample.
     **text
 
     Examples
@@ -62,6 +78,7 @@ class TermSelector(
     """
 
     _warned_of_labels = False
+    _diverse: DiverseTerms | None = None
 
     def __init__(
         self,
@@ -72,27 +89,69 @@ class TermSelector(
         window: Duration | None = None,
         half_life: Duration | None = None,
         max_terms: int | None = None,
+        strategy: str = "best",
+        multilabel: bool = False,
+        max_samples: int | None = None,
+        seed: int = 0,
         **text: Unpack[TextOptions],
     ) -> None:
         self.k = checks.integer("k", k, 1)
         self.measure = checks.choice("measure", measure, *MEASURES)
         self.min_df = checks.count_or_share("min_df", min_df)
+        self.strategy = checks.choice("strategy", strategy, "best", "per_label", "diverse")
+        self.multilabel = checks.flag("multilabel", multilabel)
+        self.max_samples = None if max_samples is None else checks.integer("max_samples", max_samples, 2)
+        self.seed = checks.integer("seed", seed, 0, 2**64 - 1)
         memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
-        self._begin(SelectorStream, text, memory, cap=memory["max_terms"] or 0)
+        self._begin(SelectorStream, text, memory, cap=memory["max_terms"] or 0, multilabel=self.multilabel)
+        if self.strategy == "diverse":
+            diverse.check_k(self.k)
+            if self.measure != "mi":
+                raise SettingError(
+                    "{strategy} 'diverse' picks by mutual information, so {measure} must be 'mi', got {!r}; "
+                    "'per_label' works with any",
+                    self.measure,
+                )
+            self._diverse = DiverseTerms(
+                self._stream,
+                self._reader,
+                size=self.max_samples,
+                seed=self.seed,
+                window=self.window,
+                half_life=self.half_life,
+            )
 
     @property
     def _traits(self) -> Traits:
         return super()._traits._replace(
-            needs_label=True, ranks_by_label=True, measure=MEASURE_NAMES[self.measure]
+            needs_label=True,
+            target="categories" if self.multilabel else "category",
+            ranks_by_label=True,
+            measure=MEASURE_NAMES[self.measure],
         )
 
     @property
     def _mutable_attributes(self) -> set[str]:
-        return {"on", "k", "measure", "min_df"}
+        return {"on", "k", "measure", "min_df", "strategy"}
+
+    def mutate(self, new_attrs: dict[str, Any]) -> None:
+        """Change settings that affect scoring but not counting: all of those given, or none."""
+        strategy = new_attrs.get("strategy", self.strategy)
+        if strategy != self.strategy and "diverse" in (strategy, self.strategy):
+            raise SettingError(
+                "{strategy} cannot change from {!r} to {!r}: 'diverse' keeps a sample from the first "
+                "document on, so make a new selector",
+                self.strategy,
+                strategy,
+            )
+        super().mutate(new_attrs)
 
     def _configure(self) -> None:
         super()._configure()
-        self._stream.configure(measure=self.measure, k=checks.cut(self.k, 0), **df_filter("min", self.min_df))
+        with self._changing():
+            self._stream.configure(
+                measure=self.measure, k=checks.cut(self.k, 0), **df_filter("min", self.min_df)
+            )
 
     @property
     def labels(self) -> list[Any]:
@@ -101,17 +160,17 @@ class TermSelector(
 
     def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
         """Count a document with the label `y`. One whose label is `None` or NaN is skipped."""
-        self._stream.learn(x, y, w, t)
+        (self._diverse or self._stream).learn(x, y, w, t)
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        batches.learn_each(self._stream.learn, self._rows(X), y, w=w, t=t)
+        batches.learn_each((self._diverse or self._stream).learn, self._rows(X), y, w=w, t=t)
 
     transform_many = TextEstimator.transform_many
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """The document's terms that are in the current top k; all of them until there are two labels."""
-        return self._stream.transform(x)
+        return (self._stream if self._diverse is None else self._diverse.kept(self.k)).transform(x)
 
     def count(self, term: Hashable, label: Hashable = None) -> float:
         """The weight of the documents that hold `term`, among all or among those of one label."""
@@ -129,4 +188,40 @@ class TermSelector(
             )
         if not self._warned_of_labels and label_limit.warn_if_too_many(self._stream.n_labels, self.n):
             self._warned_of_labels = True
+        if label is None and self._diverse is not None:
+            return self._diverse.top(checks.cut(k, self.k))
         return self._ranking(k, self.k, label)
+
+    def freeze(self) -> FrozenTerms:
+        """A transformer that keeps the current top k for good, and holds no counts."""
+        return FrozenTerms._of(self.top_k(), {name: getattr(self, name) for name in self._text_options})
+
+    def advance(self, t: Time) -> None:
+        """Move event time on to `t` without a document. An earlier `t` changes nothing."""
+        with self._changing():
+            super().advance(t)
+            if self._diverse is not None:
+                self._diverse.advance(forgetting.microseconds(t))
+
+    def _changing(self) -> AbstractContextManager[Any]:
+        return nullcontext() if self._diverse is None else self._diverse.changing()
+
+    def _merge(self, other: Self) -> None:
+        if self._diverse is None:
+            return super()._merge(other)
+        other = other.clone(include_attributes=True)  # a copy, so that no call holds two locks
+        assert other._diverse is not None
+        with self._changing():
+            super()._merge(other)
+            self._diverse.merge(other._diverse)
+
+    def _snapshot(self) -> State:
+        with self._changing():
+            return super()._snapshot() | (
+                {} if self._diverse is None else {"sample": self._diverse.snapshot()}
+            )
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        if self._diverse is not None:
+            self._diverse.restore(state["sample"])

@@ -5,7 +5,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from .cells cimport CellTable
-from .document cimport Document, single
+from .document cimport Document, listed, single
 from .memory cimport NONE
 from .stream cimport Stream, id_of
 from .table cimport Table
@@ -19,8 +19,10 @@ from .term_scores import MEASURES
 cdef class SelectorStream(Stream):
     cdef size_t cap, k
     cdef int measure
+    cdef bint multilabel
 
-    def __cinit__(self, *, size_t cap, **settings):
+    def __cinit__(self, *, size_t cap, bint multilabel, **settings):
+        self.multilabel = multilabel
         self.cap, self.labelled = 0 if self.clock.window else cap, True
         self.start()
 
@@ -30,7 +32,7 @@ cdef class SelectorStream(Stream):
         self.measure, self.k = code, k
 
     cdef Table new_table(self):
-        return CellTable(windowed=self.clock.window > 0, cap=self.cap)
+        return CellTable(windowed=self.clock.window > 0, cap=self.cap, multilabel=self.multilabel)
 
     cdef Scorer new_scorer(self, uint32_t label):
         return term_scorer(self.epoch, self.min_count, self.min_share, self.measure, label)
@@ -47,6 +49,22 @@ cdef class SelectorStream(Stream):
                 if labels.held[id]:
                     names.append(labels.name(id))
             return names
+        finally:
+            self.guard.leave()
+
+    def names(self, terms):
+        """`terms` as a tuple of the vocabulary's own objects, so that documents in a sample share them."""
+        cdef Document document = listed(terms)
+        cdef list names = []
+        cdef uint32_t id
+        cdef size_t i
+        self.guard.enter()
+        try:
+            self.table.terms.find(document)
+            for i in range(document.size):
+                id = document.tokens[i].id
+                names.append(document.name(i) if id == NONE else self.table.terms.name(id))
+            return tuple(names)
         finally:
             self.guard.leave()
 

@@ -1,0 +1,36 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""A fixed set of terms, as a filter for documents."""
+
+cimport cython
+
+from .document cimport Document, listed
+from .memory cimport NONE
+from .reader cimport Reader
+from .vocabulary cimport Vocabulary
+
+
+@cython.final
+cdef class Kept:
+    cdef Reader reader
+    cdef Vocabulary terms  # never changed, so it needs no guard; None keeps every term
+
+    def __cinit__(self, *, Reader reader not None, terms):
+        self.reader = reader
+        if terms is not None:
+            self.terms = Vocabulary()
+            self.terms.intern(listed(terms))
+
+    def transform(self, x):
+        """The document's terms that are in the set, with their counts."""
+        cdef Document document = self.reader.read(x)
+        cdef dict result = {}
+        cdef size_t i
+        document.tally()
+        if self.terms is not None:
+            self.terms.find(document)
+        for i in range(document.size):
+            if self.terms is None or document.tokens[i].id != NONE:
+                result[document.name(i)] = (
+                    <size_t>document.tokens[i].count if document.values is None else document.values[i]
+                )
+        return result
