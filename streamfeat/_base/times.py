@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .errors import SettingError
+from .forgetting import microseconds
 
 # Each way of counting time: seconds a unit, and units before 1970.
 _COUNTS = {
@@ -20,11 +21,20 @@ _COUNTS = {
     "nanoseconds": (1e-9, 0),
     "spreadsheet": (86_400, 25_569),
 }
+_EARLIEST, _LATEST = (microseconds(limit) / 1e6 for limit in (dt.datetime.min, dt.datetime.max))
+_LONGEST = 200  # characters; dateutil takes seconds to refuse a document
+_MISSING = ("", "nan", "NaT", "<NA>")  # as Python, numpy and pandas print a gap
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")  # 20240131, with or without a time
 _YEAR_FIRST = re.compile(r"\d{4}")
-# A zone's name before an offset. dateutil reads GMT+1 as POSIX does, as an hour behind, and drops UTC +1.
-_BEFORE_OFFSET = re.compile(r"(?<![A-Za-z])(?![AP]M\b)[A-Z]{1,5} *(?=[-+]\d\d?(:?\d\d)?(?![-\d:])( |$))")
+# An offset says all, so the zone's name beside it is dropped. Left to itself, dateutil reads GMT+1 as POSIX
+# does, as an hour behind, and overlooks the offset in UTC +1.
+_OFFSET = re.compile(
+    r"""(?P<clock> \d:\d\d (:\d\d ([.,]\d+)?)? (\s?[AaPp][Mm]\b)?+ )
+    \s* \(? [A-Za-z]{0,5} \s* (?P<sign>[-+−]) \s? (?P<hours>\d\d?) (:?(?P<minutes>\d\d))? (?![-\d:]) \)?
+    (\s [A-Z]{2,5}\b | \s? \([^()]*\) | \[[^][]*\])?""",
+    re.VERBOSE,
+)
 _BEFORE_CLOCK = re.compile(r"(?<=/\d{4}):(?=\d\d:)")  # web servers log 31/Jan/2024:10:00:00
 
 
@@ -32,10 +42,18 @@ class Ambiguous(SettingError):
     """The value is sound, but only a setting can say how to read it. To skip it would bias the rest."""
 
 
+class _Unclear(Exception):
+    """Text that only a pattern could make a time. The way out depends on who reads it."""
+
+    def __init__(self, cause: str, example: str = "", kind: type[SettingError] = SettingError) -> None:
+        self.cause, self.example, self.kind = cause, example, kind
+
+
 class Times:
     """Reads one column. The first number settles what all of them count.
 
-    Records that are not read `in_order` have no first, so there each number goes by its own size.
+    Records that are not read `in_order` have no first, so there each number goes by its own size. Nor
+    do they come with a `time_format`, so an error there asks for a standard form.
 
     """
 
@@ -45,30 +63,46 @@ class Times:
         self._pattern = None if form in _COUNTS else form
         self.unit = _COUNTS.get(form or "")
 
+    def seconds(self, value: Any) -> float:
+        """The time since 1970, or `ValueError`."""
+        return microseconds(self.read(value)) / 1e6
+
     def read(self, value: Any) -> Any:
         """A time that `learn_one` takes, or `ValueError`."""
+        text = "" if value is None else str(value).strip()
+        if text in _MISSING:
+            raise ValueError("the time is missing")
         if isinstance(value, dt.date | np.datetime64):
             return value
-        text = "" if value is None else str(value).strip()
-        if not text:
-            raise ValueError("the time is missing")
         if self._pattern is not None:
             try:
                 return dt.datetime.strptime(text, self._pattern)
             except (ValueError, re.error):
                 raise ValueError(f"the time {text!r:.50} does not match {self._pattern!r}") from None
         if _NUMBER.fullmatch(text) and (self.unit or not self._is_compact(value, text)):
-            if self._in_order and not self.unit:
-                _refuse_days(float(text))
-                self.unit = _count_of(float(text))
-            length, origin = self.unit or _count_of(float(text))
-            return (float(text) - origin) * length
+            return self._counted(text)
         if self._given:
             raise ValueError(f"the time {text!r:.50} is not a number")
         if not text.isdecimal():
             with contextlib.suppress(ValueError):
                 return dt.datetime.fromisoformat(text)
-        return _spelled_out(text)
+        try:
+            return _spelled_out(text)
+        except _Unclear as error:
+            if self._in_order:
+                raise error.kind("{}; pass {time_format}{}", error.cause, error.example) from None
+            raise ValueError(f"{error.cause}; write times as ISO 8601 or as epoch seconds") from None
+
+    def _counted(self, text: str) -> float:
+        number = float(text)
+        length, origin = unit = self.unit or _count_of(number)
+        seconds = (number - origin) * length
+        if not _EARLIEST <= seconds < _LATEST:
+            raise ValueError(f"the time {text:.50} is not between the years 1 and 9999")
+        if self._in_order and not self.unit:
+            _refuse_days(number)
+            self.unit = unit
+        return seconds
 
     def _is_compact(self, value: Any, text: str) -> bool:
         """Whether digits spell a date. A record's own number never does, though a file's cell may."""
@@ -92,7 +126,9 @@ def _spelled_out(text: str) -> dt.datetime:
     """The time, if it is the same whatever is assumed about the order of its parts and any that it lacks."""
     from dateutil import parser
 
-    plain = _BEFORE_CLOCK.sub(" ", _BEFORE_OFFSET.sub(_unless_month, text))
+    if len(text) > _LONGEST:
+        raise _Unclear(f"{text!r:.50} is not a time")
+    plain = _BEFORE_CLOCK.sub(" ", _OFFSET.sub(_bare_offset, text))
 
     def reading(
         year: int = 2000, month: int = 1, day_first: bool = False, year_first: bool = False
@@ -107,23 +143,21 @@ def _spelled_out(text: str) -> dt.datetime:
     except _UnknownZone as zone:
         raise ValueError(f"the time zone {zone} is ambiguous; write an offset such as +01:00") from None
     except (ValueError, ArithmeticError):
-        raise SettingError("{!r:.50} is not a time; describe it with {time_format}", text) from None
+        raise _Unclear(f"{text!r:.50} is not a time") from None
     if not is_whole:
-        raise SettingError("the time {!r:.50} lacks a year, month or day; pass {time_format}", text)
+        raise _Unclear(f"the time {text!r:.50} lacks a year, month or day")
     if any(other != time for other in orders):
-        raise Ambiguous(
-            "the order of day, month and year in {!r:.50} is ambiguous; pass {time_format}, "
-            "such as {!r} or {!r}",
-            text,
-            _pattern_for(text, "dm"),
-            _pattern_for(text, "md"),
+        raise _Unclear(
+            f"the order of day, month and year in {text!r:.50} is ambiguous",
+            f", such as {_pattern_for(text, 'dm')!r} or {_pattern_for(text, 'md')!r}",
+            Ambiguous,
         )
     return time
 
 
-def _unless_month(name: re.Match[str]) -> str:
-    """In 14-MAR-24, what looks like a zone and its offset are the month and the year."""
-    return name[0] if name.string[name.start() - 1] == "-" else ""
+def _bare_offset(found: re.Match[str]) -> str:
+    sign = "+" if found["sign"] == "+" else "-"
+    return f"{found['clock']} {sign}{found['hours']:0>2}{found['minutes'] or '00'}"
 
 
 def _pattern_for(text: str, order: str) -> str:
