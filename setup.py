@@ -8,7 +8,9 @@ from setuptools.command.build_ext import build_ext
 
 # Fused multiply-adds are off, because a window must subtract exactly the product that it added.
 FLAGS = {"msvc": ["/O2", "/fp:precise"]}
-GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off", "-Wno-sign-compare"]
+GNU_FLAGS = ["-ffp-contract=off", "-Wno-sign-compare"]
+if "-O" not in os.environ.get("CFLAGS", ""):  # these would override a level that the builder chose
+    GNU_FLAGS += ["-O2", "-g0"]
 
 
 class Build(build_ext):

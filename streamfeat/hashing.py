@@ -65,7 +65,7 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
 
     @property
     def _traits(self) -> Traits:
-        return super()._traits._replace(measure="mean TF-IDF")
+        return super()._traits._replace(measure="mean TF-IDF", buckets=self.n_features)
 
     @property
     def _mutable_attributes(self) -> set[str]:

@@ -15,9 +15,9 @@ cdef class Chains:
     cdef Link* links
     cdef size_t n_owners, n_members
 
-    cdef int reserve_owners(self, size_t count) except -1
+    cdef int reserve_owners(self, size_t count) except -1 nogil
     cdef int reserve_members(self, size_t count) except -1
-    cdef void link(self, uint32_t owner, uint32_t member) noexcept
+    cdef void link(self, uint32_t owner, uint32_t member) noexcept nogil
     cdef void unlink(self, uint32_t member) noexcept
     cdef size_t check(self) except? 0
 

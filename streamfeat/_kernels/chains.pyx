@@ -19,13 +19,8 @@ cdef class Chains:
     def __sizeof__(self):
         return sizeof(Chains) + self.n_owners * sizeof(uint32_t) + self.n_members * sizeof(Link)
 
-    cdef int reserve_owners(self, size_t count) except -1:
-        if count > self.n_owners:
-            count = roomier(self.n_owners, count)
-            self.heads = <uint32_t*>resized(self.heads, count, sizeof(uint32_t))
-            memset(self.heads + self.n_owners, 0xFF, (count - self.n_owners) * sizeof(uint32_t))
-            self.n_owners = count
-        return 0
+    cdef int reserve_owners(self, size_t count) except -1 nogil:
+        return grow_owners(self, roomier(self.n_owners, count)) if count > self.n_owners else 0
 
     cdef int reserve_members(self, size_t count) except -1:
         if count > self.n_members:
@@ -34,7 +29,7 @@ cdef class Chains:
             self.n_members = count
         return 0
 
-    cdef void link(self, uint32_t owner, uint32_t member) noexcept:
+    cdef void link(self, uint32_t owner, uint32_t member) noexcept nogil:
         cdef uint32_t head = self.heads[owner]
         self.links[member] = Link(head, OWNER | owner)
         if head != NONE:
@@ -64,3 +59,10 @@ cdef class Chains:
                 previous, member = member, self.links[member].next
                 members += 1
         return members
+
+
+cdef int grow_owners(Chains self, size_t count) except -1 with gil:
+    self.heads = <uint32_t*>resized(self.heads, count, sizeof(uint32_t))
+    memset(self.heads + self.n_owners, 0xFF, (count - self.n_owners) * sizeof(uint32_t))
+    self.n_owners = count
+    return 0

@@ -6,25 +6,25 @@ from .order cimport Item
 
 
 cdef struct Slot:
-    uint32_t hash
+    uint32_t hash  # the key's, so that a probe seldom reads a key that is not the one
     uint32_t entry  # the id plus one; 0 is an empty slot
 
 
 cdef struct Shadow:  # what a window keeps beside each count
     double low  # the count's rounding error, so that removal undoes addition
-    double lasting, lasting_low  # the count without the documents that are planned to expire
+    double lasting, lasting_low  # the count without the documents that are planned to expire, and its error
 
 
 cdef struct Column:
-    double* values
-    Shadow* shadows
+    double* values  # by id, in the table's unit; 0 for a free id
+    Shadow* shadows  # by id; NULL without a window
 
 
 cdef struct Part:  # one document's entries in one table, and what a unit of weight adds to each
-    size_t size
-    uint32_t* ids
-    double* first  # NULL for all ones
-    double* second
+    size_t size  # of each array
+    uint32_t* ids  # they may repeat
+    double* first  # for `count`; NULL for all ones
+    double* second  # likewise for `second`
 
 
 cdef enum Step:
@@ -34,34 +34,36 @@ cdef enum Step:
 
 
 cdef class Counts:
-    cdef bint has_second, windowed, watched
-    cdef size_t cap  # 0 for none
+    cdef bint has_second, windowed, watched  # which of the arrays below exist; fixed before the first id
+    cdef size_t cap  # the most entries between documents; 0 for no limit
 
-    cdef Slot* slots
+    cdef Slot* slots  # open addressing with linear probing, under three quarters full
     cdef size_t n_slots
 
     cdef size_t size, end, capacity  # ids in use, ever used, and allocated
-    cdef unsigned char* held
-    cdef uint32_t* free
-    cdef size_t n_free, marked_free, marked_end
+    cdef unsigned char* held  # by id: whether it is in use
+    cdef uint32_t* free  # a stack of the ids below `end` that are not
+    cdef size_t n_free
+    cdef size_t marked_free, marked_end  # `n_free` and `end` at the last `mark`
 
-    cdef Column count, second
+    cdef Column count, second  # their meaning is the table's; caps and rankings go by `count`
     cdef unsigned char* untouched  # if watched: a reader sets it, and a document that comes or goes clears it
-    cdef uint64_t* references  # under a window
+    cdef uint64_t* references  # under a window: how often the documents that are held name each id
     cdef double* missed  # under a cap: the most that was evicted of each entry before it came back
     cdef double error  # the most that was evicted of any entry
-    cdef Item* priorities
-    cdef Chains chains, other_chains
+    cdef Item* priorities  # under a cap: room for an eviction to work in
+    cdef Chains chains, other_chains  # lists that a released id must leave, or None
 
     cdef uint32_t hash_of(self, uint32_t id) noexcept
     cdef int grow_keys(self, size_t capacity) except -1
     cdef void forget_key(self, uint32_t id) noexcept
 
-    cdef int reserve(self, size_t extra) except -1
+    cdef int reserve(self, size_t extra) except -1 nogil
     cdef void release(self, uint32_t id) noexcept
     cdef void release_chains(self, Counts owners, size_t since) noexcept
     cdef void mark(self) noexcept
     cdef void roll_back(self) noexcept
+    cdef void add(self, const Part* part, double weight) noexcept nogil
     cdef void apply(self, const Part* part, double weight, Step step) noexcept
     cdef void rescale(self, double factor) noexcept
     cdef void drop_below(self, double floor) noexcept
@@ -70,22 +72,22 @@ cdef class Counts:
     cdef int check(self) except -1
 
 
-cdef inline size_t home(Counts counts, uint32_t hash) noexcept:
+cdef inline size_t home(Counts counts, uint32_t hash) noexcept nogil:
     return (<uint64_t>hash * counts.n_slots) >> 32
 
 
-cdef inline size_t next_slot(Counts counts, size_t at) noexcept:
+cdef inline size_t next_slot(Counts counts, size_t at) noexcept nogil:
     return at + 1 if at + 1 < counts.n_slots else 0
 
 
-cdef inline void clear(Column* column, uint32_t id) noexcept:
+cdef inline void clear(Column* column, uint32_t id) noexcept nogil:
     if column.values != NULL:
         column.values[id] = 0
     if column.shadows != NULL:
         column.shadows[id] = Shadow(0, 0, 0)
 
 
-cdef inline uint32_t claim(Counts counts, size_t at, uint32_t hash) noexcept:
+cdef inline uint32_t claim(Counts counts, size_t at, uint32_t hash) noexcept nogil:
     """A new id with zero counts, entered in the empty slot `at`. Room must be reserved."""
     cdef uint32_t id = counts.end
     if counts.n_free:

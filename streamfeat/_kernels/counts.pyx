@@ -46,16 +46,10 @@ cdef class Counts:
     cdef void forget_key(self, uint32_t id) noexcept:
         pass
 
-    cdef int reserve(self, size_t extra) except -1:
+    cdef int reserve(self, size_t extra) except -1 nogil:
         """Make room to claim `extra` ids."""
         cdef size_t needed = self.size + extra
-        if needed > MAX_IDS:
-            raise MemoryError("a table holds at most 2**31 - 1 entries")
-        if needed > self.capacity:
-            grow(self, min(roomier(self.capacity, needed), MAX_IDS))
-        if 4 * needed >= 3 * self.n_slots:
-            rehash(self, min(2 * needed + 8, <size_t>NONE))
-        return 0
+        return make_room(self, needed) if needed > self.capacity or 4 * needed >= 3 * self.n_slots else 0
 
     cdef void release(self, uint32_t id) noexcept:
         cdef size_t hole = home(self, self.hash_of(id)), at, wanted
@@ -101,18 +95,21 @@ cdef class Counts:
             self.release(id)
         self.mark()
 
+    cdef void add(self, const Part* part, double weight) noexcept nogil:
+        cdef size_t i
+        change(self, part, weight, ADD)
+        for i in range(part.size if self.windowed else 0):
+            self.references[part.ids[i]] += 1
+
     cdef void apply(self, const Part* part, double weight, Step step) noexcept:
         cdef size_t i
-        update(&self.count, part, part.first, weight, step)
-        if self.has_second:
-            update(&self.second, part, part.second, weight, step)
-        if self.watched and step != PLAN:
-            for i in range(part.size):
-                self.untouched[part.ids[i]] = False
-        if self.windowed and step == ADD:
-            for i in range(part.size):
-                self.references[part.ids[i]] += 1
-        elif step == REMOVE:
+        if part.size == 0:
+            return
+        if step == ADD:
+            Counts.add(self, part, weight)
+            return
+        change(self, part, weight, step)
+        if step == REMOVE:
             for i in range(part.size):
                 self.references[part.ids[i]] -= 1
                 if self.references[part.ids[i]] == 0:
@@ -182,6 +179,16 @@ cdef class Counts:
         return 0
 
 
+cdef int make_room(Counts self, size_t needed) except -1 with gil:
+    if needed > MAX_IDS:
+        raise MemoryError("a table holds at most 2**31 - 1 entries")
+    if needed > self.capacity:
+        grow(self, min(roomier(self.capacity, needed), MAX_IDS))
+    if 4 * needed >= 3 * self.n_slots:
+        rehash(self, min(2 * needed + 8, <size_t>NONE))
+    return 0
+
+
 cdef int grow_column(Column* column, size_t capacity, bint windowed) except -1:
     column.values = <double*>resized(column.values, capacity, sizeof(double))
     if windowed:
@@ -227,27 +234,38 @@ cdef int rehash(Counts self, size_t n_slots) except -1:
     return 0
 
 
+cdef inline void change(Counts self, const Part* part, double weight, Step step) noexcept nogil:
+    cdef unsigned char* untouched = self.untouched
+    cdef const uint32_t* ids = part.ids
+    cdef size_t i
+    update(&self.count, part, part.first, weight, step)
+    if self.has_second:
+        update(&self.second, part, part.second, weight, step)
+    for i in range(part.size if self.watched and step != PLAN else 0):
+        untouched[ids[i]] = False
+
+
 cdef inline void update(
     Column* column, const Part* part, const double* amounts, double weight, Step step
-) noexcept:
+) noexcept nogil:
     cdef size_t i
     cdef double amount
-    cdef double* value
+    cdef double* values = column.values
     cdef Shadow* shadow
+    if column.shadows == NULL:
+        for i in range(part.size):
+            values[part.ids[i]] += weight if amounts == NULL else weight * amounts[i]
+        return
     for i in range(part.size):
         amount = weight if amounts == NULL else weight * amounts[i]
-        value = &column.values[part.ids[i]]
-        if column.shadows == NULL:
-            value[0] += amount
-            continue
         shadow = &column.shadows[part.ids[i]]
         if step != PLAN:
-            shift(value, &shadow.low, amount if step == ADD else -amount)
+            shift(&values[part.ids[i]], &shadow.low, amount if step == ADD else -amount)
         if step != REMOVE:
             shift(&shadow.lasting, &shadow.lasting_low, amount if step == ADD else -amount)
 
 
-cdef inline void shift(double* high, double* low, double amount) noexcept:
+cdef inline void shift(double* high, double* low, double amount) noexcept nogil:
     accumulate(high, low, amount)
     if high[0] < 1e-200:
         high[0] = low[0] = 0

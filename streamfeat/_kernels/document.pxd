@@ -3,6 +3,8 @@ cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
+from .spans cimport Span
+
 cdef extern from *:
     """
     #include <stdint.h>
@@ -13,6 +15,7 @@ cdef extern from *:
     const uint32_t OBJECT "UINT32_MAX"
     const double SMALLEST "1e-100"
     const double LARGEST "1e100"
+    const double AFTER_BREAK "2.0"  # a token's count, where a reader marks breaks and one came before it
 
 cdef enum:
     HEAD = 16  # text is compared this many bytes at once, so as many must be readable from its start
@@ -22,25 +25,26 @@ cdef enum:
 cdef struct Token:
     uint32_t start  # in the document's text; for an object, in its keys
     uint32_t length  # in bytes, or OBJECT for a key that is not a string
-    uint32_t hash
-    uint32_t id  # set by a vocabulary
-    double count
+    uint32_t hash  # of the text, or from the object's own; the same for equal terms
+    uint32_t id  # set by a vocabulary; NONE before, and for a term that it does not hold
+    double count  # of occurrences; a transform turns it into the term's value
 
 
 @cython.final
 cdef class Document:
-    cdef unsigned char* text
-    cdef size_t used, room
+    cdef unsigned char* text  # UTF-8, with HEAD readable bytes behind what is used
+    cdef size_t used, room  # in bytes
     cdef Token* tokens
-    cdef size_t size, capacity
+    cdef size_t size, capacity  # in tokens
     cdef list keys  # of a dict, one a token; otherwise only those that are not strings
     cdef list values  # of a dict, one a token; otherwise None
-    cdef str source  # the text, where reading it again would give these same terms
-    cdef bint tallied
+    cdef bint tallied  # whether the tokens are known to be distinct
 
-    cdef int reserve_text(self, size_t extra) except -1
-    cdef int reserve_tokens(self, size_t extra) except -1
+    cdef int reserve_text(self, size_t extra) except -1 nogil
+    cdef int reserve_tokens(self, size_t extra) except -1 nogil
     cdef int add(self, key, double count) except -1
+    cdef int add_text(self, Span text, double count) except -1 nogil
+    cdef void finish(self) noexcept nogil
     cdef int tally(self) except -1
     cdef object name(self, size_t i)
 
@@ -52,7 +56,7 @@ cdef Document listed(keys)
 cdef str decode(const unsigned char* text, size_t length)
 
 
-cdef inline void read_head(const unsigned char* text, size_t length, uint64_t* words) noexcept:
+cdef inline void read_head(const unsigned char* text, size_t length, uint64_t* words) noexcept nogil:
     """The first HEAD bytes, with those past `length` as zeros."""
     cdef uint64_t[2] masks
     memcpy(words, text, HEAD)
@@ -61,12 +65,12 @@ cdef inline void read_head(const unsigned char* text, size_t length, uint64_t* w
     words[1] &= masks[1]
 
 
-cdef inline uint32_t mix(uint64_t x) noexcept:
+cdef inline uint32_t mix(uint64_t x) noexcept nogil:
     x *= 0x9E3779B97F4A7C15ULL
     return ((x ^ (x >> 32)) * 0xD6E8FEB86659FD93ULL) >> 32
 
 
-cdef inline uint32_t hash_text(const unsigned char* text, size_t length) noexcept:
+cdef inline uint32_t hash_text(const unsigned char* text, size_t length) noexcept nogil:
     cdef uint64_t[2] words
     cdef uint64_t state = length
     while True:
@@ -81,7 +85,7 @@ cdef inline uint32_t hash_text(const unsigned char* text, size_t length) noexcep
         length -= HEAD
 
 
-cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_t length) noexcept:
+cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_t length) noexcept nogil:
     cdef uint64_t[2] ours, theirs
     read_head(a, length, ours)
     read_head(b, length, theirs)
@@ -90,17 +94,15 @@ cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_
     return length <= HEAD or memcmp(a + HEAD, b + HEAD, length - HEAD) == 0
 
 
-cdef inline unsigned char* put_utf8(unsigned char* out, uint32_t point) noexcept:
-    """Write a code point, a lone surrogate too, and return the place after it."""
-    if point < 0x80:
-        out[0] = point
-        return out + 1
-    if point < 0x800:
-        out[0], out[1] = 0xC0 | point >> 6, 0x80 | point & 63
-        return out + 2
-    if point < 0x10000:
-        out[0], out[1], out[2] = 0xE0 | point >> 12, 0x80 | point >> 6 & 63, 0x80 | point & 63
-        return out + 3
-    out[0], out[1] = 0xF0 | point >> 18, 0x80 | point >> 12 & 63
-    out[2], out[3] = 0x80 | point >> 6 & 63, 0x80 | point & 63
-    return out + 4
+cdef inline int emit(Document document, size_t start, size_t length) except -1 nogil:
+    """Append a slice of the text as a token, which `finish` completes."""
+    if document.size == document.capacity:
+        document.reserve_tokens(20)
+    document.tokens[document.size].start, document.tokens[document.size].length = start, length
+    document.size += 1
+    return 0
+
+
+cdef inline bint follows_break(Document document, size_t i) noexcept nogil:
+    """Of a document that is not tallied."""
+    return document.tokens[i].count == AFTER_BREAK

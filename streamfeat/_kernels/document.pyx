@@ -2,23 +2,15 @@
 """One document's terms, as slices of a UTF-8 buffer, so that counting them makes no Python strings."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
+from cpython.mem cimport PyMem_Free, PyMem_RawFree
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
-from cpython.unicode cimport (
-    PyUnicode_DATA,
-    PyUnicode_DecodeUTF8,
-    PyUnicode_GetLength,
-    PyUnicode_KIND,
-    PyUnicode_READ,
-)
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memset
 
-from .memory cimport NONE, resized, roomier, zeroed
+from .memory cimport NONE, raw_resized, roomier, zeroed
+from .spans cimport UTF8, next_point, put_utf8, span_of, utf8_room
 
 from numbers import Number
-
-cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
 
 cdef enum:
     STACK_SLOTS = 4096
@@ -29,63 +21,73 @@ cdef enum:
 @cython.freelist(8)
 cdef class Document:
     def __dealloc__(self):
-        PyMem_Free(self.text)
-        PyMem_Free(self.tokens)
+        PyMem_RawFree(self.text)
+        PyMem_RawFree(self.tokens)
 
-    cdef int reserve_text(self, size_t extra) except -1:
+    cdef int reserve_text(self, size_t extra) except -1 nogil:
         cdef size_t room
         if self.used + extra + HEAD > self.room:
             if self.used + extra >= 0x7FFFFFFF:
-                raise ValueError("the terms of one document or state take more than 2 GB")
+                return too_large()
             room = roomier(self.room, self.used + extra + HEAD + 128)
-            self.text = <unsigned char*>resized(self.text, room, 1)
+            self.text = <unsigned char*>raw_resized(self.text, room, 1)
             self.room = room
         return 0
 
-    cdef int reserve_tokens(self, size_t extra) except -1:
+    cdef int reserve_tokens(self, size_t extra) except -1 nogil:
         cdef size_t capacity
         if self.size + extra > self.capacity:
             if self.size + extra >= 0x7FFFFFFF:
-                raise MemoryError
+                return too_large()
             capacity = roomier(self.capacity, self.size + extra)
-            self.tokens = <Token*>resized(self.tokens, capacity, sizeof(Token))
+            self.tokens = <Token*>raw_resized(self.tokens, capacity, sizeof(Token))
             self.capacity = capacity
         return 0
 
     cdef int add(self, key, double count) except -1:
         """Append any hashable key as it is."""
-        cdef Token token = Token(self.used, 0, 0, NONE, count)
-        cdef unsigned char* out
-        cdef size_t i, length
-        cdef int kind
-        self.reserve_tokens(1)
+        cdef uint32_t code
         if isinstance(key, str):
-            length = PyUnicode_GetLength(key)
-            if PyUnicode_IS_ASCII(key):
-                self.reserve_text(length)
-                memcpy(self.text + self.used, PyUnicode_DATA(key), length)
-                token.length = length
-            else:
-                self.reserve_text(4 * length)
-                out, kind = self.text + self.used, PyUnicode_KIND(key)
-                for i in range(length):
-                    out = put_utf8(out, PyUnicode_READ(kind, PyUnicode_DATA(key), i))
-                token.length = out - (self.text + self.used)
-            token.hash = hash_text(self.text + self.used, token.length)
-            self.used += token.length
-        else:
-            try:
-                token.hash = mix(hash(key))
-            except TypeError as error:
-                raise TypeError(f"terms and labels must be hashable, got a {type(key).__name__}") from error
-            if self.keys is None:
-                self.keys = []
-            token.start, token.length = len(self.keys), OBJECT
-        if token.length == OBJECT or self.values is not None:
-            self.keys.append(key)
-        self.tokens[self.size] = token
+            self.add_text(span_of(key), count)
+            if self.values is not None:
+                self.keys.append(key)
+            return 0
+        try:
+            code = mix(hash(key))
+        except TypeError as error:
+            raise TypeError(f"terms and labels must be hashable, got a {type(key).__name__}") from error
+        self.reserve_tokens(1)
+        if self.keys is None:
+            self.keys = []
+        self.keys.append(key)
+        self.tokens[self.size] = Token(len(self.keys) - 1, OBJECT, code, NONE, count)
         self.size += 1
         return 0
+
+    cdef int add_text(self, Span text, double count) except -1 nogil:
+        cdef size_t at = 0, length = text.size
+        self.reserve_tokens(1)
+        self.reserve_text(length if text.width == UTF8 else utf8_room(text))
+        cdef unsigned char* start = self.text + self.used
+        cdef unsigned char* out = start
+        if text.width == UTF8:
+            memcpy(start, text.data, length)
+        else:
+            while at < text.size:
+                out = put_utf8(out, next_point(text, &at))
+            length = out - start
+        self.tokens[self.size] = Token(self.used, length, hash_text(start, length), NONE, count)
+        self.size += 1
+        self.used += length
+        return 0
+
+    cdef void finish(self) noexcept nogil:
+        """Hash the tokens of a scan in a pass of their own, when the writes to the text have settled."""
+        cdef Token* token
+        cdef size_t i
+        for i in range(self.size):
+            token = &self.tokens[i]
+            token.hash, token.id, token.count = hash_text(self.text + token.start, token.length), NONE, 1
 
     cdef int tally(self) except -1:
         """Keep the first of each term's tokens, with their total count."""
@@ -133,6 +135,10 @@ cdef class Document:
         if self.tokens[i].length == OBJECT:
             return self.keys[self.tokens[i].start]
         return decode(self.text + self.tokens[i].start, self.tokens[i].length)
+
+
+cdef int too_large() except -1 with gil:
+    raise ValueError("the terms of one document or state take more than 2 GB")
 
 
 cdef str decode(const unsigned char* text, size_t length):

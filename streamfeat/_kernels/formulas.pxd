@@ -13,7 +13,7 @@ cdef struct Sum:  # twice the precision of a double, so that the order of the te
     double high, low
 
 
-cdef inline void accumulate(double* high, double* low, double x) noexcept:
+cdef inline void accumulate(double* high, double* low, double x) noexcept nogil:
     """Knuth's two-sum: `high` is the rounded total and `low` what rounding left out."""
     cdef double total = high[0] + x
     cdef double taken = total - high[0]

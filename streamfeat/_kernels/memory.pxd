@@ -2,7 +2,7 @@
 """Allocation through Python's allocator, with failure as MemoryError."""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_RawRealloc, PyMem_Realloc
 from libc.stdint cimport uint32_t
 
 cdef extern from *:
@@ -15,7 +15,7 @@ cdef extern from *:
     #endif
     """
     const uint32_t NONE "UINT32_MAX"
-    void prefetch "streamfeat_prefetch"(const void* address)
+    void prefetch "streamfeat_prefetch"(const void* address) nogil
 
 
 @cython.cdivision(True)
@@ -29,6 +29,18 @@ cdef inline void* resized(void* block, size_t count, size_t size) except NULL:
     return block
 
 
+@cython.cdivision(True)
+cdef inline void* raw_resized(void* block, size_t count, size_t size) except NULL nogil:
+    """`resized` for threads without the GIL. Such a block is freed by `PyMem_RawFree`."""
+    block = PyMem_RawRealloc(block, count * size) if count <= (<size_t>-1) // 2 // size else NULL
+    return block if block != NULL else out_of_memory()
+
+
+cdef inline void* out_of_memory() except NULL nogil:
+    with gil:
+        raise MemoryError
+
+
 cdef inline void* zeroed(size_t count, size_t size) except NULL:
     cdef void* block = PyMem_Calloc(count, size)
     if block == NULL:
@@ -36,6 +48,6 @@ cdef inline void* zeroed(size_t count, size_t size) except NULL:
     return block
 
 
-cdef inline size_t roomier(size_t capacity, size_t needed) noexcept:
+cdef inline size_t roomier(size_t capacity, size_t needed) noexcept nogil:
     """The next capacity: geometric, so that growth is amortised O(1)."""
     return max(needed, capacity + (capacity >> 1) + 8)

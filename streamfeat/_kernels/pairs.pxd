@@ -19,5 +19,5 @@ cdef class Pairs(Counts):
     cdef double count_of(self, uint32_t left, uint32_t right) noexcept
     cdef int intern(
         self, const uint32_t* left, const uint32_t* right, size_t step, size_t size, uint32_t* ids
-    ) except -1
+    ) except -1 nogil
     cdef int chain_both_sides(self) except -1

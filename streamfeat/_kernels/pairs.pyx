@@ -43,7 +43,7 @@ cdef class Pairs(Counts):
 
     cdef int intern(
         self, const uint32_t* left, const uint32_t* right, size_t step, size_t size, uint32_t* ids
-    ) except -1:
+    ) except -1 nogil:
         """Set `ids[i]` to that of `(left[i], right[i × step])`, claiming one for a new pair.
 
         The table outgrows the caches, so each chunk's slots, and then its entries, are fetched together.
@@ -92,19 +92,19 @@ cdef class Pairs(Counts):
         return 0
 
 
-cdef inline Pair pair(Pairs self, uint32_t left, uint32_t right) noexcept:
+cdef inline Pair pair(Pairs self, uint32_t left, uint32_t right) noexcept nogil:
     return Pair(min(left, right), max(left, right)) if self.unordered else Pair(left, right)
 
 
-cdef inline uint32_t hash_pair(Pair key) noexcept:
+cdef inline uint32_t hash_pair(Pair key) noexcept nogil:
     return mix(<uint64_t>key.left << 32 | key.right)
 
 
-cdef inline size_t probe(Pairs self, Pair key, uint32_t hash) noexcept:
+cdef inline size_t probe(Pairs self, Pair key, uint32_t hash) noexcept nogil:
     return probe_from(self, key, hash, home(self, hash))
 
 
-cdef inline size_t probe_from(Pairs self, Pair key, uint32_t hash, size_t at) noexcept:
+cdef inline size_t probe_from(Pairs self, Pair key, uint32_t hash, size_t at) noexcept nogil:
     cdef const Pair* found
     while self.slots[at].entry:
         if self.slots[at].hash == hash:
@@ -115,7 +115,7 @@ cdef inline size_t probe_from(Pairs self, Pair key, uint32_t hash, size_t at) no
     return at
 
 
-cdef inline int insert(Pairs self, Pair key, uint32_t hash, size_t at, uint32_t* id) except -1:
+cdef inline int insert(Pairs self, Pair key, uint32_t hash, size_t at, uint32_t* id) except -1 nogil:
     if self.chains is not None:
         self.chains.reserve_owners(key.left + 1)
     if self.other_chains is not None:

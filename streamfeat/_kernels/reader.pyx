@@ -5,37 +5,52 @@ cimport cython
 from cpython.dict cimport PyDict_Keys, PyDict_Values
 from cpython.unicode cimport PyUnicode_GetLength
 
-from .document cimport MAX_CHARACTERS, SMALLEST, LARGEST, amount, is_missing, listed
-from .memory cimport NONE
-from .tokens cimport ngrams, scan_ascii, scan_unicode
+from .document cimport LARGEST, MAX_CHARACTERS, OBJECT, SMALLEST, amount, is_missing, listed
+from .ngrams cimport character_ngrams, word_ngrams
+from .spans cimport UTF8, PyUnicode_IS_ASCII, span_of
+from .tokens cimport FOLDED, RAW, drop_numbers, mark_breaks, scan_spaced, scan_words
 
 from collections.abc import Iterator, Mapping, Sequence
 from unicodedata import normalize
 
 cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
     str PyUnicode_FromObject(object text)
 
-cdef Py_ssize_t SPARE = 20_000  # characters; a longer text is not kept past its call
+cdef enum:
+    SPARE = 20_000  # characters; a longer text is not kept past its call
+
+# The text that was read last, by which reader, and as what. There is one for all, so that estimators stay
+# small. A call takes the document out, and it may be taken again once it has been handed back.
+cdef object last_text
+cdef Reader last_reader
+cdef Document last_document
+cdef bint handed_back
+
+
+def word_set(words):
+    """Stop words in the form that readers take."""
+    cdef Vocabulary vocabulary = Vocabulary()
+    vocabulary.intern(listed(words))
+    return vocabulary
 
 
 @cython.final
 @cython.no_gc_clear
 cdef class Reader:
     def __cinit__(
-        self, *, on, preprocessor, strip_accents, bint lowercase, tokenizer, stop_words,
-        size_t shortest, size_t longest, bint bigrams,
+        self, *, on, preprocessor, strip_accents, bint lowercase, tokenizer, Vocabulary stop_words,
+        bint keep_numbers, bint characters, size_t shortest, size_t longest, bint bigrams, bint breaks,
     ):
-        """`strip_accents`, `preprocessor` and `tokenizer` are functions or None."""
         if not 1 <= shortest <= longest:
             raise ValueError("the n-gram range is empty")
-        self.on, self.preprocessor, self.tokenizer = on, preprocessor, tokenizer
+        self.on, self.preprocessor, self.tokenizer = on, preprocessor, None if characters else tokenizer
+        self.built_in = preprocessor is None and self.tokenizer is None
         self.strip_accents = strip_accents if preprocessor is None else None
         self.lowercase = lowercase and preprocessor is None
-        self.shortest, self.longest, self.bigrams = shortest, longest, bigrams
-        if stop_words:
-            self.stop_words = Vocabulary()
-            self.stop_words.intern(listed([*stop_words, *map(self.fold, stop_words)]))
+        self.stop_words = stop_words if stop_words is not None and stop_words.size else None
+        self.keep_numbers, self.characters, self.bigrams = keep_numbers, characters, bigrams
+        self.breaks = breaks and self.tokenizer is None
+        self.shortest, self.longest = shortest, longest
 
     def terms(self, x):
         cdef Document document = self.read(x)
@@ -45,17 +60,19 @@ cdef class Reader:
         return terms
 
     cdef Document read(self, x):
-        cdef Document document
         on = self.on
-        if on is not None and x is not None:
-            x = field(x, on)
-        if self.spare is not None and self.spare.source is x:
-            document, self.spare = self.spare, None
-            return document
+        return self.read_document(x if on is None or x is None else field(x, on))
+
+    cdef Document read_document(self, x):
+        global last_text, last_reader, last_document, handed_back
+        cdef Document document
+        if handed_back and x is last_text and self is last_reader:
+            handed_back = False
+            return last_document
         if isinstance(x, str):
-            document = self.from_text(x)
-            if self.preprocessor is None and self.tokenizer is None and type(x) is str and len(x) <= SPARE:
-                document.source = x
+            document = from_text(self, x)
+            if self.built_in and type(x) is str and len(x) <= SPARE:
+                last_text, last_reader, last_document, handed_back = x, self, document, False
             return document
         if type(x) is dict:
             return from_counts(x)
@@ -75,48 +92,102 @@ cdef class Reader:
 
     cdef void hand_back(self, Document document) noexcept:
         """A river pipeline transforms the text that it has just learned, which then needs no second scan."""
-        self.spare = None if document.source is None else document
+        global handed_back
+        handed_back = document is last_document
+
+    cdef int scan(self, Span text, Stage stage, Document document) except -1 nogil:
+        """Fill a document by the built-in tokenizer. Returns 0 if that takes a later stage."""
+        cdef bint lowercase = self.lowercase and stage != FOLDED
+        document.size = document.used = 0
+        if stage != FOLDED and self.strip_accents is not None and not is_ascii(text):
+            return 0
+        if not (
+            scan_spaced(text, lowercase, stage, document)
+            if self.characters
+            else scan_words(text, lowercase, self.bigrams, stage, document)
+        ):
+            return 0
+        if not self.characters and (self.stop_words is not None or self.longest == 1):
+            document.finish()
+        refine(self, document)
+        return 1
 
     cpdef str fold(self, str text):
         if text is None:
             raise TypeError("text must be a string")
         if self.lowercase:
             text = text.lower()
-        if self.strip_accents is not None and not PyUnicode_IS_ASCII(text):
+        if PyUnicode_IS_ASCII(text):
+            return text
+        if self.strip_accents is not None:
             text = self.strip_accents(text)
-        return normalize("NFC", text)
+        elif self.characters:  # scikit-learn's n-grams are of the characters as they come
+            return text
+        text = normalize("NFC", text)
+        if self.lowercase and "i\u0307" in text:  # Python lowercases İ to an i with a second dot
+            text = normalize("NFC", text.replace("i\u0307", "i"))
+        return text
 
-    cdef Document from_text(self, raw):
-        cdef Document document
-        cdef size_t i, kept = 0
-        check_length(PyUnicode_GetLength(raw))
-        if self.preprocessor is not None:
-            raw = self.preprocessor(raw)
-            if not isinstance(raw, str):
-                raise TypeError(f"the preprocessor must return a string, got {type(raw).__name__}")
-            check_length(PyUnicode_GetLength(raw))
-        cdef str text = PyUnicode_FromObject(raw)
-        if self.tokenizer is not None:
-            tokens = self.tokenizer(self.fold(text))
-            if isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__"):
-                raise TypeError(f"the tokenizer must return a list of tokens, got {type(tokens).__name__}")
-            document = from_tokens(tokens)
-        else:
-            document = Document.__new__(Document)
-            if PyUnicode_IS_ASCII(text):
-                scan_ascii(text, self.lowercase, document)
-            # Most text needs nothing but ASCII lowercasing, which the scan does as it goes.
-            elif self.strip_accents is not None or not scan_unicode(
-                text, self.lowercase, False, self.bigrams, document
-            ):
-                scan_unicode(self.fold(text), False, True, self.bigrams, document)
-        if self.stop_words is not None:
-            self.stop_words.find(document)
-            for i in range(document.size):
-                document.tokens[kept] = document.tokens[i]
-                kept += document.tokens[i].id == NONE
-            document.size = kept
-        return document if self.longest == 1 else ngrams(document, self.shortest, self.longest)
+
+cdef bint is_ascii(Span text) noexcept nogil:
+    cdef unsigned char seen = 0
+    cdef size_t i
+    for i in range(text.size if text.width == UTF8 else 0):
+        seen |= text.data[i]
+    return text.width == UTF8 and seen < 128
+
+
+cdef int refine(Reader self, Document document) except -1 nogil:
+    """From words to terms."""
+    if not self.keep_numbers:
+        drop_numbers(document)
+    if self.stop_words is not None:
+        self.stop_words.drop_from(document)
+    if self.characters:
+        character_ngrams(document, self.shortest, self.longest)
+        document.finish()
+    elif self.longest > 1:
+        word_ngrams(document, self.shortest, self.longest)
+        document.finish()
+    elif self.breaks:
+        mark_breaks(document)
+    return 0
+
+
+cdef Document from_text(Reader self, text):
+    cdef Document document
+    cdef size_t i
+    check_length(PyUnicode_GetLength(text))
+    if self.preprocessor is not None:
+        text = self.preprocessor(text)
+        if not isinstance(text, str):
+            raise TypeError(f"the preprocessor must return a string, got {type(text).__name__}")
+        check_length(PyUnicode_GetLength(text))
+    if self.tokenizer is None:
+        document = Document.__new__(Document)
+        # Most text needs nothing but lowercasing letter by letter, which the scan does as it goes.
+        if not self.scan(span_of(text), RAW, document):
+            text = self.fold(PyUnicode_FromObject(text))
+            self.scan(span_of(text), FOLDED, document)
+        return document
+    tokens = self.tokenizer(self.fold(PyUnicode_FromObject(text)))
+    if isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__"):
+        raise TypeError(f"the tokenizer must return a list of tokens, got {type(tokens).__name__}")
+    document = from_tokens(tokens)
+    drop_empty(document)
+    for i in range(document.size if self.longest > 1 else 0):
+        if document.tokens[i].length == OBJECT:
+            raise TypeError(f"n-grams need string tokens, but the tokenizer gave {document.name(i)!r:.60}")
+    refine(self, document)
+    return document
+
+
+cdef void drop_empty(Document document) noexcept:
+    cdef size_t i, kept = 0
+    for i in range(document.size):
+        document.tokens[kept] = document.tokens[i]
+        kept += document.tokens[i].length != 0
+    document.size = kept
 
 
 cdef object field(x, on):

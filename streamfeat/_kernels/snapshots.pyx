@@ -45,7 +45,7 @@ cdef object exported(Array array, dtype):
 cdef Array imported(dict part, str name, dtype, Py_ssize_t size):
     """A copy of `part[name]`, which must have `size` items unless that is −1."""
     values = part[name]
-    if type(values) is not np.ndarray or values.dtype != dtype or values.ndim != 1:
+    if not isinstance(values, np.ndarray) or values.dtype != dtype or values.ndim != 1:
         raise ValueError(f"{name!r} is not an array of {np.dtype(dtype)}")
     cdef Array array = wrap(bytearray(values.tobytes()), values.itemsize)
     if size >= 0 and array.size != <size_t>size:

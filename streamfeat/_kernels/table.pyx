@@ -7,6 +7,9 @@ for all.
 
 from .memory cimport resized
 
+cdef enum:
+    MAX_EXCESS = 1_000_000  # a document is counted whole before a cap evicts, so this bounds the overshoot
+
 cdef uint32_t ZERO = 0
 
 
@@ -25,7 +28,13 @@ cdef class Table:
 
     cdef int arrange(self, Document document) except -1:
         """Check a document and bring it into the form that `record` takes. The table is not touched."""
-        return document.tally()
+        document.tally()
+        if self.terms.cap and document.size > max(self.terms.cap, <size_t>MAX_EXCESS):
+            raise ValueError(
+                f"the document has {document.size:,} distinct terms, more than max_terms and than the limit "
+                f"of {<int>MAX_EXCESS:,} that one document may bring; split it, or raise max_terms"
+            )
+        return 0
 
     cdef Record* record(self, Document document) except NULL:
         """Claim ids for the document's terms and pairs."""

@@ -1,28 +1,45 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""The default tokenizer: words of two characters or more, and bigrams of Han and kana."""
+"""The default tokenizer: words of two characters or more, and bigrams of Han and kana.
 
-from cpython.unicode cimport Py_UNICODE_ISALNUM, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
-from libc.stdint cimport uint32_t
-from libc.string cimport memcpy
+A scan fills an empty document with the text, as UTF-8, and with where its words lie. What stands between
+the words stays in the text, so that breaks can be told once some words have been dropped.
+"""
 
-from .document cimport OBJECT, Token, hash_text, put_utf8
-from .memory cimport NONE
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
+
+from .document cimport AFTER_BREAK, OBJECT, Token, emit
+from .spans cimport INVALID, UTF8, next_point, put_utf8, utf8_room
 
 from unicodedata import category, is_normalized
 
-cdef enum:
-    CHUNK = 1024
+cdef extern from "Python.h" nogil:
+    bint Py_UNICODE_ISDIGIT(Py_UCS4 point)
+    bint Py_UNICODE_ISSPACE(Py_UCS4 point)
 
-cdef enum:  # the roles of a character
+cdef extern from "letters.h" nogil:
+    ctypedef int (*Marker)(unsigned char* text, size_t n, unsigned char fold, uint64_t* masks) noexcept
+    const Marker* markers
+    const char** marker_names
+    const int N_MARKERS
+    int lowest_bit(uint64_t bits)
+
+cdef enum:
+    BLOCK = 64  # bytes that a marker takes at once
+    N_BLOCKS = 32  # in a round
+
+cdef enum:  # a character's entry: its role, two flags, and above them its lowercase form
     UNKNOWN = 0
     GAP = 1
     LETTER = 2
     HANGUL = 3  # a letter that is a word even alone
     IDEOGRAPH = 4  # Han and kana, which are written without spaces
     MARK = 5
-    IGNORED = 6  # variation selectors choose a glyph, and would split one word into two spellings
+    IGNORED = 6  # invisible, so it must neither split a word nor give it a second spelling
     ROLE = 7
-    UNSTABLE = 8  # a flag: lowercasing or NFC may change text that holds this character
+    UNSTABLE = 8  # lowercasing or NFC may change it, or a neighbour, in a way that the entry cannot hold
+    JOINT = 16  # a gap that a phrase reaches across
+    LOWER_SHIFT = 8
 
 IDEOGRAPHS = (
     (0x3005, 0x3007), (0x3021, 0x3029), (0x3031, 0x3035), (0x3038, 0x303C), (0x3040, 0x30FF),
@@ -30,16 +47,29 @@ IDEOGRAPHS = (
     (0x1AFF0, 0x1B16F), (0x20000, 0x3FFFF),
 )
 HANGULS = ((0x1100, 0x11FF), (0x3130, 0x318F), (0xA960, 0xA97F), (0xAC00, 0xD7FF), (0xFFA0, 0xFFDC))
-SELECTORS = ((0x180B, 0x180D), (0x180F, 0x180F), (0xFE00, 0xFE0F), (0xE0100, 0xE01EF))
+# The grapheme joiner, and the variation selectors, which choose a glyph.
+SELECTORS = ((0x034F, 0x034F), (0x180B, 0x180D), (0x180F, 0x180F), (0xFE00, 0xFE0F), (0xE0100, 0xE01EF))
 # Letters that NFC may join to the one before: Hangul's conjoining vowels and finals, Kirat Rai's vowels.
 JOINERS = ((0x1160, 0x11FF), (0x16D63, 0x16D6A))
+# Hyphens, apostrophes, and the zero-width space, the one format character that is meant to part words.
+JOINTS = "-\u058a\u05be\u2010\u2011\ufe63\uff0d'\u2019\uff07\u200b"
 
-cdef unsigned char[0x110000] roles  # filled as characters are met
-cdef unsigned char[2][128] ascii_letters  # as they are, and lowercased; 0 for a gap
+cdef uint32_t[0x110001] entries  # by code point, filled as characters are met; INVALID stays unknown
+cdef Marker mark = markers[N_MARKERS - 1]
 
-for code in range(128):
-    if chr(code).isalnum() or chr(code) == "_":
-        ascii_letters[0][code], ascii_letters[1][code] = code, ord(chr(code).lower())
+
+def scanners():
+    """For tests: the instruction sets that this processor can scan with. The last is the one in use."""
+    names = []
+    for i in range(N_MARKERS):
+        names.append(marker_names[i].decode())
+    return names
+
+
+def use_scanner(name):
+    """For tests: scan with another of `scanners()`."""
+    global mark
+    mark = markers[<int>scanners().index(name)]
 
 
 cdef bint within(uint32_t point, tuple ranges) except -1:
@@ -49,55 +79,66 @@ cdef bint within(uint32_t point, tuple ranges) except -1:
     return False
 
 
-cdef int classify(uint32_t point) except -1:
-    cdef int role = GAP
+cdef uint32_t classify(uint32_t point) except 0 with gil:
+    cdef uint32_t entry = GAP
     character = chr(point)
-    if within(point, SELECTORS):
-        role = IGNORED
+    lower = character.lower()
+    if character.isspace() or character in JOINTS:
+        entry = GAP | JOINT
+    elif within(point, SELECTORS) or category(character) == "Cf":
+        entry = IGNORED
     elif category(character).startswith("M"):
-        role = MARK
-    elif Py_UNICODE_ISALNUM(<Py_UCS4>point) or character == "_":
-        role = IDEOGRAPH if within(point, IDEOGRAPHS) else HANGUL if within(point, HANGULS) else LETTER
-    if point >= 128 and (
-        role == MARK
-        or within(point, JOINERS)
-        or character.lower() != character
-        or not is_normalized("NFC", character)
-    ):
-        role |= UNSTABLE
-    roles[point] = role
-    return role
+        entry = MARK | UNSTABLE
+    elif character.isalnum() or character == "_":
+        entry = IDEOGRAPH if within(point, IDEOGRAPHS) else HANGUL if within(point, HANGULS) else LETTER
+    # A capital sigma has two lowercase forms, by its place in the word.
+    if within(point, JOINERS) or len(lower) > 1 or character == "Σ" or not is_normalized("NFC", character):
+        entry |= UNSTABLE
+    entries[point] = entry | <uint32_t>ord(lower[0]) << LOWER_SHIFT
+    return entries[point]
 
 
-cdef void finish(Document document) noexcept:
-    """Hash the tokens in a pass of their own, when the writes to the text have settled."""
-    cdef Token* token
-    cdef size_t i
-    for i in range(document.size):
-        token = &document.tokens[i]
-        token.hash, token.id, token.count = hash_text(document.text + token.start, token.length), NONE, 1
+for code in range(128):
+    classify(code)
 
 
-cdef int scan_ascii(str text, bint lowercase, Document document) except -1:
-    """Fill an empty document. Word edges are found without a branch, since none could be predicted."""
-    cdef size_t length = len(text), start = 0, stop, i, n_edges = 0, size
-    cdef const unsigned char* source = <unsigned char*>PyUnicode_DATA(text)
-    cdef const unsigned char* letters = ascii_letters[lowercase]
-    cdef uint32_t[CHUNK + 2] edges
-    cdef unsigned char letter
-    cdef bint inside = False
-    document.reserve_text(length + 1)
-    document.used = length
-    cdef unsigned char* out = document.text
+cdef inline uint32_t entry_of(uint32_t point, Stage stage) except? 0 nogil:
+    """UNKNOWN where a scan at this stage must give up."""
+    cdef uint32_t entry = entries[point]
+    if entry == UNKNOWN and stage != UNLOCKED and point != INVALID:
+        entry = classify(point)
+    return UNKNOWN if entry & UNSTABLE and stage != FOLDED else entry
+
+
+cdef int scan_words(Span text, bint lowercase, bint bigrams, Stage stage, Document document) except -1 nogil:
+    if text.width == UTF8 and scan_ascii(text, lowercase, document):
+        return 1
+    document.size = document.used = 0
+    return scan_unicode(text, lowercase, bigrams, stage, document)
+
+
+cdef int scan_ascii(Span text, bint lowercase, Document document) except -1 nogil:
+    """Gives up unless the text is ASCII. It works on a padded copy, so no vector passes the text's end."""
+    cdef uint64_t[N_BLOCKS] masks
+    cdef uint32_t[N_BLOCKS * BLOCK + 1] edges  # where words start and end, in turn
+    cdef uint64_t changes, inside = 0
+    cdef size_t start = 0, n_edges = 0, n_blocks, i, size
     cdef Token* tokens
-    while start <= length:  # the string's closing NUL ends its last word
-        stop = min(start + CHUNK, length + 1)
-        for i in range(start, stop):
-            letter = letters[source[i]]
-            out[i] = letter
-            edges[n_edges] = i
-            n_edges += (letter != 0) ^ inside
-            inside = letter != 0
+    document.reserve_text(text.size + BLOCK)
+    memcpy(document.text, text.data, text.size)
+    memset(document.text + text.size, 0, BLOCK)
+    document.used = text.size
+    while start <= text.size:  # the padding ends the last word
+        n_blocks = min((text.size - start) // BLOCK + 1, <size_t>N_BLOCKS)
+        if not mark(document.text + start, n_blocks, 0x20 if lowercase else 0, masks):
+            return 0
+        for i in range(n_blocks):
+            changes, inside = masks[i] ^ (masks[i] << 1 | inside), masks[i] >> 63
+            while changes:
+                edges[n_edges] = start + lowest_bit(changes)
+                n_edges += 1
+                changes &= changes - 1
+            start += BLOCK
         document.reserve_tokens(n_edges // 2)
         tokens, size = document.tokens, document.size
         for i in range(n_edges // 2):
@@ -106,82 +147,96 @@ cdef int scan_ascii(str text, bint lowercase, Document document) except -1:
         document.size = size
         if inside:
             edges[0] = edges[n_edges - 1]
-        n_edges, start = inside, stop
-    finish(document)
-    return 0
-
-
-cdef inline int emit(Document document, unsigned char* start, unsigned char* end) except -1:
-    if document.size == document.capacity:
-        document.reserve_tokens(20)
-    document.tokens[document.size].start = start - document.text
-    document.tokens[document.size].length = end - start
-    document.size += 1
-    return 0
-
-
-cdef int scan_unicode(str text, bint lowercase, bint folded, bint bigrams, Document document) except -1:
-    """Fill an empty document. Unless the text is `folded`, give up and return 0 where it needs to be."""
-    cdef size_t i, length = len(text), letters = 0
-    cdef int role, state = GAP, kind = PyUnicode_KIND(text), refused = 0 if folded else UNSTABLE
-    cdef void* source = PyUnicode_DATA(text)
-    cdef uint32_t point
-    document.reserve_text(length * min(kind + 1, 4))
-    cdef unsigned char* out = document.text
-    cdef unsigned char* start = out  # of the word, or of the ideograph and its marks
-    cdef unsigned char* previous = NULL  # the ideograph before that one
-    for i in range(length + 1):  # the string's closing NUL ends its last word
-        point = PyUnicode_READ(kind, source, i)
-        role = roles[point]
-        if role == UNKNOWN:
-            role = classify(point)
-        if role & refused:
-            document.size = 0
-            return 0
-        role &= ROLE
-        if role == LETTER or role == HANGUL or role == MARK:
-            if state == LETTER or (role == MARK and state == IDEOGRAPH):
-                letters += 1
-                out = put_utf8(out, ascii_letters[lowercase][point] if point < 128 else point)
-                continue
-        elif role == IGNORED:
-            continue
-        if state == LETTER and letters >= 2:
-            emit(document, start, out)
-        elif state == IDEOGRAPH:
-            if previous != NULL:
-                emit(document, previous, out)
-            elif not bigrams or role != IDEOGRAPH:
-                emit(document, start, out)
-            previous = start if bigrams and role == IDEOGRAPH else NULL
-        if role == GAP or role == MARK:
-            state = GAP
-        else:
-            state, start, letters = IDEOGRAPH if role == IDEOGRAPH else LETTER, out, 1 + (role == HANGUL)
-            out = put_utf8(out, ascii_letters[lowercase][point] if point < 128 else point)
-    document.used = out - document.text
-    finish(document)
+        n_edges = inside
     return 1
 
 
-cdef Document ngrams(Document words, size_t shortest, size_t longest):
-    """Join the words by spaces once; every n-gram is then a slice of that text."""
-    cdef Document joined = Document.__new__(Document)
-    cdef Token* word
-    cdef size_t i, n
-    for i in range(words.size):
-        word = &words.tokens[i]
-        if word.length == OBJECT:
-            raise TypeError(f"n-grams need string tokens, but the tokenizer gave {words.name(i)!r:.60}")
-        joined.reserve_text(word.length + 1)
-        memcpy(joined.text + joined.used, words.text + word.start, word.length)
-        joined.text[joined.used + word.length] = ord(" ")
-        word.start = joined.used
-        joined.used += word.length + 1
-    for n in range(shortest, min(longest, words.size) + 1):
-        joined.reserve_tokens(words.size - n + 1)
-        for i in range(words.size - n + 1):
-            word = &words.tokens[i + n - 1]
-            emit(joined, joined.text + words.tokens[i].start, joined.text + word.start + word.length)
-    finish(joined)
-    return joined
+cdef int scan_unicode(Span text, bint lowercase, bint bigrams, Stage stage, Document document) except -1 nogil:
+    cdef size_t at = 0, letters = 0
+    cdef uint32_t point, entry, role, state = GAP
+    document.reserve_text(utf8_room(text) + 1)
+    cdef unsigned char* out = document.text
+    cdef unsigned char* start = out  # of the word, or of the ideograph and its marks
+    cdef unsigned char* previous = NULL  # the ideograph before that one
+    while at <= text.size:
+        if at < text.size:
+            point = next_point(text, &at)
+        else:  # a closing space ends the last word
+            point, at = c" ", at + 1
+        entry = entry_of(point, stage)
+        role, point = entry & ROLE, entry >> LOWER_SHIFT if lowercase else point
+        if role == LETTER or role == HANGUL or role == MARK:
+            if state == LETTER or (role == MARK and state == IDEOGRAPH):
+                letters += 1
+                out = put_utf8(out, point)
+                continue
+        elif role == IGNORED:
+            continue
+        elif role == UNKNOWN:
+            return 0
+        if state == LETTER and letters >= 2:
+            emit(document, start - document.text, out - start)
+        elif state == IDEOGRAPH:
+            if previous != NULL:
+                emit(document, previous - document.text, out - previous)
+            elif not bigrams or role != IDEOGRAPH:
+                emit(document, start - document.text, out - start)
+            previous = start if bigrams and role == IDEOGRAPH else NULL
+        if role == GAP or role == MARK:
+            state, point = GAP, c" " if entry & JOINT else c"."
+        else:
+            state, start, letters = IDEOGRAPH if role == IDEOGRAPH else LETTER, out, 1 + (role == HANGUL)
+        out = put_utf8(out, point)
+    document.used = out - document.text
+    return 1
+
+
+cdef int scan_spaced(Span text, bint lowercase, Stage stage, Document document) except -1 nogil:
+    """Whatever stands between white space, as `str.split` finds it, with a space on either side."""
+    cdef size_t at = 0
+    cdef uint32_t point, entry
+    document.reserve_text(utf8_room(text) + 2)
+    cdef unsigned char* start = put_utf8(document.text, c" ")
+    cdef unsigned char* out = start
+    while at < text.size:
+        point = next_point(text, &at)
+        entry = entry_of(point, stage)
+        if entry == UNKNOWN:
+            return 0
+        if not (entry & JOINT and Py_UNICODE_ISSPACE(point)):
+            out = put_utf8(out, entry >> LOWER_SHIFT if lowercase else point)
+            if at < text.size:
+                continue
+        if out > start:
+            emit(document, start - 1 - document.text, out - start + 2)
+            start = out = put_utf8(out, c" ")
+    document.used = out - document.text
+    return 1
+
+
+cdef void drop_numbers(Document document) noexcept nogil:
+    """Drop each token that holds a digit."""
+    cdef size_t i, at, kept = 0
+    cdef uint32_t point
+    cdef Token token
+    cdef bint digit
+    for i in range(document.size):
+        token, at, digit = document.tokens[i], 0, False
+        while token.length != OBJECT and at < token.length:
+            point = next_point(Span(document.text + token.start, token.length, UTF8), &at)
+            digit |= point - c"0" < 10 if point < 128 else Py_UNICODE_ISDIGIT(point)
+        document.tokens[kept] = token
+        kept += not digit
+    document.size = kept
+
+
+cdef void mark_breaks(Document document) noexcept nogil:
+    """Mark each token that anything but joints parts from the last: punctuation, or a dropped token."""
+    cdef size_t i, at, end = document.used
+    cdef Token* token
+    for i in range(document.size):
+        token = &document.tokens[i]
+        for at in range(end, token.start):
+            if document.text[at] >= 128 or not entries[document.text[at]] & JOINT:
+                token.count = AFTER_BREAK
+        end = token.start + token.length

@@ -3,13 +3,13 @@
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM
-from cpython.mem cimport PyMem_Free
+from cpython.mem cimport PyMem_Free, PyMem_RawFree
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
 from libc.string cimport memcpy
 
-from .counts cimport Slot, claim, home, next_slot
+from .counts cimport claim, home, next_slot
 from .document cimport OBJECT, Token, decode, same_text
-from .memory cimport NONE, prefetch, resized
+from .memory cimport NONE, prefetch, raw_resized, resized
 
 cdef enum:
     AHEAD = 12  # how many tokens ahead a slot is fetched
@@ -42,7 +42,7 @@ cdef class Vocabulary(Counts):
         free_text(self, &self.terms[id])
         self.names[id] = None
 
-    cdef int find(self, Document document) except -1:
+    cdef int find(self, Document document) except -1 nogil:
         """Set each token's id, to NONE if its term is not held."""
         cdef size_t i
         fetch_first(self, document)
@@ -50,7 +50,17 @@ cdef class Vocabulary(Counts):
             document.tokens[i].id = self.slots[probe(self, document, i)].entry - 1 if self.size else NONE
         return 0
 
-    cdef int intern(self, Document document) except -1:
+    cdef void drop_from(self, Document document) noexcept nogil:
+        """Drop the tokens whose text is held. The vocabulary must not be empty."""
+        cdef size_t i, kept = 0
+        cdef Token* token
+        for i in range(document.size):
+            token = &document.tokens[i]
+            document.tokens[kept] = token[0]
+            kept += token.length == OBJECT or not self.slots[probe_text(self, token, document.text)].entry
+        document.size = kept
+
+    cdef int intern(self, Document document) except -1 nogil:
         """Set each token's id, claiming one for a new term."""
         cdef size_t i, at
         self.reserve(1)
@@ -83,54 +93,70 @@ cdef class Vocabulary(Counts):
         return self.terms[id].hash if self.terms[id].length != OBJECT or type(self.names[id]) is int else 0
 
 
-cdef inline void fetch_first(Vocabulary self, Document document) noexcept:
+cdef inline void fetch_first(Vocabulary self, Document document) noexcept nogil:
     cdef size_t i
     for i in range(min(document.size, <size_t>AHEAD) if self.size else 0):
         prefetch(&self.slots[home(self, document.tokens[i].hash)])
 
 
-cdef inline Py_ssize_t probe(Vocabulary self, Document document, size_t i) except -1:
+cdef inline Py_ssize_t probe(Vocabulary self, Document document, size_t i) except -1 nogil:
     """The slot of the document's i-th token, or the empty one where it belongs."""
     cdef const Token* token = &document.tokens[i]
-    cdef const Term* term
-    cdef size_t at = home(self, token.hash)
-    cdef Slot slot = self.slots[at]
     if i + AHEAD < document.size:
         prefetch(&self.slots[home(self, token[AHEAD].hash)])
     if i + AHEAD // 2 < document.size and self.slots[home(self, token[AHEAD // 2].hash)].entry:
         prefetch(&self.terms[self.slots[home(self, token[AHEAD // 2].hash)].entry - 1])
-    while slot.entry:
-        if slot.hash == token.hash:
-            term = &self.terms[slot.entry - 1]
-            if term.length == token.length and (
-                PyObject_RichCompareBool(self.names[slot.entry - 1], document.keys[token.start], Py_EQ)
-                if token.length == OBJECT
-                else same_text(text_of(term), document.text + token.start, token.length)
-            ):
+    if token.length == OBJECT:
+        return probe_object(self, token, document)
+    return probe_text(self, token, document.text)
+
+
+cdef inline size_t probe_text(Vocabulary self, const Token* token, const unsigned char* text) noexcept nogil:
+    cdef const Term* term
+    cdef size_t at = home(self, token.hash)
+    while self.slots[at].entry:
+        if self.slots[at].hash == token.hash:
+            term = &self.terms[self.slots[at].entry - 1]
+            if term.length == token.length and same_text(text_of(term), text + token.start, token.length):
                 break
         at = next_slot(self, at)
-        slot = self.slots[at]
     return at
 
 
-cdef int insert(Vocabulary self, Document document, Token* token, size_t at) except -1:
+cdef Py_ssize_t probe_object(Vocabulary self, const Token* token, Document document) except -1 with gil:
+    cdef uint32_t hash = token.hash
+    key = document.keys[token.start]
+    cdef size_t id, at = home(self, hash)
+    while self.slots[at].entry:
+        id = self.slots[at].entry - 1
+        if self.slots[at].hash == hash and self.terms[id].length == OBJECT:
+            if PyObject_RichCompareBool(self.names[id], key, Py_EQ):
+                break
+        at = next_slot(self, at)
+    return at
+
+
+cdef int insert(Vocabulary self, Document document, Token* token, size_t at) except -1 nogil:
     cdef Term term
     term.length, term.hash = token.length, token.hash
     if token.length <= HEAD:
         memcpy(term.text.short_text, document.text + token.start, HEAD)
     elif token.length != OBJECT:
-        term.text.long_text = <unsigned char*>resized(NULL, token.length, 1)
+        term.text.long_text = <unsigned char*>raw_resized(NULL, token.length, 1)
         memcpy(term.text.long_text, document.text + token.start, token.length)
         self.long_bytes += token.length
     token.id = claim(self, at, token.hash)
     self.terms[token.id] = term
-    if token.length == OBJECT:
-        self.names[token.id] = document.keys[token.start]
+    return keep_object(self, token, document) if token.length == OBJECT else 0
+
+
+cdef int keep_object(Vocabulary self, const Token* token, Document document) except -1 with gil:
+    self.names[token.id] = document.keys[token.start]
     return 0
 
 
 cdef void free_text(Vocabulary self, Term* term) noexcept:
     if HEAD < term.length != OBJECT:
-        PyMem_Free(term.text.long_text)
+        PyMem_RawFree(term.text.long_text)
         self.long_bytes -= term.length
     term.length = 0

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import re
 import textwrap
 import unicodedata
+import warnings
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any, TypedDict, TypeVar
 
 from .._base import checks
 from .._base.errors import Setting, SettingError, SettingTypeError
-from .._kernels.reader import Reader
+from .._kernels.reader import Reader, word_set
+from .._kernels.vocabulary import Vocabulary
 from .stop_words import ENGLISH
 
 C = TypeVar("C", bound=type)
@@ -25,22 +28,26 @@ class WordOptions(TypedDict, total=False):
     stop_words: Collection[str] | str | None
     tokenizer_pattern: str | None
     tokenizer: Callable[[str], Iterable[Hashable]] | None
+    keep_numbers: bool
 
 
 class TextOptions(WordOptions, total=False):
     ngram_range: tuple[int, int]
+    analyzer: str
 
 
 WORDS, ALL = tuple(WordOptions.__annotations__), tuple(TextOptions.__annotations__)
 _HELP = {
     "on": "The field that holds the text, if each document is a dict.",
-    "strip_accents": "Whether to remove the marks from Latin and Greek letters.",
+    "strip_accents": "Whether to remove the marks from Latin and Greek letters, and split ligatures.",
     "lowercase": "Whether to lowercase the text.",
     "preprocessor": "A function from string to string, in place of `strip_accents` and `lowercase`.",
     "stop_words": 'Words to leave out: a collection, or `"english"`.',
     "tokenizer_pattern": "A regular expression whose matches are the tokens.",
     "tokenizer": "A function from string to tokens, such as `jieba.lcut`.",
-    "ngram_range": "The fewest and the most words in a term.",
+    "ngram_range": "The fewest and the most words, or characters, in a term.",
+    "keep_numbers": "Whether to keep the tokens that hold a digit.",
+    "analyzer": '`"word"`, or `"char_wb"` for the character n-grams of each word, padded with spaces.',
 }
 
 
@@ -66,9 +73,11 @@ def takes(names: tuple[str, ...]) -> Callable[[C], C]:
 
 _LATIN_AND_GREEK = "A-Za-z\u00c0-\u02af\u0370-\u03e1\u03f0-\u03ff\u1e00-\u1fff\u2c60-\u2c7f\ua720-\ua7ff"
 _ACCENTS = re.compile(f"(?<=[{_LATIN_AND_GREEK}])[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]+")
+_LIGATURES = re.compile("[\u0132\u0133\u01c4-\u01cc\u01f1-\u01f3\ufb00-\ufb06]")
 
 
 def _without_accents(text: str) -> str:
+    text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKD", found[0]), text)
     # In other scripts a mark makes another letter: й is not и, nor バ ハ.
     return _ACCENTS.sub("", unicodedata.normalize("NFD", text))
 
@@ -82,6 +91,8 @@ def checked(
     tokenizer_pattern: str | None = None,
     tokenizer: Callable[[str], Iterable[Hashable]] | None = None,
     ngram_range: tuple[int, int] = (1, 1),
+    keep_numbers: bool = True,
+    analyzer: str = "word",
 ) -> dict[str, Any]:
     """The text options in the form that an estimator stores."""
     if not isinstance(on, Hashable) or callable(on):
@@ -91,6 +102,11 @@ def checked(
             raise SettingTypeError("{} must be a function or None, got {!r}", Setting(name), function)
     if tokenizer is not None and tokenizer_pattern is not None:
         raise SettingError("give {tokenizer} or {tokenizer_pattern}, not both")
+    if checks.choice("analyzer", analyzer, "word", "char_wb") == "char_wb":
+        of_words = {"stop_words": stop_words, "tokenizer": tokenizer, "tokenizer_pattern": tokenizer_pattern}
+        for name, value in of_words.items():
+            if value is not None:
+                raise SettingError("{} applies to words, so not with {analyzer}='char_wb'", Setting(name))
     if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
         raise SettingTypeError("{ngram_range} must be a pair such as (1, 2), got {!r}", ngram_range)
     shortest = checks.integer("ngram_range[0]", ngram_range[0], 1, 2**31)
@@ -103,6 +119,8 @@ def checked(
         "tokenizer_pattern": _checked_pattern(tokenizer_pattern),
         "tokenizer": tokenizer,
         "ngram_range": (shortest, checks.integer("ngram_range[1]", ngram_range[1], shortest, 2**31)),
+        "keep_numbers": checks.flag("keep_numbers", keep_numbers),
+        "analyzer": analyzer,
     }
 
 
@@ -139,17 +157,61 @@ def _checked_pattern(pattern: Any) -> str | None:
     return pattern
 
 
-def reader(options: dict[str, Any], *, bigrams: bool = True) -> Reader:
-    """`options` are `checked`. Without `bigrams`, each Han or kana character is a token."""
-    pattern, words = options["tokenizer_pattern"], options["stop_words"]
+def reader(options: dict[str, Any], *, bigrams: bool = True, breaks: bool = False) -> Reader:
+    """`options` are `checked`. Without `bigrams`, each Han or kana character is a token.
+
+    With `breaks`, each token is marked that follows punctuation or a dropped token.
+
+    """
+    stop_words = None
+    if words := options["stop_words"]:
+        splitting = {name: options[name] for name in ("lowercase", "strip_accents", "tokenizer_pattern")}
+        if options["preprocessor"] is not None:
+            splitting |= {"lowercase": False, "strip_accents": False}
+        stop_words, unmatched = _stop_words(
+            ENGLISH if words == "english" else frozenset(words), bigrams, **splitting
+        )
+        if unmatched and options["preprocessor"] is options["tokenizer"] is None:
+            warnings.warn(unmatched, stacklevel=2)
+    return _reader(options, stop_words, bigrams, breaks)
+
+
+def _reader(options: dict[str, Any], stop_words: Vocabulary | None, bigrams: bool, breaks: bool) -> Reader:
+    pattern = options["tokenizer_pattern"]
     return Reader(
         on=options["on"],
         preprocessor=options["preprocessor"],
         strip_accents=_without_accents if options["strip_accents"] else None,
         lowercase=options["lowercase"],
         tokenizer=options["tokenizer"] if pattern is None else re.compile(pattern).findall,
-        stop_words=ENGLISH if words == "english" else words,
+        stop_words=stop_words,
+        keep_numbers=options["keep_numbers"],
+        characters=options["analyzer"] == "char_wb",
         shortest=options["ngram_range"][0],
         longest=options["ngram_range"][1],
         bigrams=bigrams,
+        breaks=breaks,
     )
+
+
+@functools.lru_cache(maxsize=16)  # so that clones share one table
+def _stop_words(words: frozenset[str], bigrams: bool, **splitting: Any) -> tuple[Vocabulary, str]:
+    """The stop words as tokens spell them, and a warning if the tokenizer splits some into other words."""
+    plain = _reader(checked(**splitting), None, bigrams, False)
+    tokens = {word: plain.terms(word) for word in words}
+    spellings = {*words, *map(plain.fold, words)}
+    for word, found in tokens.items():
+        if len(found) == 1 and _visible(plain.fold(word)).strip() == found[0]:
+            spellings.add(str(found[0]))
+    missed = sorted(word for word, found in tokens.items() if not spellings.issuperset(found))
+    if not missed:
+        return word_set(spellings), ""
+    listed = ", ".join(f"{word!r} gives {tokens[word]}" for word in missed[:3])
+    return word_set(spellings), (
+        f"{len(missed)} of the stop words can never match, as the tokenizer splits them ({listed}); "
+        "list those tokens too, or give a tokenizer pattern that keeps such words whole"
+    )
+
+
+def _visible(word: str) -> str:
+    return "".join(character for character in word if unicodedata.category(character) != "Cf")

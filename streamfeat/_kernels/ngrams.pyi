@@ -1,0 +1,2 @@
+MAX_NGRAMS: int
+MAX_NGRAM_BYTES: int

@@ -1,0 +1,39 @@
+"""The vector scanners against the scalar one and against a regular expression."""
+
+import random
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import streamfeat as sf
+from streamfeat._kernels import tokens
+
+WORDS = re.compile(r"\w\w+").findall
+
+
+@pytest.fixture(scope="module", params=tokens.scanners())
+def scanner(request):
+    tokens.use_scanner(request.param)
+    yield
+    tokens.use_scanner(tokens.scanners()[-1])
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+def test_every_byte_in_every_lane(scanner, lowercase):
+    for place in range(130):
+        text = "".join(f"{'x' * place}{chr(code)}y".ljust(192) for code in range(128))
+        assert sf.tokenize(text, lowercase=lowercase) == WORDS(text.lower() if lowercase else text)
+
+
+def test_every_length(scanner):
+    text = "".join(random.Random(0).choices("aZ_09 ,", k=4200))
+    for length in [*range(200), *range(2030, 2070), *range(4080, 4120)]:
+        assert sf.tokenize(text[:length]) == WORDS(text[:length].lower())
+        assert sf.tokenize("Q" * length) == WORDS("q" * length)
+
+
+@given(text=st.text(st.characters(max_codepoint=127), max_size=300))
+def test_any_ascii(scanner, text):
+    assert sf.tokenize(text) == WORDS(text.lower())
