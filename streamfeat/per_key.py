@@ -178,7 +178,7 @@ class PerKey(
         """What the key's estimator gives; for a key that is not held, what an empty one would."""
         key = self._key(x)
         with self._lock:
-            model = self[key] if key in self else self.estimator
+            model = self[key] if key in self._held.roster.members else self.estimator
         result: dict[Any, Any] = model.transform_one(self._without_key(x) if self._inner.on is None else x)
         return result
 

@@ -13,6 +13,7 @@ class Document(NamedTuple):
     label: Any = None
     weight: float = 1
     time: float = 0
+    key: Any = None
 
 
 def learned(model, *columns):
@@ -120,6 +121,23 @@ def pair_scores(documents, measure="pmi", min_count=5, span=2, symmetric=False):
         elif pmi > 1e-12:
             scores[a, b] = mi([[count, only_a], [only_b, minus(n, count + only_a + only_b)]])
     return scores
+
+
+def periods(documents, now, recent, **memory):
+    """The recent documents, which do not decay, and the earlier ones that still count."""
+    earlier = [d for d in documents if d.time <= now - recent]
+    return remembered(documents, now, window=recent), remembered(earlier, now, **memory)
+
+
+def trend_scores(recent, earlier, min_score=0):
+    sizes = [sum(d.weight for d in side) for side in (recent, earlier)]
+    counts = [weights_by(side, lambda d: set(d.tokens)) for side in (recent, earlier)]
+    scores = {}
+    for term, a in counts[0].items():
+        b = counts[1].get(term, 0)
+        if a * sizes[1] > b * sizes[0] * (1 + 1e-12):
+            scores[term] = 2 * sum(sizes) * mi([[a, b], [minus(sizes[0], a), minus(sizes[1], b)]])
+    return {term: score for term, score in scores.items() if score >= min_score}
 
 
 def assert_top(ranking, scores, k):

@@ -1,0 +1,232 @@
+import copy
+import datetime as dt
+import pickle
+import random
+import threading
+
+import pandas as pd
+import polars as pl
+import pytest
+from river import feature_extraction, naive_bayes
+
+import streamfeat as sf
+
+SECOND = dt.timedelta(seconds=1)
+INNER = [
+    sf.TFIDF(on="text"),
+    sf.TFIDF(on="text", window=7),
+    sf.HashingTFIDF(16, on="text", half_life=20 * SECOND),
+    sf.Cooccurrence(on="text", min_count=1, window=50 * SECOND),
+    sf.TermSelector(3, on="text", window=50 * SECOND),
+    sf.Trending(on="text", recent=20 * SECOND, window=90 * SECOND),
+    sf.FeatureSelector(1, window=50 * SECOND),
+]
+each_inner = pytest.mark.parametrize("inner", INNER, ids=str)
+
+
+def events(inner, n=200):
+    """Each is (x without the key, key, label, weight, time); some come late."""
+    rng = random.Random(0)
+    for i in range(n):
+        y, words = rng.randrange(2), rng.choices(range(9), k=3)
+        x = {"text": " ".join(f"w{word + y}" for word in words)}
+        if inner._traits.takes == "rows":
+            x = {"near": f"v{y + words[0] // 6}", "far": f"v{words[1] // 3}"}
+        yield x, rng.choice(["a", 2, ("c", 3)]), y, rng.choice([1, 2.5]), i - rng.choice([0, 0, 9, 70])
+
+
+def taught(model, inner, part=slice(None)):
+    for x, key, y, w, t in list(events(inner))[part]:
+        model.learn_one(x | {"key": key}, y, w=w, t=t)
+    return model
+
+
+def seen(model):
+    return {
+        f"{key} {name}": value for key in model for name, value in [("n", model[key].n), *model[key].top_k()]
+    }
+
+
+@each_inner
+def test_each_key_gets_what_its_own_estimator_would_on_the_shared_clock(inner):
+    model, own, now = taught(sf.PerKey(inner, by="key"), inner), {}, -1000
+    for x, key, y, w, t in events(inner):
+        now = max(now, t)
+        estimator = own.setdefault(key, inner.clone())
+        if inner._traits.needs_time:
+            estimator.advance(now)
+        estimator.learn_one(x, *[y] * inner._supervised, w=w, t=t)
+    for estimator in own.values() if inner._traits.needs_time else ():
+        estimator.advance(now)
+    assert model.keys() == [("c", 3), 2, "a"]
+    assert seen(model) == pytest.approx(seen(own))
+    assert (model.n, model.n_late) == pytest.approx(
+        [sum(getattr(estimator, name) for estimator in own.values()) for name in ("n", "n_late")]
+    )
+    assert model.transform_one(x | {"key": key}) == pytest.approx(own[key].transform_one(x))
+    assert model.transform_one(x | {"key": "new"}) == pytest.approx(inner.transform_one(x))
+    assert "new" not in model
+    assert inner.n == model.estimator.n == 0
+
+
+@each_inner
+def test_saved_and_copied_it_carries_on(inner, tmp_path):
+    model = taught(sf.PerKey(inner, by="key", max_keys=2), inner, slice(120))
+    model.save(tmp_path / "state")
+    twins = [sf.load(tmp_path / "state"), pickle.loads(pickle.dumps(model)), copy.deepcopy(model)]
+    taught(model, inner, slice(120, None))
+    for twin in twins:
+        taught(twin, inner, slice(120, None))._check()
+        assert (repr(twin), twin.n_dropped, twin.n_late) == (repr(model), model.n_dropped, model.n_late)
+        assert seen(twin) == pytest.approx(seen(model))
+
+
+@pytest.mark.parametrize("inner", [inner for inner in INNER if not inner._traits.merge_obstacle], ids=str)
+def test_merged_parts_equal_one_pass(inner):
+    model = sf.PerKey(inner, by="key")
+    first, second = (taught(model.clone(), inner, part) for part in (slice(170, None), slice(170)))
+    before = seen(second)
+    first.merge(second)
+    first._check()
+    assert seen(first) == pytest.approx(seen(taught(model, inner)))
+    first.learn_one(next(events(inner))[0] | {"key": "a"}, 0, t=199)
+    assert seen(second) == before
+
+
+@pytest.mark.parametrize("window", [None, 12])
+def test_keys_are_dropped_as_a_plain_list_would_drop_them(window):
+    rng, last, now, n_dropped = random.Random(0), {}, 0, 0
+    model = sf.PerKey(sf.TFIDF(window=window and window * SECOND), by="key", max_keys=6)
+    for serial in range(1500):
+        key, t = int(rng.expovariate(0.2)), now + rng.choice([0, 1, 1, 2, -3, -20]) if window else 0
+        model.learn_one({"key": key, "word": 1}, t=t)
+        now = max(now, t)
+        last[key] = max(last.get(key, (t, serial)), (t, serial))
+        last = {key: stamp for key, stamp in last.items() if not window or stamp[0] > now - window}
+        if len(last) > 6:
+            del last[min(last, key=last.get)]
+            n_dropped += 1
+        assert (set(model), model.n_dropped) == (set(last), n_dropped)
+    assert n_dropped > 10
+
+
+def test_moving_the_clock_visits_no_key():
+    moved = []
+
+    class Watched(sf.TFIDF):
+        def advance(self, t):
+            moved.append(self.n)
+            super().advance(t)
+
+    model = sf.PerKey(Watched(window=5000 * SECOND), by="key")
+    for key in range(1000):
+        model.learn_one({"key": key, "word": 1}, t=key)
+    model.advance(5499)
+    assert (len(model.keys()), any(moved)) == (500, False)
+    assert (model[700].n, sum(moved)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("x", "keywords", "message"),
+    [
+        ({"text": "aa"}, {}, "by='key', but the event has no key"),
+        ({"text": "aa", "key": None}, {}, "has no key"),
+        ({"text": "aa", "key": float("nan")}, {}, "has no key"),
+        ({"text": "aa", "key": ["a"]}, {}, "must be hashable"),
+        ("aa", {}, "needs a dict"),
+        ({"key": "new"}, {}, "on='text'"),
+        ({"text": 5, "key": "new"}, {}, "a document is"),
+        ({"text": "aa", "key": "new"}, {"w": -1}, "w must be"),
+        ({"text": "aa", "key": "new"}, {"t": None}, "t is missing"),
+    ],
+)
+def test_a_bad_event_changes_nothing(x, keywords, message):
+    model = sf.PerKey(sf.TFIDF(on="text", window=SECOND), by="key", max_keys=1)
+    model.learn_one({"text": "aa", "key": "old"}, t=0)
+    with pytest.raises((TypeError, ValueError), match=message):
+        model.learn_one(x, **{"t": 100} | keywords)
+    assert (model.keys(), model.n, model.n_dropped) == (["old"], 1, 0)
+
+
+def test_an_event_that_counts_for_nothing_makes_no_key():
+    model = sf.PerKey(sf.TermSelector(on="text"), by="key")
+    model.learn_one({"text": "aa", "key": 1}, None)
+    model.learn_one({"text": "aa", "key": 2}, "spam", w=0)
+    with pytest.raises(TypeError, match="TermSelector needs a label"):
+        model.learn_one({"text": "aa", "key": 3})
+    assert model.keys() == []
+    with pytest.raises(KeyError):
+        model[1]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "settings", "message"),
+    [
+        (feature_extraction.BagOfWords(), {}, "must be a streamfeat transformer"),
+        (sf.TFIDF, {}, "must be a streamfeat transformer"),
+        (sf.MutualInfo(), {}, "must be a streamfeat transformer"),
+        (sf.PerKey(sf.TFIDF(), by="other"), {}, "is a PerKey already"),
+        (sf.TFIDF(on="key"), {}, "by and on both name"),
+        (sf.TFIDF(), {"by": None}, "by must be the name of a field"),
+        (sf.TFIDF(), {"max_keys": 0}, "max_keys must be at least 1"),
+    ],
+)
+def test_bad_settings(estimator, settings, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        sf.PerKey(estimator, **{"by": "key"} | settings)
+
+
+def test_a_merge_that_fails_for_one_key_changes_none():
+    ours, theirs = (sf.PerKey(sf.TermSelector(on="text"), by="key") for _ in range(2))
+    for model, start in ((ours, 0), (theirs, 6000)):
+        model.learn_one({"text": "aa", "key": "fine"}, 0)
+        model.learn_many([{"text": "", "key": "full"}] * 6000, range(start, start + 6000))
+    with pytest.raises(ValueError, match="more labels than the limit"):
+        ours.merge(theirs)
+    assert (ours["fine"].n, ours["full"].n) == (1, 6000)
+
+
+def test_mutating_reaches_every_key():
+    model = taught(sf.PerKey(sf.TFIDF(on="text"), by="key"), INNER[0])
+    model.mutate({"estimator": {"k": 2, "on": "body"}, "by": "shop"})
+    model.learn_one({"body": "aa bb cc", "shop": "new"})
+    assert [len(model[key].top_k()) for key in model] == [2, 2, 2, 2]
+    for change in ({"estimator": {"window": 5}}, {"estimator": sf.TFIDF()}, {"max_keys": 5}):
+        with pytest.raises(ValueError, match=r"not a mutable attribute|cannot be replaced"):
+            model.mutate(change)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames(frame):
+    X = frame({"text": ["aa bb", None, "aa", "cc"], "key": [1, 1, 2, 2], "other": [[1], [2], [3], [4]]})
+    model = sf.PerKey(sf.TFIDF(on="text", normalize=False), by="key")
+    model.learn_many(X, w=[1, 1, 1, 3])
+    assert (model[1].n, model[2].df("cc")) == (2, 3)
+    assert model.transform_many(X)["cc"].to_list() == [0, 0, 0, pytest.approx(model[2].idf("cc"))]
+
+
+@pytest.mark.parametrize("inner", [sf.TFIDF(on="text"), sf.TermSelector(on="text")], ids=str)
+def test_in_a_pipeline_each_event_is_learned_once(inner):
+    pipeline = sf.PerKey(inner, by="key") | naive_bayes.MultinomialNB()
+    for text, label in [("win cash", "spam"), ("late lunch", "ham")] * 5:
+        pipeline.learn_one({"text": text, "key": 1}, label)
+    assert (pipeline[0][1].n, pipeline.predict_one({"text": "cash", "key": 1})) == (10, "spam")
+
+
+def test_a_tokenizer_is_handed_back_on_loading(tmp_path):
+    model = sf.PerKey(sf.TFIDF(on="text", tokenizer=str.split), by="key")
+    model.learn_one({"text": "a b", "key": 1})
+    model.save(tmp_path / "state")
+    with pytest.raises(sf.StateError, match="tokenizer"):
+        sf.load(tmp_path / "state")
+    assert sf.load(tmp_path / "state", tokenizer=str.split)[1].df("a") == 1
+
+
+def test_threads_lose_no_event():
+    model, rows = sf.PerKey(sf.TFIDF(), by="key"), [{"key": key, "word": 1} for key in range(500)]
+    threads = [threading.Thread(target=model.learn_many, args=(rows,)) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert {model[key].n for key in range(500)} == {4}
