@@ -9,6 +9,7 @@ from cli_support import json_lines, refusal, run, saved, scores, term_informatio
 
 import streamfeat
 from streamfeat.cli._input import source
+from streamfeat.cli._input import text as lines
 
 ROWS = [("café très bon", "pos"), ("thé très froid", "neg"), ("service bon", "pos"), ("café froid", "neg")]
 EXPECTED = pytest.approx(term_information(ROWS), abs=1e-12)
@@ -116,7 +117,7 @@ BAD = {
         "no column 'text' (--text); its columns are 'body', 'label', 'id'",
     ),
     "broken.jsonl": ('{"text": "a", "label": 1}\n{"text": \n', "line 2: not JSON"),
-    "array.json": ('[\n{"text": "a", "label": 1}\n]\n', "line 1: JSON Lines has one"),
+    "wrapped.json": ('{\n"data": [{"text": "a", "label": 1}]\n}\n', "line 1: JSON must be one array"),
     "deep.jsonl": ("[" * 100_000, "line 1: "),
     "no text.jsonl": ('{"body": "a", "label": 1}\n', "no key 'text', only 'body', 'label'"),
     "no label.jsonl": (
@@ -127,7 +128,9 @@ BAD = {
     "nested.jsonl": ('{"text": {"a": 1}, "label": 1}\n', "line 1: a document is a string"),
     "cut.csv.gz": (gzip.compress(table().encode())[:-12], "gzip data is damaged"),
     "no bom.csv": ("text,label\na,b\n".encode("utf-16-le"), "--encoding utf-16-le"),
-    "book.xlsx": (b"PK\3\4", "save it as CSV"),
+    "book.xls": (b"\xd0\xcf", "save it as CSV"),
+    "book.xlsx": (b"PK\3\4", "cannot be read as a workbook"),
+    "cut.parquet": (b"PAR1\0\0", "cannot be read as Parquet"),
 }
 
 
@@ -139,7 +142,7 @@ def test_a_bad_file_is_refused_with_its_cause(name, tmp_path):
 
 
 def test_a_line_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(source, "LONGEST_LINE", 50)
+    monkeypatch.setattr(lines, "LONGEST_LINE", 50)
     assert "line 2: longer than 50" in refusal("terms", "-", stdin=b"short\n" + b"long " * 20)
 
 

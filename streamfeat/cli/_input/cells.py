@@ -3,52 +3,46 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 import re
-import unicodedata
-from collections.abc import Collection, Iterable
+import sys
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from .._messages import note, quoted
-from .labels import category
-from .records import folded
+from .labels import category, report_alike
+from .names import folded
+from .numbers import Notation, Numbers
+from .values import plain
 
-_MISSING = (
-    "",
-    "na",
-    "n/a",
-    "nan",
-    "null",
-    "#n/a",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-    "#name?",
-    "#null!",
-)
-_MARKS = {".": "point", ",": "comma"}
-_SPELLINGS = {
-    mark: re.compile(
-        rf"[-+]?((\d+|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
-    )
-    for mark, other in (".,", ",.")
-}
-_GROUPING = {mark: str.maketrans({mark: "."} | dict.fromkeys(f"{other} '’")) for mark, other in (".,", ",.")}
-_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
-_QUANTITY = re.compile(r"[-+$€£¥ ]*\d[\d., ]*([^\d.,]{0,5})")  # a number, perhaps with a unit
+_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+_MISSING = ("", "na", "n/a", "nan", "null", *_ERRORS)
+_QUANTITY = re.compile(r"[-+($€£¥ ]*+\d[\d., ]*+[^\d.,]{0,5}")  # a number, perhaps with a unit
+_REMEMBERED = 1000  # categories a column, to report on
+_ACCOUNTING_ZERO = "-   "  # the padding stands for the decimals and the bracket of a negative
 
 
 @dataclasses.dataclass
-class _Column:
+class Column:
     name: str
-    discrete: bool
+    notation: Notation
+    is_discrete: bool = False
     is_numeric: bool | None = None
-    first: str = ""
-    mark: str | None = None
-    guessed_from: str | None = None  # the value, while no other has confirmed a doubtful mark
-    values: int = 0
-    quantities: int = 0
+    is_target: bool = False
+    categories: dict[str, None] = dataclasses.field(default_factory=dict)  # the first few, in order
+
+    def remember(self, value: Any) -> None:
+        if len(self.categories) < _REMEMBERED and isinstance(value, str):
+            self.categories[value] = None
+
+    def report(self) -> None:
+        self.notation.report()
+        report_alike(self.categories, "categories", f" in {quoted(self.name)}")
+        quantities = sum(bool(_QUANTITY.fullmatch(value)) for value in self.categories)
+        if 2 * quantities > len(self.categories) and not self.is_discrete:
+            note(
+                f"{quoted(self.name)} looks like numbers but is counted as categories, because its first "
+                f"value is {quoted(next(iter(self.categories)))}; mend that, or pass --missing or --discrete"
+            )
 
 
 class Cells:
@@ -56,104 +50,103 @@ class Cells:
 
     def __init__(
         self,
-        discrete: Collection[str] | str | bool,
-        known: Iterable[str],
+        *,
+        discrete: Collection[Any] | str | bool,
+        known: Mapping[Hashable, bool | None],
         ignored: Iterable[str],
         missing: Iterable[str],
         decimal: str | None,
     ) -> None:
-        named = () if isinstance(discrete, str | bool) else discrete
+        """`known` has the features of a resumed estimator, and whether each is numeric."""
+        self.numbers = Numbers.with_decimal(decimal)
+        self.missing = {*_MISSING, *(category(text).lower() for text in missing)}
+        self.has_sentinels = any(
+            character.isdigit() for text in self.missing - {*_ERRORS} for character in text
+        )
         self._all_discrete = discrete is True
-        self._columns = {folded(name): _Column(name, self._all_discrete) for name in known}
-        self._columns |= {folded(name): _Column(name, True) for name in named}
+        self._columns: dict[str, Column] = {}
+        for name, is_numeric in known.items():
+            if isinstance(name, str):
+                self._add(name).is_numeric = is_numeric
+        for name in () if isinstance(discrete, str | bool) else discrete:
+            self._add(str(name)).is_discrete = True
         self._ignored = set(map(folded, ignored))
-        self._missing = {*_MISSING, *(category(text).lower() for text in missing)}
-        self._given_mark = {name: mark for mark, name in _MARKS.items()}.get(decimal or "")
-        self._last_mark: str | None = None
+
+    def column(self, name: str) -> Column | None:
+        """The feature of that name, unless it is left out."""
+        key = folded(name)
+        return None if key in self._ignored else self._columns.get(key) or self._add(name.strip())
+
+    def target(self, name: str) -> Column:
+        """The column of a label that is a number."""
+        column = self._add(name)
+        column.is_target, column.is_numeric, column.is_discrete = True, True, False
+        return column
 
     def read(self, fields: dict[str, Any], delimiter: str | None) -> dict[str, Any]:
         """The features of one row, or `ValueError`."""
         row = {}
-        for name, value in fields.items():
-            key = folded(name)
-            if key in self._ignored or value is None:
+        for name, cell in fields.items():
+            if cell is None or (column := self.column(name)) is None:
                 continue
-            if isinstance(value, list | dict):
-                raise ValueError(f"{quoted(name)} holds more than one value; leave it out with --ignore")
-            column = self._columns.get(key) or self._columns.setdefault(
-                key, _Column(name.strip(), self._all_discrete)
-            )
             if column.name in row:
                 raise ValueError(f"more than one column is named {quoted(name)}; rename one")
-            if isinstance(value, str):
-                value = category(value)
-                if value.lower() in self._missing:
-                    continue
-            elif value != value or str(value) in self._missing:
-                continue
-            row[column.name] = self._value(column, value, delimiter)
+            if (value := self.value(column, cell, delimiter)) is not None:
+                row[column.name] = value
+                column.remember(value)
         return row
 
-    def _value(self, column: _Column, value: Any, delimiter: str | None) -> Any:
-        if column.discrete:
+    def value(self, column: Column, cell: Any, delimiter: str | None) -> Any:
+        """A number or a category, `None` for a gap, or `ValueError`."""
+        value = cell if type(cell) is str else plain(cell)
+        if isinstance(value, str):
+            value = category(value)
+            if value.lower() in self.missing:
+                return None
+        elif isinstance(value, list | dict):
+            way_out = "" if column.is_target else "; leave it out with --ignore"
+            raise ValueError(f"{quoted(column.name)} holds more than one value{way_out}")
+        elif value is None or value != value or (self.has_sentinels and self._is_sentinel(value)):
+            return None
+        if column.is_discrete:
             return value
-        if column.is_numeric is False:
-            column.values += 1
-            column.quantities += bool(_QUANTITY.fullmatch(str(value)))
-            return str(value)
-        number: Any = self._number(column, value, delimiter) if isinstance(value, str) else value
-        is_numeric = number is not None and not isinstance(number, bool)
+        number = None if column.is_numeric is False else self._number(column, cell, value, delimiter)
         if column.is_numeric is None:
-            column.is_numeric, column.first = is_numeric, str(value)
-            if not is_numeric:
-                return self._value(column, value, delimiter)
-        if not is_numeric:
-            raise ValueError(
-                f"{quoted(value)} is not a number, unlike the values above it in {quoted(column.name)}; "
-                f"pass --missing {quoted(str(value))} or --discrete {quoted(column.name)}"
-            )
-        if not -math.inf < number < math.inf:
+            column.is_numeric = number is not None
+        if not column.is_numeric:
+            return str(value)
+        if number is None:
+            raise ValueError(_not_a_number(column, value))
+        if abs(number) > sys.float_info.max:
             raise ValueError(f"{quoted(value)} in {quoted(column.name)} is infinite; pass it to --missing")
         return number
 
-    def _number(self, column: _Column, written: str, delimiter: str | None) -> float | None:
-        text = written if written.isascii() else unicodedata.normalize("NFKC", written).replace("−", "-")
-        if text.isdecimal() or _INFINITY.fullmatch(text):
-            return float(text)
-        readings = {
-            mark: float(text.translate(_GROUPING[mark]))
-            for mark, spelling in _SPELLINGS.items()
-            if spelling.fullmatch(text)
-        }
-        if not readings:
-            return None
-        if len(readings) == 2 and readings["."] == readings[","]:
-            return readings["."]
-        if len(readings) == 1:
-            (self._last_mark,) = readings
-            if self._last_mark == column.mark:
-                column.guessed_from = None
-        elif column.mark is None and not (self._given_mark or self._last_mark):  # 1,234 or 1.234
-            column.mark = "," if delimiter == ";" and "," in text else "."
-            column.guessed_from = written if delimiter == ";" or "," in text else None
-        column.mark = mark = self._given_mark or column.mark or self._last_mark or "."
-        if mark not in readings:
-            way_out = "" if self._given_mark else f"; if all are so, pass --decimal {_MARKS[min(readings)]}"
-            raise ValueError(
-                f"{quoted(column.name)} is read with a decimal {_MARKS[mark]}, which {quoted(written)} "
-                f"does not fit{way_out}"
-            )
-        return readings[mark]
-
     def report(self) -> None:
         for column in self._columns.values():
-            if column.guessed_from and column.mark:
-                note(
-                    f"read {quoted(column.guessed_from)} in {quoted(column.name)} with a decimal "
-                    f"{_MARKS[column.mark]}; if that is wrong, pass --decimal"
-                )
-            if 2 * column.quantities > column.values:
-                note(
-                    f"{quoted(column.name)} looks like numbers but is counted as categories, because its "
-                    f"first value is {quoted(column.first)}; mend that, or pass --missing or --discrete"
-                )
+            column.report()
+
+    def _add(self, name: str) -> Column:
+        column = self._columns[folded(name)] = Column(name, Notation(name), self._all_discrete)
+        return column
+
+    def _is_sentinel(self, number: float) -> bool:
+        """A typed column of floats holds -999 as -999.0."""
+        return not self.missing.isdisjoint((str(number), str(number).removesuffix(".0")))
+
+    def _number(self, column: Column, cell: Any, value: Any, delimiter: str | None) -> Any:
+        if not isinstance(value, str):
+            return None if isinstance(value, bool) else value
+        # An accounting format pads its zero. A bare dash might as well be a gap.
+        if value == "-" and str(cell).endswith(" " if column.is_numeric else _ACCOUNTING_ZERO):
+            column.notation.has_dashes = True
+            return 0.0
+        return self.numbers.read(value, column.notation, delimiter)
+
+
+def _not_a_number(column: Column, value: Any) -> str:
+    missing = f"pass --missing {quoted(str(value))}"
+    if column.is_target:
+        return f"the label {quoted(value)} is not a number; {missing}, or leave out --target number"
+    name = quoted(column.name)
+    way_out = f"{missing} or --discrete {name}"
+    return f"{quoted(value)} is not a number, unlike the values above it in {name}; {way_out}"

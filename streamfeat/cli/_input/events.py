@@ -6,6 +6,8 @@ import dataclasses
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from .tally import Tally
+
 
 class Event(NamedTuple):
     x: Any  # as `learn_one` takes it
@@ -22,8 +24,8 @@ class Event(NamedTuple):
 class Batch:
     """Successive rows of a file, which have no time or key."""
 
-    X: Any
-    y: Sequence[Any] | None
+    X: Any  # an Arrow array of documents, or an Arrow table
+    y: list[Any] | None
     source: str
     lines: Sequence[int]
 
@@ -34,10 +36,24 @@ class Batch:
         return Batch(self.X[part], self.y and self.y[part], self.source, self.lines[part])
 
     def __iter__(self) -> Iterator[Event]:
-        for i, x in enumerate(self.X):
-            yield Event(x, self.y and self.y[i], None, self.source, self.lines[i])
+        for i, x in enumerate(self.X.to_pylist()):
+            if isinstance(x, dict):
+                x = {name: value for name, value in x.items() if value is not None and value == value}
+            yield Event(x, self.y[i] if self.y else None, None, self.source, int(self.lines[i]))
 
-    def teach(self, estimator: Any, tally: Any) -> int:
-        """Have the estimator learn the rows. Returns how many it did."""
-        estimator.learn_many(self.X, *([] if self.y is None else [self.y]))
-        return len(self)
+    def teach(self, estimator: Any, tally: Tally) -> int:
+        """Have the estimator learn the rows, and return how many it did. A row that it refuses is bad."""
+        try:
+            estimator.learn_many(self.X, *([] if self.y is None else [self.y]))
+        except (ValueError, TypeError) as error:
+            learned: int = vars(error).get("row", 0)
+        else:
+            return len(self)
+        for x, y, _, source, line, *_ in self[learned:]:
+            try:
+                estimator.learn_one(x, *([] if y is None else [y]))
+            except (ValueError, TypeError) as error:
+                tally.reject(source, line, error)
+            else:
+                learned += 1
+        return learned

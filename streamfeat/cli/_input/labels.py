@@ -1,13 +1,16 @@
-"""Labels as they stand in a file."""
+"""Labels and keys as they stand in a file."""
 
 from __future__ import annotations
 
+import ast
+import json
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from .._messages import listed, note, quoted
-from .records import folded
+from .names import folded
+from .values import plain
 
 _MOST = 20_000  # under a window, labels may come and go for ever
 
@@ -17,27 +20,73 @@ def category(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def report_alike(values: Iterable[Hashable], what: str, where: str = "") -> None:
+    """Name the first few values that differ only in case."""
+    groups: dict[str, list[Hashable]] = {}
+    for value in values:
+        groups.setdefault(folded(str(value)).rstrip("."), []).append(value)
+    if alike := next((group for group in groups.values() if len(group) > 1), None):
+        note(f"the {what} {listed(alike)}{where} look alike but are counted apart")
+
+
 class Labels:
     """Reads one column. The 1 of a JSON file and the "1" of a CSV file are one label, as it first came."""
 
-    def __init__(self, known: Iterable[Hashable]) -> None:
+    def __init__(self, known: Iterable[Hashable], noun: str = "label") -> None:
         self._by_text = {str(label): label for label in known}
+        self._noun = noun
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._by_text
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._by_text.values())
+
+    def agree_with(self, labels: Iterable[Hashable]) -> bool:
+        """Whether each would be read as itself."""
+        return all(self._by_text.get(str(label), label) == label for label in labels)
 
     def read(self, value: Any) -> Hashable:
         """The label, `None` if there is none, or `ValueError`."""
+        if type(value) is not str:
+            value = plain(value)
         if isinstance(value, str):
             value = category(value)
         elif isinstance(value, list | dict):
-            raise ValueError(f"a label is one value, got {quoted(value)}")
+            raise ValueError(f"a {self._noun} is one value, got {quoted(value)}")
         if value is None or value == "" or value != value:
             return None
         if len(self._by_text) > _MOST:
             self._by_text.clear()
         return self._by_text.setdefault(str(value), value)
 
+    def read_several(self, value: Any, separator: str) -> list[Hashable]:
+        """The labels of a list, of an object of label → bool, or of a cell with a list or separators."""
+        if isinstance(value, str) and value.lstrip().startswith("["):
+            value = _list_in(value.strip())
+        if isinstance(value, dict) and all(flag in (True, False) for flag in value.values()):
+            value = [label for label, flag in value.items() if flag]
+        if not isinstance(value, list):
+            if not separator and self.read(value) is not None:
+                raise ValueError(
+                    f"{quoted(value)} is not a list of labels; to split a cell, pass a separator, as in "
+                    "--multilabel ';'"
+                )
+            value = value.split(separator) if separator and isinstance(value, str) else [value]
+        return [label for label in dict.fromkeys(map(self.read, value)) if label is not None]
+
     def report(self) -> None:
-        groups: dict[str, list[Hashable]] = {}
-        for text, label in self._by_text.items():
-            groups.setdefault(folded(text).rstrip("."), []).append(label)
-        if alike := next((group for group in groups.values() if len(group) > 1), None):
-            note(f"the labels {listed(alike)} look alike but are counted apart")
+        report_alike(self, f"{self._noun}s")
+
+
+def _list_in(cell: str) -> Any:
+    """The list that a cell holds as JSON, or as pandas writes it; else the cell."""
+    for parse in (json.loads, ast.literal_eval) if "' '" not in cell else (json.loads,):
+        try:
+            if isinstance(found := parse(cell), list):
+                return found
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            continue
+    if cell.endswith("]") and cell[1:2] in "'\"":
+        raise ValueError(f"{quoted(cell)} is not a JSON list of labels")
+    return cell

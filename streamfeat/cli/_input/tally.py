@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
+
 from ..._base.times import Ambiguous
 from .._messages import Failure, counted, in_options, note
+from .source import FORMATS
+
+
+def place(source: str, line: int) -> str:
+    """Where a record is, in the terms of its file."""
+    has_rows = FORMATS.get(PurePath(source).suffix.lower()) in ("parquet", "xlsx")
+    return f"{source}, {'row' if has_rows else 'line'} {line}"
 
 
 class Tally:
@@ -18,13 +27,17 @@ class Tally:
 
     def reject(self, source: str, line: int, reason: object) -> None:
         """Stop at a malformed row, or count it if such rows are to be skipped."""
-        message = f"{source}, line {line}: {in_options(reason)}"
+        message = f"{place(source, line)}: {in_options(reason)}"
         if isinstance(reason, Ambiguous):
             raise Failure(message)
+        self.reject_file(message)
+
+    def reject_file(self, message: object) -> None:
+        """The same for a file that is one document. The message names it."""
         if not self._skip:
             raise Failure(f"{message} (--skip-bad-rows carries on)")
         self.bad += 1
-        self._first_bad = self._first_bad or message
+        self._first_bad = self._first_bad or str(message)
 
     def add(self, later: Tally) -> None:
         self.learned += later.learned
