@@ -21,6 +21,7 @@ MODELS = [
     sf.Cooccurrence(on="text", span=None, measure="mi", max_pairs=500),
     sf.TermSelector(20, on="text"),
     sf.TermSelector(20, on="text", measure="chi2", max_terms=200),
+    sf.Trending(20, on="text", recent=10, half_life=30),
     sf.FeatureSelector(1),
 ]
 # These add fields, take them away or cast them to floats, so they need documents that are dicts of counts.
@@ -73,13 +74,30 @@ def test_checks_with_text(model, check, rows):
 
 @pytest.mark.parametrize(
     "model",
-    [sf.TFIDF(), sf.HashingTFIDF(), sf.Cooccurrence(span=None), sf.TermSelector(), sf.FeatureSelector()],
+    [
+        sf.TFIDF(),
+        sf.HashingTFIDF(),
+        sf.Cooccurrence(span=None),
+        sf.TermSelector(),
+        sf.Trending(recent=9),
+        sf.FeatureSelector(),
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("check", FIELD_CHECKS)
 def test_checks_with_counts(model, check, rows):
     counts = [({word: x["text"].count(word) for word in ("the", "is", "of", "if", "to")}, y) for x, y in rows]
     check(model.clone(), counts)
+
+
+@pytest.mark.parametrize("inner", [sf.TFIDF(on="text"), sf.TermSelector(20, on="text")], ids=str)
+def test_a_model_for_each_key(inner, rows):
+    model = sf.PerKey(inner, by="mail")
+    for check in checks.yield_checks(model):
+        if "dataset" not in getattr(check, "keywords", {}):
+            check(model.clone())
+    for check in ROW_CHECKS:
+        check(model.clone(), rows)
 
 
 @each_model
@@ -169,3 +187,20 @@ def test_a_subclass_is_saved_as_the_class_that_it_extends(tmp_path):
     learned(Counting(), ["aa"]).save(tmp_path / "state")
     loaded = sf.load(tmp_path / "state")
     assert (type(loaded), loaded.k, loaded.df("aa")) == (sf.TFIDF, 3, 1)
+
+
+class Passing(sf.TFIDF):
+    def __init__(self, note="", **kwargs):
+        super().__init__(lowercase=False, **kwargs)
+        self.note = note
+
+
+def test_a_subclass_keeps_the_settings_that_it_passes_on():
+    model = learned(Passing("mine", k=2, window=3, ngram_range=(1, 2)), ["Aa bb"])
+    for twin in (model.clone(), copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        settings = (twin.note, twin.k, twin.window, twin.ngram_range, twin.lowercase)
+        assert (type(twin), settings) == (Passing, ("mine", 2, 3, (1, 2), False))
+    assert twin.df("Aa") == 1
+    assert (model.clone({"k": 7}).k, model.clone({"k": 7}).window) == (7, 3)
+    with pytest.raises(ValueError, match="k is 2 here and None there"):
+        Passing(k=2).merge(Passing())
