@@ -15,7 +15,7 @@ from libc.string cimport memmove
 from .fixed cimport is_positive, make, minus, plus, quotient, reciprocal, times
 from .formulas cimport Sum, accumulate
 from .lines cimport delete, insert
-from .memory cimport NONE, resized, roomier
+from .memory cimport NONE, prefetch, resized, roomier
 from .points cimport compare_gaps, earlier, is_nearer, later, precedes
 
 cdef Fixed* psi = NULL  # ψ(n) + γ for n > 0, shared by all; Euler's γ cancels in Ross's formula
@@ -213,12 +213,23 @@ cdef inline const Point* centre(Neighborhoods self, const Line* line, size_t i) 
 
 
 cdef inline size_t rank(Neighborhoods self, const Line* line, const Point* point) noexcept:
-    """How many of the line's points precede this one."""
-    cdef size_t low = 0, size = line.size
-    while size:
-        low += precedes(centre(self, line, low + size // 2), point) * (size - size // 2)
-        size //= 2
-    return low
+    """How many of the line's points precede this one.
+
+    Balls lie all over memory, so a step looks at three, and the last at all that are left: their loads overlap.
+    """
+    cdef size_t i, low = 0, size = line.size, quarter, passed
+    while size > 8:
+        quarter, passed = size // 4, 0
+        for i in range(1, 4):
+            passed += precedes(centre(self, line, low + i * quarter), point)
+        low += passed * quarter
+        size = quarter if passed < 3 else size - 3 * quarter
+    for i in range(low - min(low, <size_t>4), min(low + size + 4, line.size)):
+        prefetch(centre(self, line, i))
+    passed = low
+    for i in range(low, low + size):
+        passed += precedes(centre(self, line, i), point)
+    return passed
 
 
 cdef int by_position(const void* a, const void* b) noexcept nogil:
