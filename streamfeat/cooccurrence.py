@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any, Unpack
 
 from ._base import checks, forgetting
+from ._base.errors import Setting, SettingError
 from ._base.forgetting import Duration
 from ._base.traits import MEASURE_NAMES, Traits
 from ._kernels.cooccurrence import MEASURES, PairStream
@@ -34,6 +35,9 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         once for each document that holds both.
     symmetric
         Whether `(b, a)` counts too.
+    breaks
+        Whether a pair stops at a dropped token, and at punctuation other than a hyphen or an apostrophe. It
+        needs a `span` and the built-in tokenizer. A list of tokens has no breaks.
     measure
         What rankings go by: `"pmi"`, `"npmi"`, or `"mi"`, which lists only pairs of positive PMI.
     min_count
@@ -53,6 +57,8 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
     {('new', 'york'): 1.609}
     >>> pairs.transform_one("I love New York")
     {'new york': 1}
+    >>> pairs.phrases("I love New York in June")
+    ['love', 'new york', 'in', 'june']
 
     References
     ----------
@@ -69,6 +75,7 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         *,
         span: int | None = 2,
         symmetric: bool = False,
+        breaks: bool = False,
         measure: str = "pmi",
         min_count: float = 5,
         window: Duration | None = None,
@@ -79,6 +86,7 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         self.k = checks.integer("k", k, 1)
         self.span = None if span is None else checks.integer("span", span, 2, 2**31 - 1)
         self.symmetric = checks.flag("symmetric", symmetric)
+        self.breaks = checks.flag("breaks", breaks)
         self.measure = checks.choice("measure", measure, *MEASURES)
         self.min_count = checks.amount("min_count", min_count)
         memory = forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
@@ -89,15 +97,20 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
             cap=memory["max_pairs"] or 0,
             span=self.span or 0,
             symmetric=self.symmetric,
+            breaks=self.breaks,
         )
 
     def _new_reader(self, checked: dict[str, Any]) -> Reader:
+        if self.breaks:
+            _check_breaks(self.span, checked)
         # This estimator finds words as pairs, so it takes Han and kana one character at a time.
-        return options.reader(checked, bigrams=False)
+        return options.reader(checked, bigrams=False, breaks=self.breaks)
 
     @property
     def _traits(self) -> Traits:
-        return super()._traits._replace(ranks="pair", measure=MEASURE_NAMES[self.measure])
+        return super()._traits._replace(
+            needs_order=self.span is not None, ranks="pair", measure=MEASURE_NAMES[self.measure]
+        )
 
     @property
     def _mutable_attributes(self) -> set[str]:
@@ -171,3 +184,25 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
     def transform_one(self, x: Any) -> dict[Any, int]:
         """The counts of the document's pairs that are in the current top k, keyed `"a b"`."""
         return self._stream.transform(x)
+
+    def phrases(self, x: Any) -> list[Any]:
+        """The document's tokens, with adjacent ones that are among the top k pairs joined by a space.
+
+        It goes from left to right, and joins no token twice.
+
+        """
+        return self._stream.phrases(x)
+
+
+def _check_breaks(span: int | None, text: dict[str, Any]) -> None:
+    if span is None:
+        raise SettingError(
+            "{breaks} needs a {span} of tokens: pairs by document ignore where the words stand"
+        )
+    for name in ("tokenizer", "tokenizer_pattern"):
+        if text[name] is not None:
+            raise SettingError(
+                "{breaks} cannot be combined with {}, which does not tell what lay between its tokens; "
+                "split the text into clauses, and learn each as a document",
+                Setting(name),
+            )

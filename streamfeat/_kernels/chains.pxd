@@ -6,14 +6,15 @@ from .memory cimport NONE
 
 
 cdef struct Link:
-    uint32_t next, previous
+    uint32_t next  # a member, or NONE after the last
+    uint32_t previous  # a member; before the first, its owner with a flag; NONE if not linked
 
 
 @cython.final
 cdef class Chains:
-    cdef uint32_t* heads
-    cdef Link* links
-    cdef size_t n_owners, n_members
+    cdef uint32_t* heads  # by owner: its first member, or NONE
+    cdef Link* links  # by member
+    cdef size_t n_owners, n_members  # allocated
 
     cdef int reserve_owners(self, size_t count) except -1 nogil
     cdef int reserve_members(self, size_t count) except -1

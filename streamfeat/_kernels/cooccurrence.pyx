@@ -1,28 +1,24 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""Word pairs. A word's `count` is its row sum, or by document its df; `second` is its column sum.
-
-A symmetric table keeps each pair once, and its rows equal its columns.
-"""
+"""The scores of word pairs, and the pairs that a document has among the best."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY, log
 from libc.stdint cimport uint32_t
 
 from .chains cimport Chains, first_member
 from .counts cimport Column, lasting
-from .document cimport Document, listed, mix, single
+from .document cimport Document, Token, follows_break, listed, single
 from .formulas cimport (
     Square, Sum, accumulate, attracts, best_square, least_informative, npmi, pmi, spread, square,
     square_information,
 )
 from .memory cimport NONE
+from .pair_table cimport PairTable
 from .pairs cimport Pair
+from .runs cimport allow_interrupt, run_end
 from .stream cimport Stream, id_of
-from .table cimport Record, Table, mass_of, new_record
+from .table cimport Table, mass_of
 from .topk cimport Index, Scorer
-
-from .order import by_name
 
 MEASURES = ("pmi", "npmi", "mi")
 
@@ -30,110 +26,12 @@ cdef enum:
     PMI = 0
     NPMI = 1
     MI = 2
-    MAX_DISTINCT = 15_000
-
-
-@cython.final
-cdef class PairTable(Table):
-    cdef size_t span  # 0 for whole documents
-    cdef Column* columns
-
-    def __cinit__(self, *, size_t cap, size_t span, bint symmetric, **settings):
-        self.span, self.ranked, self.rights = span, self.pairs, self.terms
-        self.pairs.unordered = symmetric or span == 0
-        self.terms.has_second = not self.pairs.unordered
-        self.columns = &self.terms.second if self.terms.has_second else &self.terms.count
-        self.pairs.cap, self.terms.cap = cap, 2 * cap
-
-    cdef int arrange(self, Document document) except -1:
-        if self.span:
-            if document.values is not None:
-                raise TypeError("a dict of counts has no word order; pass text or tokens, or set span=None")
-            if document.size == 1:  # it makes no pair, so its word has no margin to keep
-                document.size = 0
-            return 0
-        document.tally()
-        if document.size > MAX_DISTINCT:
-            raise ValueError(
-                f"with span=None a document may have {<int>MAX_DISTINCT:,} distinct terms, "
-                f"and this has {document.size:,}; split it, or set a span"
-            )
-        return 0
-
-    cdef Record* record(self, Document document) except NULL:
-        cdef size_t n = document.size, gap, done = 0
-        cdef size_t reach = min(self.span - 1, n - 1) if n else 0  # whole documents: span − 1 wraps around
-        cdef int margins = 0 if self.span == 0 else 1 if self.pairs.unordered else 3
-        self.terms.intern(document)
-        cdef size_t n_pairs = reach * n - reach * (reach + 1) // 2
-        cdef Record* record = new_record(document, margins, n_pairs, margins == 1)
-        cdef const uint32_t* words = record.terms.ids
-        try:
-            for gap in range(1, reach + 1):
-                self.pairs.intern(words, words + gap, 1, n - gap, record.pairs.ids + done)
-                done += n - gap
-        except BaseException:
-            PyMem_Free(record)
-            raise
-        if self.span:
-            self.add_margins(record, reach)
-        return record
-
-    cdef void add_margins(self, Record* record, size_t reach) noexcept:
-        cdef size_t i, n = record.terms.size
-        cdef Pair pair
-        record.mass = record.pairs.size * (1 + self.pairs.unordered)
-        if not self.pairs.unordered:
-            for i in range(n):
-                record.terms.first[i], record.terms.second[i] = min(reach, n - 1 - i), min(reach, i)
-            return
-        for i in range(n):
-            record.terms.first[i] = min(reach, n - 1 - i) + min(reach, i)
-        for i in range(record.pairs.size):  # (a, a) is its own mirror image, so it counts twice
-            pair = self.pairs.keys[record.pairs.ids[i]]
-            record.pairs.first[i] = 1 + (pair.left == pair.right)
-
-    cdef bint trim(self, const Record* record) noexcept:
-        """Words have a cap of their own, twice the pairs', and none goes while a pair uses it."""
-        cdef size_t id
-        cdef Pair pair
-        if not self.pairs.cap or (self.pairs.size <= self.pairs.cap and self.terms.size <= self.terms.cap):
-            return False
-        self.pairs.prioritize()
-        for id in range(self.pairs.end):
-            if self.pairs.held[id]:
-                pair = self.pairs.keys[id]
-                left, right = self.terms.tie(pair.left), self.terms.tie(pair.right)
-                self.pairs.priorities[id].tie = mix(left) + mix(right)
-        self.pairs.evict()
-        if self.terms.size > self.terms.cap:
-            self.terms.prioritize()
-            for id in range(self.terms.end):
-                self.terms.priorities[id].tie = self.terms.tie(id)
-            for id in range(self.pairs.end):
-                if self.pairs.held[id]:
-                    pair = self.pairs.keys[id]
-                    self.terms.priorities[pair.left].score = INFINITY
-                    self.terms.priorities[pair.right].score = INFINITY
-            self.terms.evict()
-        return True
-
-    cdef double error(self) noexcept:
-        return self.pairs.error if self.span else max(self.pairs.error, self.terms.error)
-
-    cdef object feature(self, uint32_t id):
-        a, b = self.terms.name(self.pairs.keys[id].left), self.terms.name(self.pairs.keys[id].right)
-        if not self.pairs.unordered:
-            return a, b
-        if type(a) is type(b) and type(a) in (str, int, float):
-            return (b, a) if b < a else (a, b)
-        return tuple(sorted((a, b), key=by_name))
 
 
 @cython.final
 cdef class PairScorer(Scorer):
-    cdef int measure
-    cdef const Column* columns
+    cdef int measure  # PMI, NPMI or MI
+    cdef const Column* columns  # the table's
 
     def __cinit__(self, epoch, min_count, min_share, int measure):
         self.measure, self.columns = measure, (<PairTable?>self.table).columns
@@ -173,12 +71,14 @@ cdef class PairScorer(Scorer):
 
 @cython.final
 cdef class PairStream(Stream):
-    cdef size_t cap, span, k
-    cdef bint symmetric
-    cdef int measure
+    cdef size_t cap, span  # 0 for no cap, and for whole documents
+    cdef bint symmetric, breaks  # as the table takes them
+    cdef size_t k  # how many of the best pairs a transform looks for
+    cdef int measure  # PMI, NPMI or MI
 
-    def __cinit__(self, *, uint32_t cap, size_t span, bint symmetric, **settings):
-        self.cap, self.span, self.symmetric = 0 if self.clock.window else cap, span, symmetric
+    def __cinit__(self, *, uint32_t cap, size_t span, bint symmetric, bint breaks=False, **settings):
+        self.cap, self.span = 0 if self.clock.window else cap, span
+        self.symmetric, self.breaks = symmetric, breaks
         self.start()
 
     def configure(self, *, measure, size_t k, double min_count):
@@ -187,7 +87,10 @@ cdef class PairStream(Stream):
         self.measure, self.k = code, k
 
     cdef Table new_table(self):
-        return PairTable(windowed=self.clock.window > 0, cap=self.cap, span=self.span, symmetric=self.symmetric)
+        return PairTable(
+            windowed=self.clock.window > 0, cap=self.cap, span=self.span, symmetric=self.symmetric,
+            breaks=self.breaks,
+        )
 
     cdef Scorer new_scorer(self, uint32_t label):
         return PairScorer(self.epoch, self.min_count, 0, self.measure)
@@ -289,7 +192,7 @@ cdef class PairStream(Stream):
     def transform(self, x):
         cdef Document document = self.read(x)
         cdef dict result = {}
-        cdef size_t i, j
+        cdef size_t i, j, end = 0, work = 0
         cdef uint32_t id
         cdef Index index
         self.guard.enter()
@@ -306,10 +209,42 @@ cdef class PairStream(Stream):
                         count_pair(result, table, id)
                 return result
             for i in range(document.size):
-                for j in range(i + 1, i + min(self.span, document.size - i)):
+                if i == end:
+                    end = run_end(document, i, self.breaks)
+                allow_interrupt(&work, min(self.span, end - i))
+                for j in range(i + 1, i + min(self.span, end - i)):
                     id = table.pairs.find(document.tokens[i].id, document.tokens[j].id)
                     if index.is_chosen(id):
                         count_pair(result, table, id)
+            return result
+        finally:
+            self.guard.leave()
+
+    def phrases(self, x):
+        self.reader.hand_back(None)  # the document just learned has been arranged, and may lack tokens
+        cdef Document document = self.reader.read(x)
+        cdef const Token* tokens = document.tokens
+        cdef list result = []
+        cdef size_t i = 0
+        cdef Index index
+        if document.values is not None:
+            raise TypeError("a dict of counts has no word order, so no phrases; pass text or tokens")
+        self.guard.enter()
+        try:
+            index = self.index(NONE)
+            index.select(self.k)
+            self.table.terms.find(document)
+            while i < document.size:
+                if (
+                    i + 1 < document.size
+                    and not (self.breaks and follows_break(document, i + 1))
+                    and index.is_chosen(self.table.pairs.find(tokens[i].id, tokens[i + 1].id))
+                ):
+                    result.append(f"{document.name(i)} {document.name(i + 1)}")
+                    i += 2
+                else:
+                    result.append(document.name(i))
+                    i += 1
             return result
         finally:
             self.guard.leave()

@@ -101,8 +101,8 @@ cdef class BucketTable(Table):
             raise
         return record
 
-    cdef const double* repeats(self, const Record* record) noexcept:
-        return record.terms.first
+    cdef double repeat(self, const Record* record, size_t i) noexcept:
+        return record.terms.first[i]
 
     cdef int connect(self, const Part* terms, const Part* pairs) except -1:
         cdef size_t i

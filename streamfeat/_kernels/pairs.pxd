@@ -6,14 +6,14 @@ from .counts cimport Counts
 
 
 cdef struct Pair:
-    uint32_t left, right
+    uint32_t left, right  # ids in the owner's other tables, or plain numbers
 
 
 @cython.final
 @cython.no_gc_clear
 cdef class Pairs(Counts):
-    cdef Pair* keys
-    cdef bint unordered
+    cdef Pair* keys  # by id; valid where `held`
+    cdef bint unordered  # whether (a, b) is (b, a); a key then has left <= right
 
     cdef uint32_t find(self, uint32_t left, uint32_t right) noexcept
     cdef double count_of(self, uint32_t left, uint32_t right) noexcept

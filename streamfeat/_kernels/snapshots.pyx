@@ -209,7 +209,6 @@ cdef dict export_documents(Table table, Window window):
     """Each document has one `label`, which may be NONE; in a multilabel table it has `n_labels` of them."""
     cdef size_t i, j, n = window.size(), n_tokens = 0, n_tags = 0, place = 0, label_place = 0
     cdef const Record* record
-    cdef const double* repeats
     for i in range(n):
         n_tokens += window.at(i).terms.size
         n_tags += window.at(i).n_labels if table.multilabel else 1
@@ -223,10 +222,9 @@ cdef dict export_documents(Table table, Window window):
         for j in range(record.n_labels if table.multilabel else 1):
             label.ids[label_place] = labels.ids[record.labels[j]] if record.n_labels else NONE
             label_place += 1
-        repeats = table.repeats(record)
         for j in range(record.terms.size):
             term.ids[place] = terms.ids[record.terms.ids[j]]
-            count.doubles[place] = 1 if repeats == NULL else repeats[j]
+            count.doubles[place] = table.repeat(record, j)
             place += 1
     documents = {
         "time": exported(time, np.float64),

@@ -33,7 +33,7 @@ cdef class Table:
 
     cdef int arrange(self, Document document) except -1
     cdef Record* record(self, Document document) except NULL
-    cdef const double* repeats(self, const Record* record) noexcept
+    cdef double repeat(self, const Record* record, size_t i) noexcept
     cdef int connect(self, const Part* terms, const Part* pairs) except -1
     cdef bint trim(self, const Record* record) noexcept
     cdef void fade(self, double floor) noexcept

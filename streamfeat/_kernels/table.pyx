@@ -40,9 +40,9 @@ cdef class Table:
         """Claim ids for the document's terms and pairs."""
         raise NotImplementedError
 
-    cdef const double* repeats(self, const Record* record) noexcept:
-        """How often each of the record's terms occurred, where that matters."""
-        return NULL
+    cdef double repeat(self, const Record* record, size_t i) noexcept:
+        """The count that the token of the record's i-th term must have, to be learned as it was."""
+        return 1
 
     cdef int connect(self, const Part* terms, const Part* pairs) except -1:
         """Finish claiming a snapshot's entries."""

@@ -26,8 +26,8 @@ cdef class TermTable(Table):
             record.terms.second[i] = document.tokens[i].count
         return record
 
-    cdef const double* repeats(self, const Record* record) noexcept:
-        return record.terms.second
+    cdef double repeat(self, const Record* record, size_t i) noexcept:
+        return record.terms.second[i]
 
 
 cdef inline double plain_idf(double df, double n) noexcept:
