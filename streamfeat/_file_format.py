@@ -11,6 +11,8 @@ import os
 import secrets
 import shutil
 import struct
+import sys
+import time
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -21,6 +23,7 @@ MAGIC = b"\x89SFEAT\r\n"
 _PREFIX = struct.Struct("<8sIQ")  # magic, version, length of the JSON header
 _DIGEST_SIZE = 32
 _DTYPES = ("<f8", "<i8", "<u4")
+_READER_PAUSES = (0.05,) * 100 if sys.platform == "win32" else ()  # seconds
 
 
 class StateError(ValueError):
@@ -95,7 +98,7 @@ def _replace(path: str, chunks: Iterable[Any]) -> None:
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        _rename(draft, path)
     except BaseException as error:
         with contextlib.suppress(OSError):
             os.unlink(draft)
@@ -109,6 +112,15 @@ def _replace(path: str, chunks: Iterable[Any]) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _rename(draft: str, path: str) -> None:
+    """Windows refuses to replace a file that is open, and a reader has it open only for a moment."""
+    for pause in _READER_PAUSES:
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(pause)
+    return os.replace(draft, path)
 
 
 def _encode(value: Any, arrays: list[Any]) -> Any:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import datetime as dt
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .display import BAR_COLOR, Entries, numerals
+from .display import BAR_COLOR, Entries, numerals, shares
 
 try:
-    from matplotlib import ticker
+    from matplotlib import dates, ticker
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("charts need matplotlib: pip install 'streamfeat[plot]'") from error
 
@@ -74,7 +75,50 @@ def ranks(ax: Axes, history: Mapping[Any, Entries], k: int) -> None:
     ax.axhspan(depth + 0.5, depth + 1.6, color="0.94", zorder=0)
     ax.margins(x=0.015)
     ax.set_ylabel("rank")
+    _along_stream(ax, positions)
+
+
+def episodes(ax: Axes, history: Mapping[Any, Entries], k: int) -> None:
+    """A row for each of the `k` features that ever scored most, with a dot wherever it was in the top `k`.
+
+    This suits trends, which come and go. A dot's area is the score, and its shade the rank.
+
+    """
+    dots = [
+        (score, position, feature, rank)
+        for position, entries in history.items()
+        for rank, (feature, score) in enumerate(entries[:k], 1)
+    ]
+    dots.sort(key=lambda dot: -dot[0])
+    peaks: dict[Any, Any] = {}
+    for _, position, feature, _ in dots:
+        if len(peaks) < k:
+            peaks.setdefault(feature, position)
+    rows = {feature: row for row, feature in enumerate(sorted(peaks, key=peaks.__getitem__))}
+    ax.plot(list(history), [0] * len(history), linestyle="none")  # the axis spans the whole stream
+    if dots:
+        scores, positions, features, places = zip(*(dot for dot in dots[::-1] if dot[2] in rows), strict=True)
+        sizes = [4 + 200 * share for share in shares(scores)]
+        drawn = ax.scatter(positions, [rows[f] for f in features], sizes, places, vmin=1, vmax=max(k, 2))
+        scale = ax.figure.colorbar(drawn, ticks=ticker.MaxNLocator(integer=True), label="rank", aspect=30)
+        scale.ax.invert_yaxis()
+    lettering = Lettering(rows)
+    ax.set_yticks(range(len(rows)), [lettering.text(feature) for feature in rows], **lettering.style)
+    ax.set_ylim(max(len(rows), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="y", color="0.9")
+    ax.set_axisbelow(True)
+    _along_stream(ax, list(history))
+
+
+def _along_stream(ax: Axes, positions: Sequence[Any]) -> None:
+    """Ticks for counts or times, few and short enough not to run into each other."""
     if all(isinstance(position, int) for position in positions):
         ax.xaxis.set_major_locator(ticker.MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter("{x:,.0f}")
+    elif all(isinstance(position, dt.date) for position in positions):
+        zone = positions[0].tzinfo if isinstance(positions[0], dt.datetime) else None
+        locator = dates.AutoDateLocator(zone, minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
     ax.spines[["top", "right"]].set_visible(False)

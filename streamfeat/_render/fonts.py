@@ -16,6 +16,7 @@ from matplotlib import font_manager, ft2font
 from .display import shown
 
 _LONGEST = 40
+_JOINERS = {"\u200c", "\u200d"}  # they shape the letters beside them
 
 
 class Lettering:
@@ -23,7 +24,10 @@ class Lettering:
 
     def __init__(self, features: Iterable[Any]) -> None:
         families = list(matplotlib.rcParams["font.family"])
-        letters = {c for feature in features for c in shown(feature)[:_LONGEST] if _is_drawn(c)}
+        characters = {c for feature in features for c in shown(feature)[:_LONGEST]} - _JOINERS
+        # Other format characters have nothing to draw, and U+FEFF crashes matplotlib's PDF and EPS writers.
+        invisible = {c for c in characters if unicodedata.category(c) == "Cf"}
+        letters = characters - invisible
         for family in families:
             letters -= _within(font_manager.findfont(font_manager.FontProperties(family=[family])), letters)
         while letters:
@@ -39,16 +43,12 @@ class Lettering:
                 "instead; install a font for that script, such as Noto Sans CJK for Chinese",
                 stacklevel=4,
             )
-        self._escapes = {ord(letter): ascii(letter)[1:-1] for letter in letters}
+        self._escapes = {ord(c): ascii(c)[1:-1] for c in letters | invisible}
         self.style: dict[str, Any] = {"fontfamily": families, "parse_math": False, "usetex": False}
 
     def text(self, feature: Any) -> str:
         name = shown(feature).translate(self._escapes)
         return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 3]}..."
-
-
-def _is_drawn(character: str) -> bool:
-    return unicodedata.category(character) != "Cf"
 
 
 def _within(path: str, letters: set[str]) -> set[str]:

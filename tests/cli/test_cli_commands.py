@@ -2,6 +2,7 @@
 
 import csv
 import importlib.util
+import inspect
 import io
 import json
 import math
@@ -14,7 +15,7 @@ from nltk.collocations import BigramCollocationFinder
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
-from streamfeat.cli._commands import words
+from streamfeat.cli._commands import catalog, settings, words
 
 ROWS = [
     ("win cash now", "spam"),
@@ -43,6 +44,23 @@ def test_a_tiny_input_prints_something_and_keeps_its_settings(tmp_path):
     assert scores("pairs", "-", stdin=b"new york\nnew york\nold town\n") == pytest.approx(
         {"new york": math.log(1.5)}
     )
+
+
+def test_what_the_default_filter_hid_is_named():
+    lines = "".join(
+        f"{'disk quota' if i % 5 < 2 else 'quota' if i % 5 == 2 else ''} w{i}\n" for i in range(200)
+    )
+    done = run("terms", "-", stdin=lines.encode())
+    assert "disk" not in done.out and "streamfeat trends" in done.err
+    assert "left out 2 terms" in done.err and "'quota' (60%), 'disk' (40%);" in done.err
+    assert run("terms", "-", "--max-df", 0.1, stdin=lines.encode()) == (0, done.out, "")
+
+
+@pytest.mark.parametrize(
+    ("least", "kept"), [("1.0", {"oil"}), ("0.5", {"oil", "gas"}), ("1", {"oil", "gas", "tin"})]
+)
+def test_min_df_is_a_share_if_written_with_a_point(least, kept):
+    assert scores("terms", "-", "--min-df", least, stdin=b"oil gas\noil gas\noil tin\n").keys() == kept
 
 
 def test_a_filter_that_was_asked_for_is_kept():
@@ -139,6 +157,21 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --encoding latin-99", "no encoding"),
         ("terms - --tokenizer-pattern (", "not a regular expression"),
         ("terms - -k 0", "above 0"),
+        ("trends - --recent 2h --window 1h", "must be shorter than --window"),
+        ("trends - --recent 50 --half-life 1h", "--recent (50) and --half-life"),
+        ("trends - --time t", "--time needs a --recent"),
+        ("trends - --jobs 2", "cannot merge with --recent 1000"),
+        ("terms - --changes", "--changes needs --every"),
+        ("terms - --every 5 --format csv", "--format csv"),
+        ("terms - --every 5 --jobs 2", "--every cannot go with --jobs"),
+        ("terms - --by shop --plot-ranks a.png", "--plot-ranks cannot go with --by"),
+        ("terms - --by text", "--by"),
+        ("terms - --max-keys 5", "--max-keys needs --by"),
+        ("terms - --multilabel", "--multilabel needs --label"),
+        ("terms - --strategy diverse", "--strategy does not apply to terms without --label"),
+        ("terms - --label y --strategy diverse --per-label", "--strategy"),
+        ("keywords - --k1 2", "--k1 does not apply to keywords"),
+        ("show s --every 5", "such as 5s"),
         ("terms - --plot a.doc", ".png"),
         ("terms - --plot nowhere/a.png", "no folder nowhere"),
         ("terms - --state nowhere/s", "cannot write --state"),
@@ -215,12 +248,17 @@ def test_the_demo_finds_what_each_package_is_about():
     assert (done.status, done.err) == (0, "")
 
 
-@pytest.mark.parametrize(
-    "command", ["", "demo", "terms", "pairs", "columns", "show", "worker", "worker terms"]
-)
+@pytest.mark.parametrize("command", ["", "demo", *catalog.COMMANDS, "show", "worker", "worker terms"])
 def test_help_has_examples(command):
     done = run(*command.split(), "--help")
     assert done.status == 0 and f"\n  streamfeat {command}" in done.out.partition("examples:")[2]
+
+
+def test_every_option_for_a_setting_reaches_an_estimator():
+    for name, command in catalog.COMMANDS.items():
+        kinds = [getattr(streamfeat, model.estimator) for model in catalog.models(name)]
+        taken = {"measure"}.union(*(inspect.signature(kind).parameters for kind in kinds))
+        assert set(command.settings) <= taken & settings.FLAGS.keys(), name
 
 
 def test_help_imports_nothing_heavy():

@@ -23,6 +23,7 @@ from cli_support import (
 )
 
 import streamfeat
+from streamfeat import _file_format
 from streamfeat.cli._input import documents as _documents
 from streamfeat.cli._input.events import Event
 from streamfeat.cli._run import checkpoints as _checkpoints
@@ -82,7 +83,7 @@ def test_a_failed_run_on_files_undoes_its_checkpoints(existed, tmp_path, monkeyp
                 until(lambda: state.exists() and streamfeat.load(state).n > 1)
             yield document
 
-    monkeypatch.setattr(_documents.Documents, "__iter__", slowly)
+    monkeypatch.setattr(_documents.Documents, "batches", slowly)
     path = saved(tmp_path / "a.jsonl", b"".join(LINES) + b"oops\n")
     assert "line 61" in refusal("terms", path, *LABELLED, "--state", state, "--checkpoint-interval", 0)
     assert (state.exists() and state.read_bytes()) == before
@@ -104,8 +105,83 @@ def test_a_full_disk_ends_a_run_that_waits_for_input(tmp_path, monkeypatch):
         pytest.fail("the run went on")
 
     monkeypatch.setattr(_checkpoints.Checkpoints, "save", full)
-    monkeypatch.setattr(_documents.Documents, "__iter__", silent)
+    monkeypatch.setattr(_documents.Documents, "batches", silent)
     assert "No space left" in refusal("terms", "-", "--state", tmp_path / "s", "--checkpoint-interval", 0)
+
+
+def failing_from(monkeypatch, first):
+    """Make the disk full from that save on. Returns the saves that were tried."""
+    save, tried = streamfeat.TermSelector.save, []
+
+    def save_or_fail(selector, path):
+        tried.append(selector.n)
+        if len(tried) >= first:
+            raise OSError(errno.ENOSPC, "No space left on device", str(path))
+        save(selector, path)
+
+    monkeypatch.setattr(streamfeat.TermSelector, "save", save_or_fail)
+    return tried
+
+
+def test_a_last_save_that_fails_says_what_the_state_holds(tmp_path, monkeypatch):
+    flags, path = (*LABELLED, "--state", tmp_path / "s"), saved(tmp_path / "a.jsonl", b"".join(LINES))
+    scores("terms", path, *flags)
+    failing_from(monkeypatch, 1)
+    assert refusal("terms", path, *flags).endswith("s is as it was before this run")
+    assert streamfeat.load(tmp_path / "s").n == 60
+
+
+def test_a_pipe_that_is_saved_in_part_says_so(tmp_path, monkeypatch):
+    tried, read = failing_from(monkeypatch, 2), _documents.Documents.__iter__
+
+    def slowly(documents):
+        for i, document in enumerate(read(documents)):
+            until(lambda: i < 1 or tried)  # noqa: B023
+            yield document
+
+    monkeypatch.setattr(_documents.Documents, "batches", slowly)
+    flags = (*LABELLED, "--state", tmp_path / "s", "--checkpoint-interval", 0)
+    assert "only the first 1 of the 60 learned are saved" in refusal(
+        "terms", "-", *flags, stdin=b"".join(LINES)
+    )
+    assert streamfeat.load(tmp_path / "s").n == 1
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
+def test_output_that_fails_says_that_the_run_is_saved(tmp_path, started):
+    with open("/dev/full", "wb") as full:
+        process = started("terms", "-", *LABELLED, "--state", tmp_path / "s", stdout=full)
+    error = process.communicate(b"".join(LINES))[1].decode()
+    assert process.returncode == 1 and error.count("\n") == 1
+    assert "standard output: No space" in error and "saved with its 60 documents" in error
+
+
+def test_a_save_waits_for_a_reader_where_an_open_file_cannot_be_replaced(tmp_path, monkeypatch):
+    replace, refusals = os.replace, [PermissionError(errno.EACCES, "Access is denied")] * 5
+
+    def replace_once_closed(draft, path):
+        if refusals:
+            raise refusals.pop()
+        replace(draft, path)
+
+    monkeypatch.setattr(os, "replace", replace_once_closed)
+    monkeypatch.setattr(_file_format, "_READER_PAUSES", (0, 0))
+    with pytest.raises(PermissionError):
+        streamfeat.TFIDF().save(tmp_path / "s")
+    assert not list(tmp_path.iterdir())
+    streamfeat.TFIDF(k=7).save(tmp_path / "s")
+    assert streamfeat.load(tmp_path / "s").k == 7
+
+
+@posix
+def test_a_hangup_stays_ignored_under_nohup():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with _interrupts.Interrupts() as interrupts:
+            signal.raise_signal(signal.SIGHUP)
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    assert interrupts.status == 0
 
 
 def test_a_signal_and_its_echo_never_cut_a_document_short():
@@ -119,12 +195,13 @@ def test_a_signal_and_its_echo_never_cut_a_document_short():
 
 
 @posix
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_silent_pipe_is_checkpointed_and_a_signal_prints_the_ranking(number, tmp_path, started):
-    state = tmp_path / "s"
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_silent_pipe_is_checkpointed_and_a_signal_prints_the_ranking(name, tmp_path, started):
+    state, number = tmp_path / "s", getattr(signal, name)
     process = started("terms", "-", *LABELLED, "--state", state, "--checkpoint-interval", 0.1)
     process.stdin.write(b"".join(LINES))
     until(lambda: state.exists() and streamfeat.load(state).n == 60)
+    assert "another run is using" in refusal("terms", "-", *LABELLED, "--state", state, stdin=LINES[0])
     process.send_signal(number)
     assert process.wait(60) == 128 + number
     assert process.stdout.read().decode() == run("terms", "-", *LABELLED, stdin=b"".join(LINES)).out

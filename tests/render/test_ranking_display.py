@@ -11,7 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from streamfeat import Ranking
-from streamfeat._render import fonts
+from streamfeat._render import charts, fonts
 
 matplotlib.use("agg")
 
@@ -91,6 +91,32 @@ def test_another_font_supplies_what_the_first_lacks():
     ax.figure.savefig(io.BytesIO())
     (label,) = ax.get_yticklabels()
     assert label.get_text() == "\u210a" and len(label.get_fontfamily()) == 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["pdf", "eps", "svg", "png"])
+def test_format_characters_are_escapes_but_for_joiners(form):
+    ax = ranking({"a\ufeffb": 3.0, "\u00ad\u070f\U000e0067": 2.0, "a\u200cb\u200d": 1.0}).plot(axes())
+    ax.figure.savefig(io.BytesIO(), format=form)
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names == ["a\\ufeffb", "\\xad\\u070f\\U000e0067", "a\u200cb\u200d"]
+
+
+def test_times_on_the_axis_do_not_run_into_each_other():
+    days = [dt.datetime(1987, 4, 1) + dt.timedelta(day) for day in range(0, 63, 2)]
+    ax = Ranking.plot_ranks(dict.fromkeys(days, ranking({"a": 1.0})), 1, axes())
+    ax.figure.savefig(io.BytesIO())
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert len(boxes) > 2 and not any(map(type(boxes[0]).overlaps, boxes, boxes[1:]))
+
+
+def test_episodes_show_the_highest_peaks_in_their_order():
+    steps = [{"noise": 2.0}, {"first": 30.0, "noise": 1.0}, {"second": 90.0, "first": 20.0}, {}]
+    charts.episodes(ax := axes(), dict(enumerate(map(ranking, steps))), 2)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["first", "second"]
+    (dots,) = ax.collections
+    assert (dots.get_offsets().tolist(), list(dots.get_array())) == ([[2, 0], [1, 0], [2, 1]], [2, 1, 1])
+    assert ax.get_xlim()[1] >= 3
 
 
 @pytest.mark.parametrize("positions", [[10, 20, 30], [dt.datetime(2024, 1, day) for day in (1, 2, 3)]])

@@ -17,6 +17,7 @@ from sklearn.metrics import mutual_info_score
 from streamfeat.cli import main
 
 COMMAND = [sys.executable, "-m", "streamfeat"]
+_OPENINGS = ("streamfeat: reading", "streamfeat: going by")
 
 
 class Done(NamedTuple):
@@ -42,10 +43,21 @@ def scores(*arguments, stdin=b""):
     return {row["feature"]: row["score"] for row in json.loads(done.out)}
 
 
+def written(*arguments, stdin=b""):
+    """The JSON lines of a run that succeeds, read as strictly as other languages read them."""
+    done = run(*arguments, stdin=stdin)
+    assert done.status == 0 and done.out[-1:] in ("\n", ""), done.err
+    return [json.loads(line, parse_constant=pytest.fail) for line in done.out.splitlines()]
+
+
+def listed(line):
+    return {row["feature"]: row["score"] for row in line["ranking"]}
+
+
 def refusal(*arguments, stdin=b""):
     """The one line that a failed run ends with."""
     done = run(*arguments, stdin=stdin)
-    errors = [line for line in done.err.splitlines() if "streamfeat: reading" not in line]
+    errors = [line for line in done.err.splitlines() if not line.startswith(_OPENINGS)]
     assert done.status != 0 and done.out == ""
     assert len(errors) == 1 and errors[0].startswith("streamfeat: error: "), done.err
     return errors[0]

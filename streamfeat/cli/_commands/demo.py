@@ -18,6 +18,7 @@ from .._messages import Failure, counted
 from .._run.interrupts import Interrupts
 from .._view import live_view, output, pictures, tables
 from .._view.board import Board, Rankings
+from .._view.history import History
 from .catalog import UNLABELLED_MAX_DF
 from .docstrings import docstrings
 
@@ -71,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
         raise Failure("this Python has no source files for its standard library, which the demo reads")
     demo = _Demo(len(documents), options.k)
     board = Board(demo.selector)
-    history = None if options.plot_ranks is None else pictures.History(board)
+    history = None if options.plot_ranks is None else History(board)
     with Interrupts() as interrupts, contextlib.ExitStack() as stack:
         stream = iter(documents)
         if sys.stderr.isatty() and not options.no_live:

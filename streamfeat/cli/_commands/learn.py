@@ -17,6 +17,7 @@ from .._run.learner import Learner
 from .._run.ticks import ticks
 from .._view import lines, output, pictures, remarks
 from .._view.board import Board
+from .._view.history import History
 from .._view.watcher import Watcher
 from . import catalog, conflicts, estimators
 
@@ -41,7 +42,7 @@ class _Run:
         self._are_files = all(source.size is not None for source in self._documents.sources)
         self._writes_lines = options.every is not None or not ranks
         self._hidden = remarks.Hidden(board)
-        self._history = None if options.plot_ranks is None else pictures.History(board)
+        self._history = None if options.plot_ranks is None else History(board)
         watchers: list[Watcher] = [] if self._history is None else [self._history]
         if not ranks:
             watchers.append(lines.Keywords(board, options.k))

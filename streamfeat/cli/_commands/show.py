@@ -20,8 +20,9 @@ def run(options: argparse.Namespace) -> int:
     states = _States(options)
     board = states.board()
     try:
+        remarks.of_counts(board)
+        remarks.Hidden(board).tell()
         if options.every is None:
-            remarks.of_counts(board)
             output.finish(board, options)
             return 0
         write = lines.writer(options)

@@ -7,18 +7,16 @@ import logging
 import math
 import os
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...ranking import Ranking
-from .._messages import Failure, counted, moment, note, require
+from .._messages import Failure, counted, note, require
 from .board import Board
-from .watcher import Watcher
+from .history import LINES, History
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
 _BARS, _MOST_BARS = 20, 200
 _MOST_PANELS = 24
-_LINES = 10
-_SAMPLES = 32
 
 
 def check(options: argparse.Namespace) -> None:
@@ -30,41 +28,6 @@ def check(options: argparse.Namespace) -> None:
                 raise Failure(f"{option} {path}: the name must end in one of {', '.join(_FORMATS)}")
             if not os.path.isdir(folder := os.path.dirname(path) or "."):
                 raise Failure(f"{option} {path}: there is no folder {folder}")
-
-
-class _Sample(NamedTuple):
-    learned: int
-    seconds: float
-    ranking: Ranking
-
-
-class History(Watcher):
-    """Rankings at even steps along a stream of unknown length, in bounded memory."""
-
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self._step = self._due = 1
-        self._learned = 0
-        self._samples: list[_Sample] = []
-
-    def after(self, event: object, learned: int) -> None:
-        self._learned = learned
-        if learned >= self._due:
-            self._samples.append(self._sample())
-            if len(self._samples) >= _SAMPLES:
-                del self._samples[::2]
-                self._step *= 2
-            self._due = learned + self._step
-
-    def _sample(self) -> _Sample:
-        return _Sample(self._learned, self._board.time, self._board.top(2 * _LINES))
-
-    def along_axis(self) -> tuple[dict[Any, Ranking], str]:
-        """The rankings up to now, by time if that has moved and else by count, and the name of that axis."""
-        samples = [*self._samples, self._sample()]
-        if samples[0].seconds < samples[-1].seconds and math.isfinite(samples[0].seconds):
-            return {moment(sample.seconds): sample.ranking for sample in samples}, "time (UTC)"
-        return {sample.learned: sample.ranking for sample in samples}, f"{self._board.unit}s read"
 
 
 def draw(board: Board, options: argparse.Namespace, history: History | None = None) -> None:
@@ -91,7 +54,8 @@ def _draw(board: Board, options: argparse.Namespace, history: History | None) ->
     if history is not None and options.plot_ranks is not None:
         figure = Figure(charts.RANKS_SIZE, layout="constrained")
         rankings, axis = history.along_axis()
-        ax = Ranking.plot_ranks(rankings, min(options.k or _LINES, _LINES), figure.add_subplot())
+        chart = charts.episodes if board.traits.ranks_groups else charts.ranks
+        chart(ax := figure.add_subplot(), rankings, min(options.k or LINES, LINES))
         ax.set(title=f"{board.title}, as the stream went by", xlabel=axis)
         figure.savefig(options.plot_ranks, dpi=120)
 

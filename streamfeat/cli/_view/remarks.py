@@ -12,7 +12,7 @@ from .._commands.option_types import spelled
 from .._messages import counted, note, quoted
 from .board import Board, Rankings, changed
 
-_NAMED = 5
+_NAMED = 8
 _LOOK_EVERY = 10.0  # seconds; a look passes over the whole vocabulary
 _TIE = 3  # pairs
 

@@ -1,0 +1,115 @@
+"""`trends`, and `--by` with any command."""
+
+import csv
+import io
+import json
+import os
+import re
+import select
+
+import pytest
+from cli_support import (
+    LABELLED,
+    ROWS,
+    json_lines,
+    listed,
+    posix,
+    refusal,
+    run,
+    scores,
+    term_information,
+    until,
+    written,
+)
+from scipy.stats import chi2_contingency
+
+NOON = 1_700_006_400
+# A line a second from two services in turn. For ten seconds, one says nothing but that its disk fails.
+LOG = [
+    {
+        "t": NOON + second + 0.5,
+        "k8s": {"service": ["api", "db"][second % 2]},
+        "log": {"message": "disk failing" if second % 2 and 40 <= second < 50 else "request served"},
+    }
+    for second in range(70)
+]
+TRENDS = ("trends", "-", "--text", "log.message", "--time", "t", "--recent", "10s")
+SHOPS = json_lines(*({"text": text, "label": label, "shop": i % 2} for i, (text, label) in enumerate(ROWS)))
+
+
+def g(table):
+    return pytest.approx(chi2_contingency(table, correction=False, lambda_="log-likelihood")[0])
+
+
+def test_trends_and_their_stories(tmp_path):
+    stdin, score = json_lines(*LOG[:50]), g([[5, 5], [0, 40]])
+    assert scores(*TRENDS, "--state", tmp_path / "s", stdin=stdin) == {"disk": score, "failing": score}
+    story = [{"feature": ["disk", "failing"], "score": score}]
+    assert json.loads(run(*TRENDS, "--groups", "--format", "json", stdin=stdin).out) == story
+    assert json.loads(run("show", tmp_path / "s", "--groups", "--format", "json").out) == story
+    assert '"disk, failing",' in run(*TRENDS, "--groups", "--format", "csv", stdin=stdin).out
+    assert "with a score of 99 or more" in run("show", tmp_path / "s", "--min-score", 99).err
+
+
+def test_trends_with_nothing_earlier_say_so():
+    assert "every document is within --recent 1000" in run("trends", "-", stdin=b"oil\n").err
+
+
+def test_an_incident_comes_and_goes_for_its_key():
+    flags = ("--by", "k8s.service", "--groups", "--min-score", 15, "--every", "10s", "--changes")
+    shared = {"key": "db", "feature": ["disk", "failing"], "score": g([[5, 0], [0, 20]])}
+    assert written(*TRENDS, *flags, stdin=json_lines(*LOG)) == [
+        {"n": 50, "time": "2023-11-15T00:00:50+00:00", "event": "enter"} | shared,
+        {"n": 60, "time": "2023-11-15T00:01:00+00:00", "event": "leave"} | shared,
+    ]
+
+
+def test_each_key_has_its_own_ranking_in_every_output(tmp_path):
+    flags, state = ("terms", "-", *LABELLED, "--by", "shop"), ("--state", tmp_path / "s")
+    expected = {key: pytest.approx(term_information(ROWS[key::2])) for key in (0, 1)}
+    assert {line["key"]: listed(line) for line in written(*flags, "--every", 60, stdin=SHOPS)} == expected
+    lines = SHOPS.splitlines(keepends=True)
+    run(*flags, *state, stdin=b"".join(lines[:25]))
+    rows = json.loads(run(*flags, *state, "--format", "json", stdin=b"".join(lines[25:])).out)
+    assert {key: {r["feature"]: r["score"] for r in rows if r["key"] == key} for key in (0, 1)} == expected
+    table = run("show", tmp_path / "s", "--per-label", "--measure", "chi2", "--format", "csv").out
+    assert next(csv.reader(io.StringIO(table))) == ["key", "label", "feature", "score"]
+    assert "--by was shop and is now none" in refusal("terms", "-", *LABELLED, *state)
+
+
+def test_the_key_is_no_column_to_rank():
+    rows = json.loads(run("columns", "-", *LABELLED, "--by", "shop", "--format", "json", stdin=SHOPS).out)
+    assert [(row["key"], row["feature"]) for row in rows] == [(0, "text"), (1, "text")]
+
+
+def test_keys_past_the_cap_are_reported():
+    done = run("pairs", "-", "--text", "text", "--by", "shop", "--max-keys", 1, stdin=SHOPS)
+    assert "59 keys to stay within --max-keys 1" in done.err
+
+
+def test_pictures_have_time_on_the_axis_and_a_panel_a_key(tmp_path):
+    ranks, bars = tmp_path / "ranks.svg", tmp_path / "bars.svg"
+    assert run(*TRENDS, "--groups", "--plot-ranks", ranks, stdin=json_lines(*LOG)).status == 0
+    assert all(text in ranks.read_text("utf-8") for text in ("time (UTC)", "2023-Nov-15", "disk, failing"))
+    assert run(*TRENDS, "--by", "k8s.service", "--plot", bars, stdin=json_lines(*LOG[:50])).status == 0
+    assert all(f"<!-- {text} -->" in bars.read_text("utf-8") for text in ("api", "db", "disk"))
+
+
+@posix
+def test_the_live_view_has_the_time_the_late_rows_and_the_expected_count(started):
+    ours, theirs = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
+    process = started(*TRENDS, "--window", "45s", stdout=theirs, stderr=theirs, env=environment)
+    seen = bytearray()
+
+    def shows(*patterns):
+        while select.select([ours], [], [], 0)[0]:
+            seen.extend(os.read(ours, 1 << 16))
+        return all(re.search(pattern, re.sub(rb"\x1b\[[\d;]*m", b"", seen)) for pattern in patterns)
+
+    process.stdin.write(json_lines(*LOG[:50], LOG[0], LOG[20] | {"log": {"message": "disk"}}))
+    until(lambda: shows(rb"at 2023-11-15 00:00:49 UTC", rb"1 late", rb"disk +[\d.]+ +5 +0\.3 "))
+    process.stdin.close()
+    until(lambda: shows() and process.poll() == 0)
+    os.close(ours)
+    os.close(theirs)
