@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import itertools
 import re
 import runpy
 import shlex
@@ -24,6 +25,7 @@ EXAMPLES = {
     "online_classifier": r"Accuracy: [6-9]\d.*logging: .*logger",
     "polarity": r"fresh \+.*soup.*stale -",
     "tabular_pipeline": r"\d",
+    "watch_logs": r"^09:26 ALERT billing: gateway.*over .*ALERT login: certificate expired.*over ",
 }
 ROWS = [
     dict.fromkeys(["text", "body", "review"], row["text"])
@@ -42,7 +44,12 @@ def commands(page):
     lines = "".join(snippets(page, "sh")).replace("\\\n", "").splitlines()
     lines += re.findall(r"\| `([^`]*)` \|$", page.read_text("utf-8"), re.MULTILINE)
     split = [shlex.split(line, comments=True) for line in lines if "streamfeat " in line]
-    return [words[words.index("streamfeat") + 1 :] for words in split if "streamfeat" in words]
+    onward = [words[words.index("streamfeat") + 1 :] for words in split if "streamfeat" in words]
+    return [list(itertools.takewhile(lambda word: word not in ("|", ">"), words)) for words in onward]
+
+
+def service_log():
+    return "".join(runpy.run_path(ROOT / "examples" / "watch_logs.py")["log"]()).encode()
 
 
 def work_without_a_broker(estimator, *, topic, directory, label, **_):
@@ -70,7 +77,8 @@ def test_no_example_is_left_out():
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_example(name, capsys):
+def test_example(name, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [name])
     runpy.run_path(ROOT / "examples" / f"{name}.py", run_name="__main__")
     assert re.search(EXAMPLES[name], capsys.readouterr().out, re.DOTALL)
 
@@ -86,7 +94,7 @@ def test_snippets(page, tmp_path):
 def test_commands(page, files, monkeypatch):
     monkeypatch.setattr("streamfeat.engines.kafka.run", work_without_a_broker)
     for arguments in commands(page):
-        done = run(*arguments, stdin=json_lines(*ROWS))
+        done = run(*arguments, stdin=service_log() if "log.message" in arguments else json_lines(*ROWS))
         assert done.status == 0, (arguments, done.err)
         assert done.out or arguments[0] == "worker", (arguments, done.err)
 

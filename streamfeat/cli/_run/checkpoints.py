@@ -44,22 +44,28 @@ class Checkpoints:
         self._board, self._tally, self._interval = board, tally, interval
         self._due = time.monotonic() + interval
         self._saved = 0  # how many of this run's rows the file holds
+        self._saved_clock = board.estimator._now()
         self._undoable = undoable
         self._before: bytes | None = None
 
     def save_if_due(self) -> None:
         start = time.monotonic()
-        if start >= self._due and self._tally.learned > self._saved:
+        if start >= self._due and self._is_stale():
             if self._undoable and not self._saved and self.path.exists():
                 self._before = self.path.read_bytes()
             self.save()
             # However large the state grows, saving takes a fifth of the time at most.
             self._due = start + max(self._interval, 5 * (time.monotonic() - start))
 
+    def _is_stale(self) -> bool:
+        """On a quiet pipe, arrival time alone changes what `show` should give."""
+        moved = not self._undoable and self._board.estimator._now() > self._saved_clock
+        return moved or self._tally.learned > self._saved
+
     def save(self) -> None:
         with self._board.lock:
             self._board.estimator.save(self.path)
-            self._saved = self._tally.learned
+            self._saved, self._saved_clock = self._tally.learned, self._board.estimator._now()
 
     def save_at_the_end(self) -> None:
         try:

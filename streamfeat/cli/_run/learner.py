@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._base import horizon
 from .._input.events import Batch, Event
-from .._input.tally import Tally
+from .._input.tally import Tally, place
 from .._messages import counted, iso, note
 from .._view.board import Board
 from .._view.watcher import Watcher
@@ -52,7 +52,7 @@ class Learner:
         self.tally.set_aside += 1
         if self.tally.set_aside == 1:  # at once, since a pipe may never end
             note(
-                f"{event.source}, line {event.line}: set aside, because its time, {iso(event.seconds)}, is "
+                f"{place(event.source, event.line)}: set aside, because its time, {iso(event.seconds)}, is "
                 "more than a day ahead of this machine's clock"
             )
 

@@ -13,12 +13,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._render import display
+from .._input import values
 from . import remarks
 from .board import Board, Place, Rankings, Story
 
 _FORMULA = re.compile(r"\s*(?![-+]\d+(\.\d+)?$)[-+=@＝＋－＠]")
 _MOST_STYLED = 500  # rows; rich lays out a few thousand a second
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=values.plain)
 
 
 def is_for_eyes(options: argparse.Namespace) -> bool:
@@ -99,7 +100,9 @@ def as_json(value: Any) -> str:
     try:
         text = _ENCODER.encode(value)
     except ValueError:
-        text = _ENCODER.encode(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+        text = _ENCODER.encode(
+            json.loads(json.dumps(value, default=values.plain), parse_constant=lambda _: None)
+        )
     return display.UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
