@@ -2,58 +2,81 @@
 
 from __future__ import annotations
 
-import datetime as dt
-import inspect
+import math
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from .._base import dotted, forgetting
+from .._base.stateful import Stateful
 from .._base.times import Times
 
+FAR = "more than a day beyond this machine's clock"
 _TIMES = Times(in_order=False)
+
+
+class Event(NamedTuple):
+    """What an estimator takes from a record."""
+
+    x: Any
+    y: Any = None
+    t: Any = None
+    seconds: float = -math.inf  # `t` since 1970, where the estimator keeps event time
 
 
 class Fields:
     """Where a record keeps its label and time. Creating one refuses an estimator that cannot be spread."""
 
     def __init__(self, estimator: Any, label: Hashable, time: Hashable) -> None:
-        kind = type(estimator).__name__
-        methods = ("learn_one", "clone", "merge", "save")
-        if isinstance(estimator, type) or not all(hasattr(estimator, name) for name in methods):
+        if not isinstance(estimator, Stateful) or estimator._traits.takes == "values":
             raise TypeError(
                 f"estimator must be a streamfeat estimator such as TFIDF(), got {estimator!r:.80}"
             )
-        # Otherwise the data would decide, after the work is done, whether the parts can merge.
-        if getattr(estimator, "discrete", True) is not True:
-            raise ValueError(
-                f"cannot merge a {kind} with discrete={estimator.discrete!r}: only counts merge, not "
-                "neighbour estimates; pass discrete=True, and bin any numbers"
-            )
-        estimator.clone().merge(estimator.clone())
-        supervised = "y" in inspect.signature(estimator.learn_one).parameters
-        if supervised and label is None:
+        kind, traits = type(estimator).__name__, estimator._traits
+        # Even an obstacle that may not apply: the data would decide that, after the work is done.
+        if traits.merge_obstacle is not None:
+            raise traits.merge_obstacle
+        if traits.needs_label and label is None:
             raise ValueError(f"{kind} learns from labels: name their field with label=")
-        if label is not None and not supervised:
+        if label is not None and not traits.needs_label:
             raise ValueError(f"{kind} takes no label, got label={label!r}; use TermSelector or leave it out")
-        memory = getattr(estimator, "window", None) or getattr(estimator, "half_life", None)
-        self.timed = isinstance(memory, dt.timedelta)
-        self.on: Hashable = getattr(estimator, "on", None)
-        self.label = label
-        self.time = time
-        self.names = list(dict.fromkeys(name for name in (self.on, label, time) if name is not None))
+        self.traits, self.label, self.time = traits, label, time
+        self.own = _given(traits.on, traits.by)  # the fields that the estimator looks up itself
+        self.names = _given(*self.own, label, time)
 
-    def learn(self, estimator: Any, record: Any, t: Any = None) -> None:
-        """Learn one record, or raise and change nothing. `t` serves where no field holds the time."""
-        x = record
-        if self.names:
-            if not isinstance(record, Mapping):
-                raise TypeError(f"a record must be a dict with the fields {self.names}, got {record!r:.60}")
-            for name in self.names:
-                if name not in record:
-                    raise ValueError(f"the record has no field {name!r}; it has {list(record)!r:.200}")
-            if self.on is None:
-                x = {name: value for name, value in record.items() if name not in self.names}
-        arguments = (x,) if self.label is None else (x, record[self.label])
-        if self.timed:
-            estimator.learn_one(*arguments, t=t if self.time is None else _TIMES.read(record[self.time]))
+    def event(self, record: Any, t: Any = None) -> Event:
+        """Raises `ValueError` or `TypeError` for a bad record. `t` serves where no field holds the time."""
+        found = {name: self._find(record, name) for name in self.names}
+        if self.traits.on is None and found:
+            x = self._rest(dotted.flattened(self._rest(record))) | {name: found[name] for name in self.own}
+        else:
+            x = {name: found[name] for name in self.own} or record
+        if not self.traits.needs_time:
+            return Event(x, found.get(self.label))
+        t = t if self.time is None else _TIMES.read(found[self.time])
+        return Event(x, found.get(self.label), t, forgetting.microseconds(t) / 1e6)
+
+    def learn(self, estimator: Any, event: Event) -> None:
+        """Learn one event, or raise and change nothing."""
+        arguments = event[:1] if self.label is None else event[:2]
+        if self.traits.needs_time:
+            estimator.learn_one(*arguments, t=event.t)
         else:
             estimator.learn_one(*arguments)
+
+    def _find(self, record: Any, name: Hashable) -> Any:
+        if not isinstance(record, dict | Mapping):
+            raise TypeError(f"a record must be a dict with the fields {self.names}, got {record!r:.60}")
+        if (value := dotted.find(record, name)) is dotted.ABSENT:
+            raise ValueError(f"the record has no field {name!r}; it has {list(record)!r:.200}")
+        return value
+
+    def _rest(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
+        return {name: value for name, value in record.items() if name not in self.names}
+
+
+def epoch_seconds(value: Any) -> float:
+    return forgetting.microseconds(_TIMES.read(value)) / 1e6
+
+
+def _given(*names: Hashable) -> list[Hashable]:
+    return [name for name in dict.fromkeys(names) if name is not None]

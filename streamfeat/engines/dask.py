@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable
+import math
+import warnings
+from collections.abc import Hashable, Iterable
 from typing import Any, TypeVar, cast
 
+from .._base import horizon
 from .._base.stateful import Stateful
-from ._records import Fields
+from . import _frames
+from ._records import FAR, Fields
 
 try:
     from dask.bag.core import Bag
     from dask.delayed import delayed
-    from dask.sizeof import sizeof
 except ModuleNotFoundError as error:
     raise ImportError(
         "the Dask engine needs streamfeat's extra 'dask': pip install 'streamfeat[dask]'"
     ) from error
 
+from . import _parts, _portable
+
 __all__ = ["learn"]
 
 E = TypeVar("E", bound=Stateful)
-
-# A wider tree copies less in all, but leaves more to the last task, which runs alone.
-_FAN_IN = 4
 
 
 def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashable = None) -> E:
@@ -39,7 +41,8 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
     label
         The field with the label, for an estimator that takes one.
     time
-        The field with the event time: a datetime, epoch seconds or ISO 8601 text.
+        The field with the event time: a datetime, an epoch number or text. A dotted name, here and in
+        `label`, `on` and `by`, reaches into nested records.
 
     Returns
     -------
@@ -49,6 +52,11 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
     ------
     ValueError
         Before any work, if the settings cannot merge. Later, for a bad record, which it quotes.
+
+    Warns
+    -----
+    UserWarning
+        If records were set aside, because their times would carry the clock into the far future.
 
     Examples
     --------
@@ -62,68 +70,46 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
 
     """
     fields = Fields(estimator, label, time)
-    if fields.timed and fields.time is None:
-        raise ValueError("a window or half_life given as a timedelta needs time=, the field with event times")
-    step = functools.partial(_learn_partition, estimator.clone(), fields)
+    if fields.traits.needs_time and time is None:
+        raise ValueError("an estimator with a timedelta needs time=, the field with event times")
+    blank = _portable.blank(estimator)
     if isinstance(collection, Bag):
         # Dask fuses this with the reading, so records stream in and never move between workers.
+        step = functools.partial(_learn_records, blank, fields)
         parts = cast(Any, collection).map_partitions(step).to_delayed()
     else:
-        parts = [delayed(step)(partition) for partition in _columns(collection, fields).to_delayed()]
-    while len(parts) > 1:
-        parts = [delayed(_merged)(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    total: E = parts[0].compute()[0]
-    total.merge(estimator)
-    return total
-
-
-def _columns(frame: Any, fields: Fields) -> Any:
-    """The part of a dataframe that is learned, so that Parquet's other columns are never read."""
-    if not (hasattr(frame, "to_delayed") and hasattr(frame, "columns")):
-        raise TypeError(
-            f"collection must be a Dask bag or dataframe, got {type(frame).__name__}; "
-            "see dask.bag.from_sequence and dask.dataframe.from_pandas"
+        task = delayed(functools.partial(_learn_frame, blank, fields))
+        parts = [task(partition) for partition in _frames.needed(collection, fields).to_delayed()]
+    learned = _parts.total(parts)
+    result = estimator.clone(include_attributes=True)
+    _parts.absorb(result, learned.near)
+    if learned.n_far and (result._now() == -math.inf or horizon.is_far(result._now())):
+        _parts.absorb(result, learned.far)  # the whole stream lies in the future
+    elif learned.n_far:
+        warnings.warn(
+            f"set aside {learned.n_far:,} of the records for a time {FAR}, first {learned.first_far}",
+            stacklevel=2,
         )
-    columns = list(frame.columns)
-    for name in fields.names:
-        if name not in columns:
-            raise ValueError(f"the dataframe has no column {name!r}; its columns are {columns!r:.200}")
-    return frame if fields.on is None else frame[fields.names]
+    return result
 
 
-def _learn_partition(blank: Any, fields: Fields, partition: Any) -> list[Any]:
-    """The partition's estimator, in a list because that is what a bag's partitions are."""
-    estimator = blank.clone()
-    for record in _records(partition):
+def _learn_frame(blank: Any, fields: Fields, frame: Any) -> list[_parts.Part]:
+    if (estimator := _frames.learned_whole(blank, fields, frame)) is not None:
+        return [_parts.Part(estimator)]
+    return _learn_records(blank, fields, _frames.records(frame))
+
+
+def _learn_records(blank: Any, fields: Fields, records: Iterable[Any]) -> list[_parts.Part]:
+    part = _parts.Part(blank.clone())
+    for record in records:
         try:
-            fields.learn(estimator, record)
+            event = fields.event(record)
+            if is_far := horizon.is_far(event.seconds):
+                if not part.n_far:
+                    part.far, part.first_far = blank.clone(), f"{record!r:.200}"
+                part.n_far += 1
+            fields.learn(part.far if is_far else part.near, event)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"{error}, in the record {record!r:.200}") from error
-    return [estimator]
-
-
-def _records(partition: Any) -> Any:
-    """A bag's items, or a frame's rows with each of pandas' missing values as `None`."""
-    if hasattr(partition, "columns"):
-        return partition.astype(object).where(partition.notna(), None).to_dict("records")
-    return partition
-
-
-def _merged(*parts: list[Any]) -> list[Any]:
-    # Dask may hand the same inputs to a second run of this task, so they must not change.
-    total = parts[0][0].clone()
-    for (part,) in parts:
-        total.merge(part)
-    return [total]
-
-
-def _bytes_held(estimator: Any) -> int:
-    """A rough size, without which the scheduler would take counts to be free to move and to keep."""
-    # Dask asks several times a task, so the large kinds are not measured entry by entry.
-    if hasattr(estimator, "n_terms"):
-        return int(200 * estimator.n_terms + 64 * getattr(estimator, "n_pairs", 0))
-    return int(estimator._raw_memory_usage)
-
-
-cast(Any, sizeof).register(Stateful, _bytes_held)
+    return [part]

@@ -1,23 +1,33 @@
 import datetime as dt
 import os
+import pickle
 import signal
+import threading
 from unittest import mock
 
 import dask
 import dask.bag as db
 import dask.dataframe as dd
+import nltk
 import pandas as pd
 import pytest
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from engine_data import assert_holds, assert_same_ranking, records, selector
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
-from streamfeat.engines.dask import _merged, learn
+from streamfeat.engines._parts import Part, _merged
+from streamfeat.engines._portable import blank
+from streamfeat.engines.dask import learn
 
 ROWS = records(600)
 MINUTE = dt.timedelta(minutes=1)
+TOKENIZERS = {
+    "nltk": lambda: nltk.RegexpTokenizer(r"\w+").tokenize,
+    "scikit-learn": lambda: CountVectorizer(stop_words="english").build_analyzer(),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -87,10 +97,10 @@ def test_counts_already_held_count_once_and_stay_as_they_are(npartitions):
 
 
 def test_a_merge_task_leaves_its_inputs_alone():
-    parts = [selector(ROWS[:200])], [selector(ROWS[200:])]
+    parts = [Part(selector(ROWS[:200]))], [Part(selector(ROWS[200:]))]
     for _ in range(2):
-        assert_holds(_merged(*parts)[0], ROWS)
-    assert_holds(parts[0][0], ROWS[:200])
+        assert_holds(_merged(*parts)[0].near, ROWS)
+    assert_holds(parts[0][0].near, ROWS[:200])
 
 
 def test_the_scheduler_is_told_how_large_the_counts_are():
@@ -157,7 +167,7 @@ def test_empty_partitions_and_an_empty_bag():
         (lambda: streamfeat.TFIDF(window=MINUTE), {}, "needs time="),
         (lambda: streamfeat.TFIDF(), {"label": "label"}, "takes no label"),
         (lambda: streamfeat.TermSelector(), {}, "label="),
-        (lambda: streamfeat.FeatureSelector(), {"label": "label"}, "discrete=True"),
+        (lambda: streamfeat.FeatureSelector(max_samples=50), {"label": "label"}, "cannot merge"),
     ],
 )
 def test_settings_are_refused_before_any_work(make, fields, message):
@@ -174,3 +184,28 @@ def test_wrong_arguments_are_named():
         learn(streamfeat.TFIDF, db.from_sequence(ROWS))
     with pytest.raises(ValueError, match="no column 'topic'"):
         learn(selector(), dd.from_pandas(pd.DataFrame(ROWS)), label="topic")
+
+
+@pytest.mark.parametrize("make", TOKENIZERS.values(), ids=TOKENIZERS)
+def test_a_tokenizer_whose_copies_differ_from_it(client, make):
+    estimator = selector(ROWS[:100], tokenizer=make())
+    with dask.config.set(scheduler=client):
+        result = learn(estimator, db.from_sequence(ROWS[100:], npartitions=5), label="label")
+    assert_holds(result, ROWS)
+    assert result.tokenizer is estimator.tokenizer
+
+
+@pytest.mark.filterwarnings("ignore:invalid escape", "ignore:pkg_resources")
+def test_jieba_which_cannot_be_pickled_travels_by_name():
+    import jieba
+
+    estimator = streamfeat.PerKey(streamfeat.TFIDF(on="text", tokenizer=jieba.lcut), by="key")
+    sent = pickle.loads(pickle.dumps(blank(estimator)))
+    with mock.patch("jieba.lcut", list):  # its dictionary takes a second to load
+        assert sent.transform_one({"text": "北京", "key": 1}).keys() == {"北", "京"}
+
+
+def test_a_function_that_cannot_travel_at_all_serves_in_this_process():
+    lock = threading.Lock()
+    result = learn(selector(preprocessor=lambda text: lock and text), db.from_sequence(ROWS), label="label")
+    assert_holds(result, ROWS)

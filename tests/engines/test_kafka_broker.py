@@ -12,7 +12,16 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    AdminClient,
+    NewTopic,
+    ResourcePatternType,
+    ResourceType,
+)
 from engine_data import assert_holds, records, selector
 
 from streamfeat.engines import kafka
@@ -64,6 +73,13 @@ class Broker:
         self.directory = directory
         self.address = self.control("start")
         self.config = {"bootstrap.servers": self.address, "enable.metrics.push": False, "log_level": 0}
+        self.secure_address = (directory / "secure-address").read_text().strip()
+        self.tls = {"security.protocol": "sasl_ssl", "ssl.ca.location": str(directory / "certificate.pem")}
+        self.plain = self.tls | {
+            "sasl.mechanism": "PLAIN",
+            "sasl.username": "worker",
+            "sasl.password": "secret",
+        }
 
     def control(self, command):
         arguments = [ROOT / ".ci" / "kafka", command, self.directory]
@@ -75,12 +91,41 @@ class Deployment:
 
     def __init__(self, broker, folder):
         self.broker, self.folder, self.topic, self.state = broker, folder, folder.name, folder / "state"
-        self.workers, self.ends = {}, [0] * 4
+        self.workers = {}
         self.admin = AdminClient(broker.config)
+        self.create_topic()
+
+    def create_topic(self):
+        self.ends = [0] * 4
         self.admin.create_topics([NewTopic(self.topic, 4)])[self.topic].result(PATIENCE)
         self.producer = Producer(
-            broker.config | {"enable.idempotence": True, "reconnect.backoff.max.ms": 500}
+            self.broker.config | {"enable.idempotence": True, "reconnect.backoff.max.ms": 500}
         )
+
+    def delete_topic(self):
+        self.admin.delete_topics([self.topic])[self.topic].result(PATIENCE)
+
+    def let_read(self, kind, allowed=True):
+        """Grant or withdraw the permission of the user "worker" to read the topic or the group."""
+        rule = (kind, self.topic, ResourcePatternType.LITERAL, "User:worker", "*", AclOperation.READ)
+        rule = (*rule, AclPermissionType.ALLOW)
+        change = self.admin.create_acls if allowed else self.admin.delete_acls
+        (done,) = change([(AclBinding if allowed else AclBindingFilter)(*rule)]).values()
+        done.result(PATIENCE)
+        self.wait(lambda: bool(self.admin.describe_acls(AclBindingFilter(*rule)).result(PATIENCE)) == allowed)
+
+    def launch_command(self, name, address=None, **config):
+        command = ["-m", "streamfeat", "worker", "terms", "--label", "label", "--checkpoint-interval", "0.2"]
+        place = ["--broker", address or self.broker.address, "--topic", self.topic, "--group", self.topic]
+        settings = [f"--config={setting}={value}" for setting, value in config.items()]
+        return self.launch(name, *command, *place, "--state", self.state, *settings)
+
+    def failure(self, name):
+        """The last line of a worker that is about to fail."""
+        assert self.workers[name].wait(PATIENCE) == 1
+        del self.workers[name]
+        assert "Traceback" not in self.log(name)
+        return self.log(name).splitlines()[-1]
 
     def send(self, values):
         for position, value in enumerate(values):
@@ -263,20 +308,10 @@ def test_a_broker_restart_between_save_and_commit(pair):
 def test_the_worker_command_reports_malformed_messages_and_goes_on(live):
     malformed = [b"{broken", None, b"\xff\xfe\xfd", b'{"text": "no label"}']
     live.send([*malformed, *ROWS[:400], *malformed])
-    command = ["-m", "streamfeat", "worker", "terms", "--text", "text", "--label", "label"]
-    place = [
-        "--broker",
-        live.broker.address,
-        "--topic",
-        live.topic,
-        "--group",
-        live.topic,
-        "--state",
-        live.state,
-    ]
-    live.launch("a", *command, *place)
+    worker = live.launch_command("a")
     live.settle()
-    live.stop("a")
+    worker.send_signal(signal.SIGHUP)
+    assert worker.wait(PATIENCE) == 0
     assert [part.n_malformed for part in kafka.progress(live.state)] == [2] * 4
     assert "first at offset 0: ValueError: the record has no field 'label'" in live.log("a")
     assert_holds(kafka.read(live.state), ROWS[:400])
@@ -304,6 +339,77 @@ def test_a_topic_or_option_that_does_not_fit_is_refused(live):
     sink.flush()
     with pytest.raises(ValueError, match=r"ends at offset 1, but .* carries on from 100"):
         live.run_here()
+
+
+@pytest.mark.parametrize("n_new", [40, 800], ids=["shorter", "longer"])
+def test_a_topic_that_is_created_anew_stops_a_running_worker(live, n_new):
+    live.send(ROWS[:400])
+    worker = live.launch_command("a")
+    live.settle()
+    worker.send_signal(signal.SIGSTOP)  # so that it sees the new topic only when that is filled
+    live.delete_topic()
+    live.create_topic()
+    live.send(ROWS[-n_new:])
+    worker.send_signal(signal.SIGCONT)
+    assert "created anew" in live.failure("a")
+    with pytest.raises(ValueError, match="created anew"):
+        live.run_here()
+    assert_holds(kafka.read(live.state), ROWS[:400])
+
+
+def test_a_worker_needs_tls_a_password_and_two_permissions_and_ends_when_it_loses_one(live, monkeypatch):
+    address, plain = live.broker.secure_address, live.broker.plain
+    with monkeypatch.context() as patch:
+        patch.setattr("streamfeat.engines.kafka._worker._TIMEOUT", 3.0)
+        with pytest.raises(PermissionError, match=r"Invalid username or password.*SASL settings"):
+            live.run_here(broker=address, config=plain | {"sasl.password": "wrong"})
+        untrusting = {name: value for name, value in plain.items() if name != "ssl.ca.location"}
+        with pytest.raises(PermissionError, match=r"certificate verify failed.*TLS settings"):
+            live.run_here(broker=address, config=untrusting)
+    with pytest.raises(PermissionError, match="needs Read on the topic"):
+        live.run_here(broker=address, config=plain)
+    live.let_read(ResourceType.TOPIC)
+    with pytest.raises(PermissionError, match="needs Read on the consumer group"):
+        live.run_here(broker=address, config=plain)
+    live.let_read(ResourceType.GROUP)
+
+    live.send(ROWS[:400])
+    live.launch_command("a", address, **plain, **{"max.poll.interval.ms": 600_000})
+    live.settle()
+    assert live.log("a") == ""
+    live.let_read(ResourceType.GROUP, allowed=False)
+    live.send(ROWS[400:404])
+    assert "needs Read on the consumer group" in live.failure("a")
+
+
+def test_a_worker_takes_its_token_from_oauth_cb(live):
+    code = """
+import base64, json, sys, time, streamfeat
+from streamfeat.engines import kafka
+broker, topic, directory, tls = sys.argv[1:]
+
+def token(_):
+    expiry = time.time() + 600
+    parts = (json.dumps(part).encode() for part in ({"alg": "none"}, {"sub": "worker", "exp": expiry}))
+    return "".join(base64.urlsafe_b64encode(part).decode().rstrip("=") + "." for part in parts), expiry
+
+config = json.loads(tls) | {"sasl.mechanism": "OAUTHBEARER", "oauth_cb": token}
+kafka.run(streamfeat.TermSelector(on="text"), broker=broker, topic=topic, directory=directory, group=topic,
+          label="label", checkpoint_interval=0.2, config=config)
+"""
+    live.let_read(ResourceType.TOPIC)
+    live.let_read(ResourceType.GROUP)
+    live.send(ROWS[:400])
+    tls = json.dumps(live.broker.tls)
+    live.launch("a", "-c", code, live.broker.secure_address, live.topic, live.state, tls)
+    live.settle()
+    live.stop("a")
+    assert_holds(kafka.read(live.state), ROWS[:400])
+
+
+def test_a_session_timeout_that_the_broker_refuses_is_not_tried_again(live):
+    with pytest.raises(ValueError, match="Invalid session timeout"):
+        live.run_here(config={"session.timeout.ms": 500, "heartbeat.interval.ms": 100})
 
 
 def test_a_silent_broker_is_named(tmp_path, monkeypatch):

@@ -1,11 +1,13 @@
 """The sink and its directory, driven as Quix drives them, without a broker."""
 
 import datetime as dt
+import decimal
 import json
 import random
 import shutil
 import subprocess
 import sys
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -184,6 +186,51 @@ def test_a_malformed_message_is_reported_and_counted_once(sink, tmp_path, caplog
     assert caplog.messages[0].startswith("mail-0: skipped 1 malformed of 101 messages, first at offset 100: ")
 
 
+@pytest.mark.parametrize("odd", [uuid.UUID(int=1), dt.date(2024, 1, 31), decimal.Decimal(1), frozenset("a")])
+@pytest.mark.parametrize("place", ["label", "token", "count", "tuple", "cell", "column"])
+def test_a_value_that_no_file_can_hold_is_malformed_and_stalls_nothing(sink, tmp_path, caplog, odd, place):
+    change = {
+        "label": {"label": odd},
+        "token": {"text": ["w1", odd]},
+        "count": {"text": {odd: 1}},
+        "tuple": {"label": ("ham", odd)},
+        "cell": {"text": odd},
+        "column": {odd: "x"},
+    }
+    worker = sink(streamfeat.FeatureSelector(discrete=True) if place in ("cell", "column") else None)
+    for offset, record in enumerate([ROWS[0], ROWS[1] | change[place], ROWS[2]]):
+        worker.add(record, None, 0, [], "mail", 0, offset)
+    worker.flush()
+    assert (kafka.read(tmp_path).n, kafka.progress(tmp_path)) == (2, [("mail", 0, 3, 1)])
+    assert f"offset 1: TypeError: cannot save {odd!r}" in caplog.text
+
+
+@pytest.mark.parametrize(("first", "flushed"), [(0, True), (90, True), (0, False)])
+def test_other_messages_at_offsets_that_were_learned_stop_the_sink(sink, tmp_path, first, flushed):
+    worker = sink()
+    deliver(worker, ROWS[:100])
+    deliver(worker, ROWS[100:110], 100, flush=flushed)
+    with pytest.raises(ValueError, match=r"offsets of mail-0 went backwards.*created anew"):
+        deliver(worker, ROWS[150:], first)
+    assert_holds(kafka.read(tmp_path), ROWS[: 110 if flushed else 100])
+
+
+def test_far_future_messages_that_come_one_by_one(sink, tmp_path):
+    worker = sink(selector(window=dt.timedelta(minutes=1)), time="time")
+    for offset in range(4):
+        deliver(worker, [ROWS[offset] | {"time": 17e9 + offset}], offset)
+    assert (kafka.read(tmp_path).n, kafka.progress(tmp_path)) == (3, [("mail", 0, 4, 1)])
+
+
+def test_a_far_future_timestamp_is_set_aside(sink, tmp_path):
+    worker = sink(selector(window=dt.timedelta(minutes=1)))
+    deliver(worker, ROWS)
+    worker.add(ROWS[0], None, 17 * 10**12, [], "mail", 0, 300)
+    worker.flush()
+    assert_holds(kafka.read(tmp_path), ROWS[-60:])
+    assert kafka.progress(tmp_path) == [("mail", 0, 301, 1)]
+
+
 def test_a_window_is_global_and_bad_times_are_malformed(sink, tmp_path):
     worker = sink(selector(window=dt.timedelta(minutes=1)), time="time")
     deliver(worker, ROWS[:260])
@@ -234,13 +281,15 @@ def test_callables_are_handed_back(sink, tmp_path):
         ({"broker": ":1"}, "HOST:PORT"),
         ({"group": ""}, "group must be a name"),
         ({"checkpoint_interval": -1}, "checkpoint_interval"),
+        ({"config": {"max.poll.interval.ms": "10m"}}, "max.poll.interval.ms must be a whole number"),
+        ({"config": {"security.protocol": "tls"}}, "^config security.protocol: .*'sasl_ssl'$"),
         ({"start": {0: -1}}, r"start\[0\]"),
     ],
 )
 def test_a_worker_refuses_bad_arguments_before_it_connects_or_writes(
     tmp_path, monkeypatch, arguments, message
 ):
-    monkeypatch.delattr("streamfeat.engines.kafka._worker._Application")
+    monkeypatch.delattr("streamfeat.engines.kafka._worker.Watch")
     usual = {"estimator": selector(), "broker": "kafka.invalid:1", "topic": "mail", "label": "label"}
     with pytest.raises(ValueError, match=message):
         kafka.run(**usual | arguments, directory=tmp_path / "state")

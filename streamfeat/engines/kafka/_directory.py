@@ -20,13 +20,17 @@ from typing import Any, NamedTuple
 from ...storage import StateError, load
 
 _VERSION = 1
-_LAYOUT, _BASE, _PARTITIONS = "layout.json", "base.sf", "partitions"
+_LAYOUT, _BASE, _PARTITIONS, _TOPICS = "layout.json", "base.sf", "partitions", "topics"
 _FOLDER = re.compile(r"(.+)-(\d+)")
 _CHECKPOINT = re.compile(r"(\d{20})-(\d+)\.sf")
 
 
 class Progress(NamedTuple):
-    """How far a partition is saved: all messages before `offset`, of which `n_malformed` were left out."""
+    """How far a partition is saved: all messages before `offset`, of which `n_malformed` were left out.
+
+    Those that were set aside for a time in the far future are among them.
+
+    """
 
     topic: str
     partition: int
@@ -98,7 +102,29 @@ def progress(directory: str | os.PathLike[str]) -> list[Progress]:
     return sorted(filter(None, (partition.newest() for partition in _partitions(Path(directory)))))
 
 
-def join(directory: Path, estimator: Any, callables: dict[str, Any], fields: dict[str, Any]) -> None:
+def any_clock(directory: Path, callables: dict[str, Any]) -> float:
+    """The event time of the starting counts or else of some partition; −inf if no clock has started."""
+    now: float = load(directory / _BASE, **callables)._now()
+    for partition in _partitions(directory):
+        if now == -math.inf and (saved := partition.load(callables)):
+            now = saved[1]._now()
+    return now
+
+
+def check_topic(directory: Path, topic: str, identity: str) -> None:
+    """Refuse a topic other than the one of that name from which the directory has learned."""
+    path = directory / _TOPICS / f"{topic}.id"
+    if not path.exists() and (directory / _LAYOUT).exists():
+        path.parent.mkdir(exist_ok=True)
+        _create_once(path, lambda draft: draft.write_text(identity + "\n", "utf-8"))
+    if path.exists() and (known := path.read_text("utf-8").strip()) != identity:
+        raise ValueError(
+            f"the topic {topic!r} was created anew, so its offsets began again: its id is {identity}, and "
+            f"{path} has {known}; use a new directory and group"
+        )
+
+
+def join(directory: Path, estimator: Any, fields: dict[str, Any]) -> None:
     """Set the directory up if this worker is the first; else check that it agrees with the first."""
     if directory.is_file():
         raise NotADirectoryError(f"{directory} is a file, and workers need a directory")
@@ -113,7 +139,7 @@ def join(directory: Path, estimator: Any, callables: dict[str, Any], fields: dic
             raise ValueError(
                 f"{directory} was started with {name}={saved.get(name)!r}, not {value!r}; use a new directory"
             )
-    base = load(directory / _BASE, **callables)
+    base = load(directory / _BASE, **estimator._callables())
     try:
         estimator.clone().merge(base.clone())
     except ValueError as error:

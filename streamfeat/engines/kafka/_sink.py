@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-import inspect
-import json
 import logging
+import math
 import os
 import threading
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from quixstreams.sinks import BaseSink
 
-from .._records import Fields
-from ._directory import Partition, Progress, join
+from ..._base import horizon
+from .._records import FAR, Event, Fields
+from ._directory import Partition, Progress, any_clock, join
+from ._messages import MALFORMED, Landmarks, Malformed, Message
 
 logger = logging.getLogger("streamfeat.engines.kafka")
-
-# What a message can make a parser or tokenizer raise. Lack of memory or disk is not the message's fault.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-
-
-class _Message(NamedTuple):
-    offset: int
-    value: Any
-    timestamp: int
 
 
 class Sink(BaseSink):
@@ -44,7 +38,8 @@ class Sink(BaseSink):
     label
         The field with the label, for an estimator that takes one.
     time
-        The field with the event time, in epoch seconds or ISO 8601. By default, the message's timestamp.
+        The field with the event time, an epoch number or text. By default, the message's timestamp.
+        A dotted name, here and in `label`, `on` and `by`, reaches into nested records.
 
     """
 
@@ -58,14 +53,14 @@ class Sink(BaseSink):
     ) -> None:
         super().__init__()
         self._fields = Fields(estimator, label, time)
-        self._blank = estimator.clone()
         self._directory = Path(directory).absolute()
-        settings = {
-            name: getattr(estimator, name, None) for name in inspect.signature(type(estimator)).parameters
-        }
-        self._callables = {name: value for name, value in settings.items() if callable(value)}
-        join(self._directory, estimator, self._callables, {"label": label, "time": time})
-        self._pending: dict[tuple[str, int], list[_Message]] = {}
+        self._callables = estimator._callables()
+        self._blank = estimator.clone()
+        join(self._directory, estimator, {"label": label, "time": time})
+        self._clock = -math.inf  # one that was found in the directory
+        self._n_far = 0  # far-future messages that came before there was one
+        self._landmarks: dict[tuple[str, int], Landmarks] = defaultdict(Landmarks)
+        self._pending: dict[tuple[str, int], list[Message]] = {}
         # Each entry equals a checkpoint on disk, and is only there to spare loading it.
         self._held: dict[tuple[str, int], tuple[Progress, Any]] = {}
         # In a rebalance Quix flushes from a thread, which it leaves running if that takes too long.
@@ -75,7 +70,7 @@ class Sink(BaseSink):
         self, value: Any, key: Any, timestamp: int, headers: Any, topic: str, partition: int, offset: int
     ) -> None:
         """Keep a message until the next checkpoint."""
-        self._pending.setdefault((topic, partition), []).append(_Message(offset, value, timestamp))
+        self._pending.setdefault((topic, partition), []).append(Message(offset, value, timestamp))
 
     def flush(self) -> None:
         """Learn the messages that no checkpoint holds yet, and save."""
@@ -95,8 +90,13 @@ class Sink(BaseSink):
         """Drop unsaved messages; Quix will deliver them again."""
         self._pending = {}
 
-    def _checkpoint(self, key: tuple[str, int], messages: list[_Message]) -> None:
+    def _checkpoint(self, key: tuple[str, int], messages: list[Message]) -> None:
         partition = Partition(self._directory, *key)
+        if (offset := self._landmarks[key].contradiction(messages, self._fields)) is not None:
+            raise ValueError(
+                f"the offsets of {partition.folder.name} went backwards, and {offset} is not the message "
+                "that it was: the topic was created anew or cut back; use a new directory and group"
+            )
         # Taken out until it is saved, so that a failure leaves no half-learned estimator behind.
         held = self._held.pop(key, None)
         reached, estimator = held or self._take_over(partition, messages[0].offset)
@@ -118,33 +118,37 @@ class Sink(BaseSink):
             )
         return reached, estimator
 
-    def _learn(self, estimator: Any, messages: list[_Message], source: str) -> int:
+    def _learn(self, estimator: Any, messages: list[Message], source: str) -> int:
         """Learn the messages that can be learned; report the others, and return their number."""
-        n_malformed, first = 0, ""
-        for offset, value, timestamp in messages:
+        malformed, far = Malformed(), []
+        events: Iterable[tuple[int, Event]] = malformed.sift(messages, self._fields)
+        in_future = horizon.is_far(estimator._now())
+        if self._fields.traits.needs_time and estimator._now() == -math.inf:
+            events = list(events)
+            in_future = self._starts_in_future([horizon.is_far(event.seconds) for _, event in events])
+        for offset, event in events:
+            if horizon.is_far(event.seconds) and not in_future:
+                far.append(offset)
+                continue
             try:
-                self._fields.learn(
-                    estimator, self._record(value), timestamp / 1000 if timestamp >= 0 else None
-                )
-            except _MALFORMED as error:
-                n_malformed += 1
-                first = first or f"offset {offset}: {type(error).__name__}: {error}"
-        if n_malformed:
-            logger.warning(
-                "%s: skipped %d malformed of %d messages, first at %.400s",
-                source,
-                n_malformed,
-                len(messages),
-                first,
-            )
-        return n_malformed
+                self._fields.learn(estimator, event)
+            except MALFORMED as error:
+                malformed.add(offset, error)
+        if malformed.first:
+            skipped = "%s: skipped %d malformed of %d messages, first at offset %d: %.400s"
+            logger.warning(skipped, source, malformed.n, len(messages), *malformed.first)
+        if far:
+            set_aside = "%s: set aside %d of %d messages for a time %s, first at offset %d"
+            logger.warning(set_aside, source, len(far), len(messages), FAR, far[0])
+        return malformed.n + len(far)
 
-    def _record(self, value: Any) -> Any:
-        record = json.loads(value) if isinstance(value, bytes) else value
-        if record is None:
-            raise ValueError("the message has no value")
-        # These could be learned but not saved, which would stall the partition for good.
-        document = record.get(self._fields.on) if isinstance(record, dict) else record
-        if isinstance(document, list) and any(token is None or token != token for token in document):
-            raise ValueError("a token is null or NaN")
-        return record
+    def _starts_in_future(self, are_far: list[bool]) -> bool:
+        """Whether a partition that has no clock yet belongs to a stream that lies wholly in the future."""
+        if not any(are_far):
+            return False
+        if self._clock == -math.inf:
+            self._clock = any_clock(self._directory, self._callables)
+        if self._clock > -math.inf:
+            return horizon.is_far(self._clock)
+        self._n_far += sum(are_far)
+        return all(are_far) and self._n_far > 1  # one message alone is no evidence

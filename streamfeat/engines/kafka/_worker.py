@@ -1,48 +1,34 @@
-"""A whole worker: a Quix application around the sink, which rejoins its group after a Kafka error."""
+"""A whole worker: a Quix application around the sink, which rejoins its group after an error that passes."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-import re
 import signal
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from time import monotonic, sleep
+from time import sleep
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException, TopicPartition
+from confluent_kafka import KafkaException
 from quixstreams import Application
 from quixstreams.checkpointing.exceptions import InvalidStoredOffset
 from quixstreams.exceptions import PartitionAssignmentError
-from quixstreams.kafka import ConnectionConfig
 from quixstreams.kafka.exceptions import BaseKafkaException
-from quixstreams.models.topics.exceptions import TopicNotFoundError
+from quixstreams.models.topics import TopicAdmin, TopicConfig, TopicManager
 
 from ..._base import checks
 from .._records import Fields
+from . import _broker
 from ._directory import Partition
 from ._sink import Sink, logger
+from ._watch import Watch
 
 _TIMEOUT = 15.0
 _MOST_PENDING = 100_000  # bounds the memory that messages take between checkpoints
-_NO_TELEMETRY = {"enable.metrics.push": False}
-# Quix gives up on these, though they only mean that the group or the broker has changed under it.
-_PASSING = (
-    KafkaException,
-    BaseKafkaException,
-    InvalidStoredOffset,
-    PartitionAssignmentError,
-    TopicNotFoundError,
-)
-
-
-class _Application(Application):
-    told_to_stop = False
-
-    def stop(self, fail: bool = False) -> None:
-        self.told_to_stop |= not fail
-        super().stop(fail)
+# Quix gives up on these, though most only mean that the group or the broker has changed under it.
+_FROM_KAFKA = (KafkaException, BaseKafkaException, InvalidStoredOffset, PartitionAssignmentError)
 
 
 def run(
@@ -58,7 +44,7 @@ def run(
     config: Mapping[str, Any] | None = None,
     start: Mapping[int, int] | None = None,
 ) -> None:
-    """Learn a topic's JSON messages until SIGINT or SIGTERM. Call it from a process's main thread.
+    """Learn a topic's JSON messages until SIGINT, SIGTERM or SIGHUP. Call it from a process's main thread.
 
     Workers with the same `group` and `directory` share the topic's partitions.
 
@@ -84,98 +70,104 @@ def run(
     ------
     ConnectionError
         If the broker does not answer at first. Later outages are waited out.
+    PermissionError
+        If the broker refuses the worker's credentials, or a permission is missing.
     ValueError
-        If the topic is missing, or its offsets or the group's show that the directory is not theirs.
+        If `config` cannot work, the topic is missing or was created anew, or its offsets or the group's show
+        that the directory is not theirs.
 
     """
     Fields(estimator, label, time)  # refuses the estimator before any wait for a broker
     interval = checks.amount("checkpoint_interval", checkpoint_interval)
-    if not (
-        isinstance(broker, str) and all(re.fullmatch(r"\s*\S+:\d+\s*", part) for part in broker.split(","))
-    ):
-        raise ValueError(f"broker must be HOST:PORT, or several joined by commas, got {broker!r}")
+    properties = _broker.properties(broker, config or {})
     if not (isinstance(group, str) and group):
         raise ValueError(f"group must be a name, got {group!r}")
     first = {
         number: checks.integer(f"start[{number!r}]", offset, 0) for number, offset in (start or {}).items()
     }
-    properties = {**_NO_TELEMETRY, **(config or {}), "bootstrap.servers": broker}
-    with tempfile.TemporaryDirectory() as unused:
-
-        def application() -> _Application:
-            return _Application(
-                ConnectionConfig.from_librdkafka_dict(properties, ignore_extras=True),
-                consumer_group=group,
-                auto_offset_reset="earliest",
-                commit_interval=interval,
-                commit_every=_MOST_PENDING,
-                consumer_extra_config=dict(properties),
-                producer_extra_config=dict(_NO_TELEMETRY),
-                state_dir=unused,  # Quix creates one even where it keeps no state
-                loglevel=None,
-                auto_create_topics=False,
-                request_timeout=_TIMEOUT,
-                broker_availability_timeout=0,
-            )
-
-        deadline = monotonic() + _TIMEOUT
-        while True:
-            try:
-                _check_offsets(application(), topic, Path(directory), first)
-                break
-            except KafkaException as error:
-                cause = error.args[0].str()
-                if error.args[0].code() == KafkaError._INVALID_ARG:
-                    raise ValueError(f"librdkafka refuses config: {cause}") from None
-                if monotonic() >= deadline:
-                    raise ConnectionError(f"cannot read {topic!r} from Kafka at {broker}: {cause}") from None
-                sleep(0.5)  # a new broker or topic refuses until it has chosen its leaders
-        sink = Sink(estimator, directory, label=label, time=time)
+    with contextlib.closing(Watch(properties, topic, Path(directory).absolute(), _TIMEOUT)) as watch:
+        watch.check_start(group, first)
+        sink = _WatchedSink(watch, estimator, directory, label=label, time=time)
         for number, offset in first.items():
             partition = Partition(Path(directory), topic, number)
             if partition.newest() is None:
                 partition.save(estimator.clone(), partition.start._replace(offset=offset))
-        while not _consume(application(), topic, sink):
-            sleep(1)
+        with tempfile.TemporaryDirectory() as unused, _ending_on_signals(watch.end), watch.meanwhile():
+            while not watch.is_over:
+                _consume(_Application(watch, properties, group, interval, unused), topic, sink)
+                if not watch.is_over:
+                    sleep(1)
 
 
-def _consume(app: _Application, topic: str, sink: Sink) -> bool:
-    """Run until told to stop, which gives true, or until an error from Kafka."""
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+class _Application(Application):
+    def __init__(
+        self, watch: Watch, properties: dict[str, Any], group: str, interval: float, state_dir: str
+    ) -> None:
+        broker = properties["bootstrap.servers"]
+        super().__init__(
+            broker,
+            consumer_group=group,
+            auto_offset_reset="earliest",
+            commit_interval=interval,
+            commit_every=_MOST_PENDING,
+            consumer_extra_config=properties,
+            producer_extra_config=_broker.without_consumer(properties),
+            topic_manager=TopicManager(_KnownTopic(broker, watch.n_partitions), group),
+            on_consumer_error=lambda *_: False,  # Quix would log a traceback before it raises
+            state_dir=state_dir,  # Quix creates one even where it keeps no state
+            loglevel=None,
+            broker_availability_timeout=0,
+        )
+        self._watch = watch
+        watch.on_end = self.stop
+
+    def stop(self, fail: bool = False) -> None:
+        if not fail:
+            self._watch.end()
+        super().stop(fail)
+
+
+class _KnownTopic(TopicAdmin):
+    """Quix would read the topic's settings, which takes a further permission, and use none of them here."""
+
+    def __init__(self, broker: str, n_partitions: int) -> None:
+        super().__init__(broker)
+        self._known = TopicConfig(num_partitions=n_partitions, replication_factor=1)
+
+    def inspect_topics(self, topic_names: list[str], timeout: float = 30) -> dict[str, TopicConfig | None]:
+        return dict.fromkeys(topic_names, self._known)
+
+
+class _WatchedSink(Sink):
+    def __init__(self, watch: Watch, *arguments: Any, **fields: Any) -> None:
+        super().__init__(*arguments, **fields)
+        self._watch = watch
+
+    def flush(self) -> None:
+        self._watch.check()  # so that no message of another topic is saved, or passed over as a replay
+        super().flush()
+
+
+def _consume(app: _Application, topic: str, sink: Sink) -> None:
+    """Run until told to stop, or until an error from Kafka."""
+    # Bytes, since a message that Quix fails to parse never reaches the sink to be counted.
+    app.dataframe(app.topic(topic, value_deserializer="bytes")).sink(sink)
     try:
-        # Bytes, since a message that Quix fails to parse never reaches the sink to be counted.
-        app.dataframe(app.topic(topic, value_deserializer="bytes")).sink(sink)
         app.run()
-    except _PASSING as error:
-        logger.warning("left the consumer group; unsaved messages will be read again: %s", error)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    return app.told_to_stop
+    except _FROM_KAFKA as error:
+        cause = error.__cause__ if isinstance(error, PartitionAssignmentError) else error
+        if isinstance(cause, KafkaException | BaseKafkaException):
+            _broker.raise_if_lasting(cause.args[0] if isinstance(cause, KafkaException) else cause.error)
+        logger.warning("left the consumer group; unsaved messages will be read again: %s", cause or error)
 
 
-def _check_offsets(app: Application, topic: str, directory: Path, start: dict[int, int]) -> None:
-    """Refuse to run where messages would be passed over unseen. Normally committed <= saved <= end."""
-    with app.get_consumer(auto_commit_enable=False) as consumer:
-        topics = consumer.list_topics(timeout=_TIMEOUT).topics
-        if topic not in topics:
-            raise ValueError(f"the broker has no topic {topic!r}; create it first")
-        numbers = topics[topic].partitions
-        if unknown := start.keys() - numbers.keys():
-            raise ValueError(f"start names partition {unknown.pop()!r}, which {topic!r} does not have")
-        # Other workers may be running, so the three are read in this order, the lowest first.
-        for committed in consumer.committed([TopicPartition(topic, number) for number in numbers], _TIMEOUT):
-            number, name = committed.partition, f"{topic}-{committed.partition}"
-            newest = Partition(directory, topic, number).newest()
-            saved = newest.offset if newest else start.get(number, 0)
-            earliest, end = consumer.get_watermark_offsets(committed, timeout=_TIMEOUT)
-            if committed.offset > max(saved, earliest):
-                raise ValueError(
-                    f"group {app.config.consumer_group!r} has read {name} up to offset {committed.offset}, "
-                    f"but {directory} holds it only up to {saved}; use a new group to read what is missing"
-                )
-            if saved > end:
-                raise ValueError(
-                    f"{name} ends at offset {end}, but {directory} carries on from {saved}; "
-                    "if the topic was created anew, use a new directory"
-                )
+@contextlib.contextmanager
+def _ending_on_signals(end: Callable[[], None]) -> Iterator[None]:
+    """Quix takes over SIGINT and SIGTERM as it runs, and never hands them back."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # not under nohup
+        numbers.append(signal.SIGHUP)
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: end()))
+        yield

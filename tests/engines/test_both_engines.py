@@ -1,0 +1,111 @@
+"""Records as they come, through a Dask bag, a Dask dataframe and the Kafka sink alike."""
+
+import datetime as dt
+import json
+import warnings
+
+import dask
+import dask.bag as db
+import dask.dataframe as dd
+import pandas as pd
+import pytest
+from engine_data import assert_holds, records, selector
+
+import streamfeat
+from streamfeat.engines import kafka
+from streamfeat.engines.dask import learn
+
+MINUTE = dt.timedelta(minutes=1)
+START, FAR = 1_700_000_000, 17_000_000_000
+ROWS = [row | {"time": START + row["time"]} for row in records(150)]
+
+
+@pytest.fixture(params=["bag", "dataframe", "kafka"])
+def spread(request, tmp_path, caplog):
+    """Learns lists of records as partitions. What the engine reported is then in `spread.said`."""
+
+    def on_dask(estimator, partitions, **fields):
+        if request.param == "bag":
+            collection = db.concat([db.from_sequence(part, npartitions=1) for part in partitions])
+        else:
+            collection = dd.from_map(pd.DataFrame, partitions, enforce_metadata=False)
+        with dask.config.set(scheduler="synchronous"), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = learn(estimator, collection, **fields)
+        on_dask.said = " ".join(str(one.message) for one in caught if one.category is UserWarning)
+        return result
+
+    def on_kafka(estimator, partitions, **fields):
+        for number, part in enumerate(partitions):
+            for first in (0, 20):  # a second worker takes over from the first one's checkpoint
+                sink = kafka.Sink(estimator, tmp_path, **fields)
+                for offset, record in enumerate(part[: 20 if first == 0 else None]):
+                    sink.add(json.dumps(record).encode(), None, 0, [], "mail", number, offset)
+                sink.flush()
+        on_kafka.said = " ".join(caplog.messages)
+        return kafka.read(tmp_path)
+
+    return on_kafka if request.param == "kafka" else on_dask
+
+
+def dealt(rows):
+    return [rows[number::3] for number in range(3)]
+
+
+@pytest.mark.parametrize("form", [int, float, str], ids=lambda form: form.__name__)
+def test_times_in_epoch_milliseconds(spread, form):
+    rows = [row | {"time": form(1000 * row["time"])} for row in ROWS]
+    result = spread(selector(window=MINUTE), dealt(rows), label="label", time="time")
+    assert_holds(result, ROWS[-60:])
+    assert result._now() == ROWS[-1]["time"]
+
+
+def test_dotted_names_reach_into_records(spread):
+    rows = [
+        {"log": {"text": row["text"], "at": {"s": row["time"]}}, "a.kind": row["label"], "a": {"kind": "no"}}
+        for row in ROWS
+    ]
+    result = spread(
+        streamfeat.TermSelector(on="log.text", window=MINUTE), dealt(rows), label="a.kind", time="log.at.s"
+    )
+    assert result.on == "log.text"
+    assert_holds(result, ROWS[-60:])
+
+
+def test_a_nested_table_is_flattened_without_its_label(spread):
+    rows = [{"client": {"os": row["text"][:2], "kind": row["label"]}, "one": "x"} for row in ROWS]
+    result = spread(streamfeat.FeatureSelector(discrete=True), dealt(rows), label="client.kind")
+    assert (dict(result.top_k()).keys(), result.n) == ({"client.os", "one"}, len(ROWS))
+
+
+STRAY = ROWS[0] | {"time": FAR}
+
+
+@pytest.mark.parametrize(
+    ("partitions", "n_far"),
+    [
+        ([[*ROWS[:70], STRAY, *ROWS[70:]]], 1),
+        ([[STRAY, STRAY, *ROWS]], 2),
+        ([[STRAY], ROWS], 1),
+        ([ROWS, [STRAY] * 3], 3),
+    ],
+    ids=["amid", "first", "alone", "a partition"],
+)
+def test_a_far_future_time_is_set_aside_and_reported(spread, partitions, n_far):
+    assert_holds(spread(selector(window=MINUTE), partitions, label="label", time="time"), ROWS[-60:])
+    assert f"set aside {n_far} of" in spread.said and "more than a day" in spread.said
+
+
+def test_a_far_future_time_fades_no_earlier_counts(spread):
+    result = spread(selector(ROWS, half_life=MINUTE), [[STRAY] * 2], label="label", time="time")
+    assert result.n == pytest.approx(sum(2 ** (-age / 60) for age in range(len(ROWS))))
+    assert "set aside 2 of" in spread.said
+
+
+@pytest.mark.parametrize("held", [0, 100])
+def test_a_stream_that_lies_wholly_in_the_future_is_learned(spread, held):
+    rows = [row | {"time": row["time"] + FAR} for row in ROWS]
+    partitions = [rows[held:-1], rows[-1:]]
+    result = spread(selector(rows[:held], window=MINUTE), partitions, label="label", time="time")
+    assert_holds(result, rows[-60:])
+    assert spread.said == ""
