@@ -5,11 +5,11 @@ from cli_support import LABELLED, LINES, ROWS, json_lines, run, saved, scores, t
 
 import streamfeat
 from streamfeat.cli._input import documents as _documents
-from streamfeat.cli._run import parallel
+from streamfeat.cli._run import parallel, rounds
 
 
 def test_jobs_equal_one_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel, "_CHARACTERS", 500)
+    monkeypatch.setattr(rounds, "_CHARACTERS", 500)
     flags = (
         "terms",
         saved(tmp_path / "a.jsonl", b"".join(LINES)),
@@ -74,9 +74,10 @@ TOO_WIDE = json_lines({"text": " ".join(f"w{i}" for i in range(15_001))})
 def test_a_cluster_gives_the_same_output_messages_and_state(
     arguments, last, scheduler, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(parallel, "_CHARACTERS", 1000)
+    monkeypatch.setattr(rounds, "_CHARACTERS", 1000)
     stdin = b"".join(LINES) + last
-    alone = run(*arguments.split(), "--state", tmp_path / "a", stdin=stdin)
+    alone = run(*arguments.split(), "--state", tmp_path / "b", stdin=stdin)
+    (tmp_path / "b").rename(tmp_path / "a")
     assert run(*arguments.split(), "--state", tmp_path / "b", "--scheduler", scheduler, stdin=stdin) == alone
     assert scores("show", tmp_path / "b") == pytest.approx(scores("show", tmp_path / "a"))
     assert streamfeat.load(tmp_path / "b").n >= 60

@@ -6,7 +6,7 @@ import argparse
 import logging
 import sys
 
-from .._messages import Failure, note, require
+from .._messages import Failure, in_options, note, require
 from . import estimators
 
 
@@ -16,7 +16,6 @@ class _Notes(logging.Handler):
 
 
 def run(options: argparse.Namespace) -> int:
-    on = None if options.kind == "columns" else options.text or "text"
     estimator = estimators.build(options)
     estimators.check_mergeable(estimator, "a worker")
     require("quixstreams", "kafka", "a worker")
@@ -30,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
         note(f"running until Ctrl-C; see the ranking with: streamfeat show {options.state}")
     try:
         kafka.run(
-            estimators.reading(estimator, on),
+            estimators.reading(estimator, options.text or "text"),
             broker=options.broker,
             topic=options.topic,
             directory=options.state,
@@ -41,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
             config=dict(options.config or ()),
         )
     except (ValueError, TypeError) as error:
-        raise Failure(str(error)) from None
+        raise Failure(in_options(error)) from None
     finally:
         logging.root.removeHandler(handler)
     return 0

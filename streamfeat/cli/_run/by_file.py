@@ -10,12 +10,12 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._input.documents import Documents
+from ..._base import horizon
+from .._input.documents import Documents, Habits
 from .._input.source import Source
 from .._input.tally import Tally
 from .._messages import Failure
 from .._view.board import Board
-from .._view.pictures import History
 from .interrupts import Interrupts
 from .learner import Learner
 
@@ -23,27 +23,33 @@ from .learner import Learner
 class _Part(NamedTuple):
     estimator: Any
     tally: Tally
-    time_unit: tuple[float, int] | None
+    habits: Habits
     notes: str
 
 
-def suits(options: argparse.Namespace, sources: list[Source]) -> bool:
+def suits(options: argparse.Namespace, learner: Learner, sources: list[Source]) -> bool:
     """A remote cluster may not see the files, and how a table's cells are read depends on earlier rows."""
     are_files = len(sources) > 1 and all(source.size is not None for source in sources)
-    return bool(options.jobs) and are_files and options.kind != "columns"
+    board = learner.board
+    return (
+        bool(options.jobs) and are_files and board.traits.takes == "text" and not horizon.is_far(board.time)
+    )
 
 
 def learn(
     client: Any, options: argparse.Namespace, learner: Learner, documents: Documents, interrupts: Interrupts
-) -> None:
-    estimator = learner.board.estimator
-    for source, part in interrupts.guard(_parts(client, options, estimator.clone(), documents.sources)):
-        if part is not None and _merged(part, estimator, documents):
+) -> list[Source]:
+    """Returns the files that are left: only in order do far-future times show whether they are strays."""
+    board, sources = learner.board, documents.sources
+    for source, part in interrupts.guard(_parts(client, options, board.estimator.clone(), sources)):
+        if horizon.is_far(board.time if part is None else max(board.time, part.estimator._now())):
+            return sources[sources.index(source) :]
+        if part is not None and _merged(part, learner, documents):
             sys.stderr.write(part.notes)
-            learner.tally.add(part.tally)
             source.skip()
         else:  # read here, the file gives the error or the counts that one process would
-            learner.learn(interrupts.guard(documents.of(source)))
+            learner.learn(learner.screened(interrupts.guard(documents.of(source))))
+    return []
 
 
 def _parts(
@@ -64,19 +70,21 @@ def _learn_file(options: argparse.Namespace, blank: Any, size: int | None) -> _P
     with contextlib.redirect_stderr(io.StringIO()) as notes, contextlib.suppress(Failure):
         documents = Documents(options, board.estimator)
         if documents.sources[0].size == size:  # a name such as /dev/stdin means another file here
-            Learner(board, documents.tally, History(board, False)).learn(documents)
-            return _Part(board.estimator, documents.tally, documents.times.unit, notes.getvalue())
+            learner = Learner(board, documents.tally)
+            learner.learn(learner.screened(documents if learner.needs_events else documents.batches()))
+            return _Part(board.estimator, documents.tally, documents.habits(), notes.getvalue())
     return None
 
 
-def _merged(part: _Part, estimator: Any, documents: Documents) -> bool:
-    """Add the part, unless earlier files would have made its labels or times read otherwise."""
-    documents.times.unit = unit = documents.times.unit or part.time_unit
-    labels = getattr(part.estimator, "labels", ())
-    if part.time_unit not in (None, unit) or any(documents.labels.read(label) != label for label in labels):
+def _merged(part: _Part, learner: Learner, documents: Documents) -> bool:
+    """Add the part, unless earlier files would have made its labels, keys or times read otherwise."""
+    if not documents.adopt(part.habits):
         return False
-    try:
-        estimator.merge(part.estimator)
-    except ValueError:  # too many labels
-        return False
+    with learner.board.lock:
+        try:
+            learner.board.estimator.merge(part.estimator)
+        except ValueError:  # too many labels
+            return False
+        learner.tally.add(part.tally)
+        learner.count(0)
     return True
