@@ -14,11 +14,12 @@ from ._base.forgetting import Time
 from ._base.state_checks import require
 from ._base.stateful import State, Stateful
 from ._base.traits import Traits
+from ._kernels.columns import Columns
 from ._kernels.document import is_missing
 from ._kernels.kept import Kept
 from ._text import options
-from ._text.estimator import TextReader
 from ._text.options import TextOptions
+from ._text.transformer import TextReader
 from .ranking import Ranking
 
 __all__ = ["FrozenColumns", "FrozenTerms"]
@@ -83,6 +84,9 @@ class FrozenTerms(_Frozen, TextReader):
     @property
     def _mutable_attributes(self) -> set[str]:
         return {"on"}
+
+    def _matrix_columns(self) -> Columns:
+        return Columns(self.terms)
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """The document's terms that are among `terms`, with their counts."""

@@ -9,15 +9,15 @@ from ._base.forgetting import Duration
 from ._base.traits import Traits
 from ._kernels.hashing import HashingStream
 from ._text import options
-from ._text.estimator import UnlabelledEstimator
 from ._text.options import TextOptions
+from ._text.weighting import Weights
 from .ranking import Ranking
 
 __all__ = ["HashingTFIDF"]
 
 
 @options.takes(options.ALL)
-class HashingTFIDF(UnlabelledEstimator[HashingStream]):
+class HashingTFIDF(Weights[HashingStream]):
     """TF-IDF by hash bucket, with a document count and a name for each bucket in use.
 
     It equals scikit-learn's `HashingVectorizer(alternate_sign=False, norm=None)` followed by
@@ -74,6 +74,9 @@ class HashingTFIDF(UnlabelledEstimator[HashingStream]):
     def _configure(self) -> None:
         super()._configure()
         self._stream.configure(normalize=self.normalize)
+
+    def _matrix_columns(self) -> range:
+        return range(self.n_features)
 
     @property
     def n_terms(self) -> int:

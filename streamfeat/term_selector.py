@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self, Unpack
 
@@ -162,9 +162,24 @@ class TermSelector(
         """Count a document with the label `y`. One whose label is `None` or NaN is skipped."""
         (self._diverse or self._stream).learn(x, y, w, t)
 
-    def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
-        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        batches.learn_each((self._diverse or self._stream).learn, self._rows(X), y, w=w, t=t)
+    def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None, n_jobs: int | None = 1) -> None:  # type: ignore[override]
+        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned.
+
+        `n_jobs` threads read the text, or with -1 one a core. The result is the same for any number.
+
+        """
+        self._learn_many(X, y, w, t, n_jobs)
+
+    @property
+    def _learner(self) -> batches.Learn | None:
+        return None if self._diverse is None else self._diverse.learn
+
+    def _chosen(self) -> Ranking:
+        k = checks.cut(self.k, 0)
+        return self._ranking(k, k) if self._diverse is None else self._diverse.top(k)
+
+    def _kept_terms(self) -> Sequence[Any] | None:
+        return None if self._stream.n_labels < 2 else self._matrix_columns()
 
     transform_many = TextEstimator.transform_many
 

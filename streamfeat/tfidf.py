@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Any, Unpack
+from typing import Unpack
 
 from ._base import checks, forgetting
-from ._base.errors import SettingError
 from ._base.forgetting import Duration
 from ._base.traits import Traits
 from ._kernels.tfidf import TfidfStream
 from ._text import options
-from ._text.estimator import UnlabelledEstimator, df_filter
 from ._text.options import TextOptions
+from ._text.weighting import TermWeights
 from .ranking import Ranking
 
 __all__ = ["TFIDF"]
 
 
 @options.takes(options.ALL)
-class TFIDF(UnlabelledEstimator[TfidfStream]):
+class TFIDF(TermWeights[TfidfStream]):
     """TF-IDF weights that equal scikit-learn's `TfidfVectorizer` over the documents seen so far.
 
     Parameters
@@ -70,11 +68,7 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
         self.normalize = checks.flag("normalize", normalize)
         self.idf_formula = checks.choice("idf_formula", idf_formula, "smooth", "plain")
         self.sublinear_tf = checks.flag("sublinear_tf", sublinear_tf)
-        self.min_df = checks.count_or_share("min_df", min_df)
-        self.max_df = checks.count_or_share("max_df", max_df)
-        if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
-            raise SettingError("{min_df}={!r} is above {max_df}={!r}, so no term could pass", min_df, max_df)
-        self.k = None if k is None else checks.integer("k", k, 1)
+        self._take_filters(min_df, max_df, k)
         memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
         self._begin(TfidfStream, text, memory, cap=memory["max_terms"] or 0)
 
@@ -92,26 +86,8 @@ class TFIDF(UnlabelledEstimator[TfidfStream]):
             normalize=self.normalize,
             plain=self.idf_formula == "plain",
             sublinear=self.sublinear_tf,
-            k=checks.cut(self.k, 0),
-            **df_filter("min", self.min_df),
-            **df_filter("max", self.max_df),
+            **self._filters(),
         )
-
-    def df(self, term: Hashable) -> float:
-        """The weight of the documents that hold `term`."""
-        return self._stream.frequencies(term)[0]
-
-    def idf(self, term: Hashable) -> float:
-        """The inverse document frequency. The plain one is infinite for an unseen term."""
-        return self._stream.frequencies(term)[1]
-
-    def transform_one(self, x: Any) -> dict[Any, float]:
-        """Each term's count times its IDF, in time proportional to the document's length."""
-        return self._stream.transform(x, True)
-
-    def keywords(self, x: Any, k: int | None = None) -> Ranking:
-        """One document's terms by TF-IDF, whether or not they are in the stream's top k."""
-        return Ranking._of(self._stream.transform(x, False), checks.cut(k, self.k))
 
     def top_k(self, k: int | None = None) -> Ranking:
         """The terms with the highest mean TF-IDF: (total count / N) × ln(N / df).

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
-from typing import Any
+import numbers
+import os
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sized
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .errors import Worded
+from .errors import SettingError, SettingTypeError, Worded
 
 Row = dict[Any, Any]
+Learn = Callable[[Any, Any, Any, Any], None]
+
+_MAX_THREADS = 64  # each reads ahead, so memory grows with them
 
 
 def native(data: Any) -> Any:
@@ -78,43 +83,112 @@ def _values(series: Any) -> list[Any]:
     if series.implementation.is_pandas_like():
         for position in np.flatnonzero(series.to_native().isna()):
             values[position] = None
+    if _is_map(series):  # Arrow hands over a map as a list of pairs, which would pass for tokens
+        return [None if pairs is None else dict(pairs) for pairs in values]
     return values
 
 
-def learn_each(
-    learn: Callable[[Any, Any, Any, Any], None], documents: Iterable[Any], y: Any = ..., *, w: Any, t: Any
-) -> None:
+def _is_map(series: Any) -> bool:
+    inner = series.to_native()
+    kind = inner.type if series.implementation.is_pyarrow() else getattr(inner.dtype, "pyarrow_dtype", None)
+    return type(kind).__name__ == "MapType"
+
+
+def arrow_strings(X: Any, on: Hashable | None) -> Any:
+    """The documents of a batch as a column that Arrow's interface can hand over in place; else `None`."""
+    series = native(X)
+    if series is None or hasattr(series, "columns") != (on is not None):
+        return None
+    if on is not None:
+        if on not in series.columns:
+            return None
+        series = series.get_column(on)
+    inner = series.to_native()
+    if series.implementation.is_pandas_like():
+        if getattr(inner.dtype, "storage", None) != "pyarrow":
+            return None
+        series = native(inner := inner.array.__arrow_array__())
+    import narwhals.stable.v2 as nw
+
+    return inner if series.dtype == nw.String and hasattr(inner, "__arrow_c_stream__") else None
+
+
+def n_threads(n_jobs: Any) -> int:
+    """As in scikit-learn, `None` is 1, −1 is a thread for each core, and −2 one fewer."""
+    if n_jobs is None:
+        return 1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, numbers.Integral):
+        raise SettingTypeError("{n_jobs} must be a whole number, got {!r}", n_jobs)
+    if n_jobs == 0:
+        raise SettingError("{n_jobs} must be a number of threads, or -1 for one a core; got 0")
+    count = int(n_jobs)
+    return min(count, _MAX_THREADS) if count > 0 else max(1, (os.cpu_count() or 1) + 1 + count)
+
+
+class Companions(NamedTuple):
+    """What comes with the rows of a batch: each a list with a value a row, or one value for all."""
+
+    y: Any
+    w: Any
+    t: Any
+
+    @classmethod
+    def of(cls, y: Any, w: Any, t: Any) -> Companions:
+        """`y` is `...` where there are no labels."""
+        w, t = (
+            list(column(name, data)) if isinstance(data, Iterable) else data
+            for name, data in (("w", 1.0 if w is None else w), ("t", t))
+        )
+        return cls(y if y is ... else list(column("y", y)), w, t)
+
+    @property
+    def vary(self) -> bool:
+        return any(isinstance(values, list) for values in self)
+
+    def check_length(self, n_rows: int) -> None:
+        for name, values in zip(self._fields, self, strict=True):
+            if isinstance(values, list) and len(values) != n_rows:
+                raise ValueError(f"X has {n_rows} rows but {name} has {len(values)}")
+
+    def learn(self, learn: Learn, documents: Iterable[Any], start: int = 0) -> None:
+        """Call `learn(x, y, w, t)` for each of the rows from `start` on."""
+        columns = (
+            map(values.__getitem__, range(start, len(values)))
+            if isinstance(values, list)
+            else itertools.repeat(values)
+            for values in self
+        )
+        for position, row in enumerate(zip(documents, *columns, strict=False), start):
+            try:
+                learn(*row)
+            except Exception as error:
+                locate(error, position)
+                raise
+
+
+def learn_each(learn: Learn, documents: Iterable[Any], y: Any = ..., *, w: Any, t: Any) -> None:
     """Call `learn(x, y, w, t)` for each row. `y` may be left out; `w` and `t` may be one value for all."""
-    columns: dict[str, Iterable[Any]] = {}
-    for name, data in (("y", y), ("w", 1.0 if w is None else w), ("t", t)):
-        if data is ... or (name != "y" and not isinstance(data, Iterable)):
-            columns[name] = itertools.repeat(data)
-            continue
-        # Lengths are compared before anything is learned, so iterators are read out first.
+    companions = Companions.of(y, w, t)
+    if companions.vary:  # lengths are compared before anything is learned, so an iterator is read out first
         documents = documents if isinstance(documents, Sized) else list(documents)
-        values = columns[name] = list(column(name, data))
-        if len(values) != len(documents):
-            raise ValueError(f"X has {len(documents)} rows but {name} has {len(values)}")
-    for position, row in enumerate(zip(documents, *columns.values(), strict=False)):
-        try:
-            learn(*row)
-        except Exception as error:
-            _locate(error, position)
-            raise
+        companions.check_length(len(documents))
+    companions.learn(learn, documents)
 
 
-def transform_each(transform: Callable[[Any], Row], documents: Iterable[Any]) -> list[Row]:
+def transform_each(transform: Callable[[Any], Row], documents: Iterable[Any], start: int = 0) -> list[Row]:
     results: list[Row] = []
     for x in documents:
         try:
             results.append(transform(x))
         except Exception as error:
-            _locate(error, len(results))
+            locate(error, start + len(results))
             raise
     return results
 
 
-def _locate(error: Exception, position: int) -> None:
+def locate(error: Exception, position: int) -> None:
+    """Say at which row an error came, in its message and as its attribute `row`."""
+    vars(error)["row"] = position
     if isinstance(error, Worded):
         error.prefix(f"row {position}: ")
     elif type(error) in (TypeError, ValueError) and len(error.args) == 1:
@@ -123,7 +197,7 @@ def _locate(error: Exception, position: int) -> None:
         error.add_note(f"at row {position}")
 
 
-def sparse_matrix(results: list[Row], positions: Mapping[Any, int]) -> Any:
+def sparse_matrix(results: list[Row], positions: Mapping[Any, int], width: int | None = None) -> Any:
     """A CSR matrix with each feature in its position; features without one are left out."""
     from scipy import sparse
 
@@ -135,20 +209,25 @@ def sparse_matrix(results: list[Row], positions: Mapping[Any, int]) -> Any:
                 data.append(value)
         starts.append(len(data))
     parts = (np.array(data, float), np.array(indices, np.int32), np.array(starts))
-    return sparse.csr_matrix(parts, shape=(len(results), len(positions)))
+    return sparse.csr_matrix(parts, shape=(len(results), len(positions) if width is None else width))
 
 
 def shaped_like(X: Any, results: list[Row], filler: str) -> Any:
-    """`results` as a frame of the library that `X` is from, as river's vectorizers give; else as they are.
+    """`results` as a frame of the library that `X` is from, as river's vectorizers give; else as they are."""
+    if native(X) is None:
+        return results
+    features = {feature: i for i, feature in enumerate(dict.fromkeys(itertools.chain.from_iterable(results)))}
+    return frame_like(X, sparse_matrix(results, features), features, filler)
 
-    River's models fail on a frame without columns, so where no row has a feature, `filler` is one of zeros.
+
+def frame_like(X: Any, matrix: Any, features: Collection[Any], filler: str) -> Any:
+    """A sparse matrix as a frame of the library that `X` is from.
+
+    River's models fail on a frame without columns, so where there is no feature, `filler` is one of zeros.
 
     """
-    like = native(X)
-    if like is None:
-        return results
     from river.utils import dataframe
 
-    features = dict.fromkeys(itertools.chain.from_iterable(results)) or {filler: None}
-    matrix = sparse_matrix(results, {feature: position for position, feature in enumerate(features)})
-    return dataframe.sparse_to_native_frame(matrix, columns=features, like=like)
+    if not features:
+        matrix.resize(matrix.shape[0], 1)
+    return dataframe.sparse_to_native_frame(matrix, columns=features or [filler], like=native(X))

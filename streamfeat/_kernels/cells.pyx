@@ -6,7 +6,7 @@ from cpython.mem cimport PyMem_Free
 
 from .chains cimport Chains
 from .document cimport Document
-from .table cimport Record, new_record
+from .table cimport Record, Rows, new_record
 
 cdef size_t MAX_CELLS = 64_000_000  # of one document
 
@@ -15,7 +15,7 @@ cdef size_t MAX_CELLS = 64_000_000  # of one document
 cdef class CellTable(Table):
     def __cinit__(self, *, size_t cap, bint multilabel=False, **settings):
         self.terms.cap, self.terms.watched, self.pairs.chains = cap, True, Chains()
-        self.multilabel = multilabel
+        self.multilabel, self.in_bulk = multilabel, not multilabel
 
     cdef Record* intern(self, Document document, Document labels) except NULL:
         """The record's pairs are the document's cells, a label at a time."""
@@ -39,6 +39,14 @@ cdef class CellTable(Table):
             PyMem_Free(record)
             raise
         return record
+
+    cdef int pair_up(self, Rows* rows) except -1 nogil:
+        cdef size_t i, row
+        for row in range(rows.size):
+            for i in range(rows.starts[row], rows.starts[row + 1]):
+                rows.pairs.ids[i] = rows.labels.ids[row]
+        rows.pairs.size, rows.pairs.first = rows.terms.size, NULL
+        return self.pairs.intern(rows.terms.ids, rows.pairs.ids, 1, rows.pairs.size, rows.pairs.ids)
 
     cdef bint trim(self, const Record* record) noexcept:
         cdef size_t since = self.terms.n_free

@@ -22,12 +22,12 @@ cdef inline void accumulate(double* high, double* low, double x) noexcept nogil:
     low[0] = error - (high[0] - total)
 
 
-cdef inline double rest(double whole, double part) noexcept:
+cdef inline double rest(double whole, double part) noexcept nogil:
     """whole − part, where a difference that is only rounding is 0."""
     return whole - part if whole - part > 1e-14 * whole else 0
 
 
-cdef inline double log_one_plus(double x) noexcept:
+cdef inline double log_one_plus(double x) noexcept nogil:
     """ln(1 + x), as accurate for small x as libm's log1p and faster."""
     cdef double rounded = 1 + x
     return log(rounded) + (x - (rounded - 1) if x < 1 else 0)

@@ -11,6 +11,7 @@ from cpython.mem cimport PyMem_Free
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcmp
 
+from .bags cimport Bags
 from .chains cimport Chains, first_member
 from .counts cimport Part
 from .document cimport OBJECT, Document, Token
@@ -46,7 +47,14 @@ cdef uint32_t bucket_of(const unsigned char* text, size_t length, uint32_t n_buc
 
 
 cdef Document bucketed(Document document, uint32_t n_buckets):
-    """A token without text for each bucket that the document falls in. Its hash is the bucket's number."""
+    """A token for each bucket that the document falls in."""
+    cdef Document buckets = buckets_of(document, n_buckets)
+    buckets.tally()
+    return buckets
+
+
+cdef Document buckets_of(Document document, uint32_t n_buckets):
+    """For each token one without text, whose hash is the number of its bucket."""
     cdef Document buckets = Document.__new__(Document)
     cdef const Token* token
     cdef size_t i
@@ -60,7 +68,6 @@ cdef Document bucketed(Document document, uint32_t n_buckets):
             0, 0, bucket_of(document.text + token.start, token.length, n_buckets), NONE, token.count
         )
     buckets.size = document.size
-    buckets.tally()
     return buckets
 
 
@@ -189,6 +196,11 @@ cdef class HashingStream(TfidfStream):
 
     cdef Document entries(self, Document document):
         return bucketed(document, self.n_buckets)
+
+    cdef int regroup(self, Bags bags) except -1:
+        bags.rename(buckets_of(bags.terms, self.n_buckets))
+        bags.hashed = True
+        return 0
 
     cdef int locate(self, Document entries) except -1:
         cdef size_t i

@@ -8,6 +8,7 @@ def word_set(words: Iterable[str]) -> Vocabulary: ...
 class Reader:
     on: Hashable | None
     built_in: Final[bool]
+    expansion: Final[int]
     def __init__(
         self,
         *,

@@ -52,6 +52,11 @@ cdef class Reader:
         self.breaks = breaks and self.tokenizer is None
         self.shortest, self.longest = shortest, longest
 
+    @property
+    def expansion(self):
+        """Roughly how many times more terms a text has than words."""
+        return min(self.longest - self.shortest + 1, <size_t>8) * (4 if self.characters else 1)
+
     def terms(self, x):
         cdef Document document = self.read(x)
         cdef list terms = []
@@ -61,6 +66,8 @@ cdef class Reader:
 
     cdef Document read(self, x):
         on = self.on
+        if type(x) is Document:  # a row of a batch, which has been read already
+            return x
         return self.read_document(x if on is None or x is None else field(x, on))
 
     cdef Document read_document(self, x):

@@ -20,11 +20,19 @@ cdef struct Record:  # what one document adds to a table; one allocation, with t
     size_t n_bytes  # of the whole allocation
 
 
+cdef struct Rows:  # what many documents of one weight add to a table, each with a mass of 1
+    size_t size  # in documents
+    const uint32_t* starts  # where each one's terms begin, and behind them where the last one's end
+    Part terms, labels  # the terms' `second` are their counts; a label a document, or none at all
+    Part pairs  # empty, with room for an id a term or a document, and for a `first` a document
+
+
 cdef class Table:
     cdef Vocabulary terms, labels
-    cdef Pairs pairs
+    cdef Pairs pairs  # their meaning is the subclass's
     cdef Pairs totals  # one entry: `count` is the documents' weight and `second` their mass
-    cdef tuple parts
+    cdef tuple parts  # all four
+    cdef bint in_bulk  # whether it can take documents as Rows, through `pair_up`
     cdef bint multilabel  # whether a document has any number of labels
     cdef Counts ranked  # `terms` or `pairs`
     cdef Vocabulary lefts, rights  # what a pair's two ids refer to; None for plain numbers
@@ -34,6 +42,7 @@ cdef class Table:
     cdef int arrange(self, Document document) except -1
     cdef Record* record(self, Document document) except NULL
     cdef double repeat(self, const Record* record, size_t i) noexcept
+    cdef int pair_up(self, Rows* rows) except -1 nogil
     cdef int connect(self, const Part* terms, const Part* pairs) except -1
     cdef bint trim(self, const Record* record) noexcept
     cdef void fade(self, double floor) noexcept
@@ -54,7 +63,7 @@ cdef Record* new_record(
 ) except NULL
 
 
-cdef inline double weight_of(Table table) noexcept:
+cdef inline double weight_of(Table table) noexcept nogil:
     return table.totals.count.values[0]
 
 

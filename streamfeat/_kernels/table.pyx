@@ -44,6 +44,10 @@ cdef class Table:
         """The count that the token of the record's i-th term must have, to be learned as it was."""
         return 1
 
+    cdef int pair_up(self, Rows* rows) except -1 nogil:
+        """Claim ids for the pairs that `record` would give each of the rows."""
+        return 0
+
     cdef int connect(self, const Part* terms, const Part* pairs) except -1:
         """Finish claiming a snapshot's entries."""
         return 0

@@ -1,47 +1,34 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""TF-IDF. An entry's `count` is its document frequency and `second` its total number of occurrences."""
+"""TF-IDF: the ranking by its mean, and the weights of one document or of many."""
 
 cimport cython
 from libc.math cimport INFINITY, log, sqrt
 from libc.stdint cimport uint32_t
 
+from .columns cimport place, sorted_columns
 from .counts cimport Counts, lasting
-from .document cimport Token, single
+from .document cimport OBJECT, Token, single
 from .formulas cimport log_one_plus, rest
 from .memory cimport NONE
-from .table cimport Record, Table, filter_at, new_record, weight_of
+from .spans cimport UTF8, Span
+from .table cimport weight_of
+from .term_table cimport TermTable, sum_of
 from .topk cimport Index, Scorer
+from .vocabulary cimport Term, text_of
 
 
-@cython.final
-cdef class TermTable(Table):
-    def __cinit__(self, *, size_t cap, **settings):
-        self.terms.has_second, self.terms.cap = True, cap
-
-    cdef Record* record(self, Document document) except NULL:
-        cdef size_t i
-        self.terms.intern(document)
-        cdef Record* record = new_record(document, 2, 0, 0)
-        for i in range(document.size):
-            record.terms.second[i] = document.tokens[i].count
-        return record
-
-    cdef double repeat(self, const Record* record, size_t i) noexcept:
-        return record.terms.second[i]
+cdef struct Limits:
+    double least, most  # the dfs that pass the filters, in the table's unit
 
 
-cdef inline double plain_idf(double df, double n) noexcept:
+cdef inline double plain_idf(double df, double n) noexcept nogil:
     """ln(N / df)."""
     return log_one_plus(rest(n, df) / df) if df > 0 else INFINITY
 
 
-cdef inline double smooth_idf(double df, double n, double one) noexcept:
+cdef inline double smooth_idf(double df, double n, double one) noexcept nogil:
     """ln((N + 1) / (df + 1)) + 1, where one document counts `one`."""
     return log((n + one) / (df + one)) + 1
-
-
-cdef inline double most_df(Table table, double count, double share) noexcept:
-    return INFINITY if share >= 1 else filter_at(table, count, share, 1)
 
 
 @cython.final
@@ -70,8 +57,8 @@ cdef class MeanTfidf(Scorer):
 
 
 cdef class TfidfStream(Stream):
-    def __cinit__(self, *, size_t cap=0, **settings):
-        self.cap, self.max_share = 0 if self.clock.window else cap, 1
+    def __cinit__(self, *, size_t cap=0, bint lengths=False, **settings):
+        self.cap, self.lengths, self.max_share = 0 if self.clock.window else cap, lengths, 1
         self.start()
 
     def configure(
@@ -84,16 +71,29 @@ cdef class TfidfStream(Stream):
         self.max_count, self.max_share = max_count, max_share
 
     cdef Table new_table(self):
-        return TermTable(windowed=self.clock.window > 0, cap=self.cap)
+        return TermTable(windowed=self.clock.window > 0, cap=self.cap, lengths=self.lengths)
 
     cdef Scorer new_scorer(self, uint32_t label):
         cdef MeanTfidf scorer = MeanTfidf(self.epoch, self.min_count, self.min_share)
         scorer.max_count, scorer.max_share = self.max_count, self.max_share
         return scorer
 
+    cdef double idf(self, double df) noexcept nogil:
+        """`df` is in the table's unit. An infinite result leaves the term out of a transform."""
+        cdef double n = weight_of(self.table)
+        return plain_idf(df, n) if self.plain else smooth_idf(df, n, self.table.scale)
+
+    cdef double term_weight(self, double tf, double length) noexcept nogil:
+        """What the IDF is multiplied by. `length` counts all of the document's terms, kept or not."""
+        return 1 + log(tf) if self.sublinear else tf
+
     cdef Document entries(self, Document document):
         """One token for each entry of the table that the document counts toward."""
         return document
+
+    cdef int regroup(self, Bags bags) except -1:
+        """What `entries` does, for many documents."""
+        return 0
 
     cdef int locate(self, Document entries) except -1:
         return self.table.terms.find(entries)
@@ -111,7 +111,7 @@ cdef class TfidfStream(Stream):
         try:
             self.locate(entries)
             df = df_of(self.table.ranked, entries.tokens)
-            return df / self.table.scale, idf(self, df)
+            return df / self.table.scale, self.idf(df)
         finally:
             self.guard.leave()
 
@@ -119,13 +119,23 @@ cdef class TfidfStream(Stream):
         cdef Document entries = self.entries(self.read(x))
         cdef dict result = {}
         cdef size_t i
-        cdef double norm
+        cdef double idf, length = 0, squares = 0
+        cdef Token* token
         self.guard.enter()
         try:
             self.locate(entries)
             if self.table.ranked is self.table.terms:
                 self.table.terms.fetch_names(entries)
-            norm = weigh(self, entries, self.index(NONE) if selected and self.k else None)
+            index = selection(self) if selected else None
+            limits = df_limits(self)
+            for i in range(entries.size if self.lengths else 0):
+                length += entries.tokens[i].count
+            for i in range(entries.size):
+                token = &entries.tokens[i]
+                idf = kept_idf(self, token, limits, index)
+                token.count = INFINITY if idf == INFINITY else self.term_weight(token.count, length) * idf
+                squares += 0 if idf == INFINITY else token.count * token.count
+            norm = norm_of(self, squares)
             for i in range(entries.size):
                 if entries.tokens[i].count != INFINITY:
                     result[self.key(entries, i)] = entries.tokens[i].count / norm
@@ -133,33 +143,88 @@ cdef class TfidfStream(Stream):
         finally:
             self.guard.leave()
 
+    def transform_bags(self, Bags bags not None, columns):
+        """`transform` each row in place, as if it held only the terms that have a column."""
+        self.regroup(bags)
+        place(bags, columns)
+        cdef Token* tokens = bags.terms.tokens
+        cdef size_t i
+        self.guard.enter()
+        try:
+            self.locate(bags.terms)
+            index, limits = selection(self), df_limits(self)
+            for i in range(bags.terms.size):
+                tokens[i].count = kept_idf(self, &tokens[i], limits, index)
+                if tokens[i].count == INFINITY:
+                    bags.places[i] = NONE
+            with nogil:
+                for i in range(bags.size):
+                    weigh_row(self, bags, bags.starts[i], bags.starts[i + 1])
+        finally:
+            self.guard.leave()
 
-cdef inline double df_of(Counts counts, const Token* token) noexcept:
+    def columns(self):
+        """Every term that passes the filters on df, in order."""
+        cdef Document terms = Document.__new__(Document)
+        cdef const Term* term
+        cdef size_t id
+        self.guard.enter()
+        try:
+            vocabulary, limits = self.table.terms, df_limits(self)
+            terms.reserve_tokens(vocabulary.size)
+            for id in range(vocabulary.end):
+                if vocabulary.held[id] and limits.least <= vocabulary.count.values[id] <= limits.most:
+                    term = &vocabulary.terms[id]
+                    if term.length == OBJECT:
+                        terms.add(vocabulary.name(id), 1)
+                    else:
+                        terms.add_text(Span(text_of(term), term.length, UTF8), 1)
+        finally:
+            self.guard.leave()
+        return sorted_columns(terms)
+
+
+cdef inline double df_of(Counts counts, const Token* token) noexcept nogil:
     return 0 if token.id == NONE else counts.count.values[token.id]
 
 
-cdef inline double idf(TfidfStream self, double df) noexcept:
-    cdef double n = weight_of(self.table)
-    return plain_idf(df, n) if self.plain else smooth_idf(df, n, self.table.scale)
+cdef inline Limits df_limits(TfidfStream self) noexcept:
+    return Limits(
+        filter_at(self.table, self.min_count, self.min_share, -1),
+        most_df(self.table, self.max_count, self.max_share),
+    )
 
 
-cdef double weigh(TfidfStream self, Document entries, Index index) except -1:
-    """Turn each count into TF-IDF, or into infinity to leave it out. Returns what to divide them by."""
-    cdef Table table = self.table
-    cdef double least = filter_at(table, self.min_count, self.min_share, -1)
-    cdef double most = most_df(table, self.max_count, self.max_share), df, squares = 0
-    cdef Token* token
-    cdef size_t i
-    if index is not None:
-        index.select(self.k)
-    for i in range(entries.size):
-        token = &entries.tokens[i]
-        df = df_of(table.ranked, token)
-        if not least <= df <= most or (self.plain and df == 0) or (
-            index is not None and not index.is_chosen(token.id)
-        ):
-            token.count = INFINITY
-        else:
-            token.count = (1 + log(token.count) if self.sublinear else token.count) * idf(self, df)
-            squares += token.count * token.count
+cdef Index selection(TfidfStream self):
+    """The index that has chosen the top k, or None where a transform keeps every term."""
+    if not self.k:
+        return None
+    cdef Index index = self.index(NONE)
+    index.select(self.k)
+    return index
+
+
+cdef inline double kept_idf(TfidfStream self, const Token* token, Limits limits, Index index) noexcept:
+    """Infinity for a term that a transform leaves out."""
+    cdef double df = df_of(self.table.ranked, token)
+    if not limits.least <= df <= limits.most or (index is not None and not index.is_chosen(token.id)):
+        return INFINITY
+    return self.idf(df)
+
+
+cdef inline double norm_of(TfidfStream self, double squares) noexcept nogil:
     return sqrt(squares) if self.normalize and squares > 0 else 1
+
+
+cdef void weigh_row(TfidfStream self, Bags bags, size_t start, size_t end) noexcept nogil:
+    """Each term's count must hold its IDF."""
+    cdef double length = sum_of(bags.counts + start, end - start) if self.lengths else 0, squares = 0
+    cdef double* values = bags.counts
+    cdef size_t i
+    for i in range(start, end):
+        if bags.places[bags.ids[i]] != NONE:
+            values[i] = self.term_weight(values[i], length) * bags.terms.tokens[bags.ids[i]].count
+            squares += values[i] * values[i]
+    cdef double norm = norm_of(self, squares)
+    for i in range(start, end):
+        values[i] /= norm

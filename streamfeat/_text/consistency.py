@@ -61,7 +61,10 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
     hashed, most = "n_features" in settings, mass * _ROUNDING
     rows = checked_array(terms, "count", np.float64, n_terms, 0, 1e260 if hashed else most)
     totals = checked_array(labels, "count", np.float64, n_labels, 1e-102, most)
-    counts = checked_array(pairs, "count", np.float64, n_pairs, 0 if hashed else 1e-102, most)
+    lengths = "k1" in settings  # BM25's only pair holds the documents' total length
+    counts = checked_array(
+        pairs, "count", np.float64, n_pairs, 0 if hashed or lengths else 1e-102, 1e260 if lengths else most
+    )
     cap = settings.get("max_terms") or settings.get("max_pairs")
     for part, size, limit in (
         (terms, n_terms, cap and cap * (1 + ("span" in settings))),
@@ -74,8 +77,8 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
             require(type(part["error"]) is float and 0 <= part["error"] <= 1e160, "the error bound is wrong")
             checked_array(part, "missed", np.float64, size, 0, part["error"] * _ROUNDING)
 
-    n_lefts = settings["n_features"] if hashed else n_terms
-    n_rights = 1 if hashed else n_terms if "span" in settings else n_labels
+    n_lefts = settings["n_features"] if hashed else 1 if lengths else n_terms
+    n_rights = 1 if hashed or lengths else n_terms if "span" in settings else n_labels
     left = checked_array(pairs, "left", np.uint32, n_pairs, 0, n_lefts - 1)
     right = checked_array(pairs, "right", np.uint32, n_pairs, 0, n_rights - 1)
     unordered = "span" in settings and "second" not in terms
@@ -84,6 +87,9 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
     require(np.all(keys[1:] != keys[:-1]), "the pairs are not distinct")
     if hashed:
         require(n_terms == n_pairs, "the buckets and their names differ in number")
+        return
+    if lengths:
+        require(np.all(rows >= 1e-102), "a term's counts are wrong")
         return
     columns = totals if labelled else terms.get("second", rows)
     require(np.all(counts <= np.minimum(rows[left], columns[right]) * _ROUNDING), "a pair outweighs a margin")

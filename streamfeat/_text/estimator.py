@@ -3,55 +3,26 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, ClassVar, Generic, Self, TypeVar
-
-from river import base
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, Generic, Self, TypeVar
 
 from .._base import batches, checks, forgetting
 from .._base.errors import CapWarning, Setting
 from .._base.forgetting import Duration, Time
-from .._base.stateful import State, Stateful
+from .._base.stateful import State
 from .._base.traits import Traits
 from .._file_format import Keys
-from .._kernels.reader import Reader
+from .._kernels.bags import Bags
+from .._kernels.bulk import count_in_bulk
+from .._kernels.columns import Columns, column_order
+from .._kernels.slices import Slice
 from .._kernels.stream import Stream
 from ..ranking import Ranking, _Entry
-from . import consistency, options
+from . import consistency
+from .batch import raise_error
+from .transformer import SparseBatch, TextReader
 
 S = TypeVar("S", bound=Stream)
-
-
-class TextReader(Stateful, base.MiniBatchTransformer):
-    """A transformer that takes the text options. `options.takes` says which."""
-
-    on: Hashable | None
-    _text_options: ClassVar[tuple[str, ...]]
-
-    def _take_text(self, text: Mapping[str, Any]) -> None:
-        """Store the text options, and make the reader that applies them."""
-        if unknown := text.keys() - self._text_options:
-            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
-        checked = options.checked(**text)
-        vars(self).update({name: checked[name] for name in self._text_options})
-        self._reader = self._new_reader(checked)
-
-    def _new_reader(self, checked: dict[str, Any]) -> Reader:
-        return options.reader(checked)
-
-    def _configure(self) -> None:
-        self._reader.on = self.on
-
-    def transform_many(self, X: Any) -> Any:
-        """Transform each row. A frame or series gives a frame of the same library; a list gives dicts."""
-        results = batches.transform_each(self.transform_one, self._rows(X))
-        return batches.shaped_like(X, results, f"(no {type(self).__name__} features)")
-
-    def _rows(self, X: Any) -> Iterable[Any]:
-        return batches.rows(X, self.on)
-
-    def _more_tags(self) -> set[str]:
-        return {base.tags.TEXT_INPUT}
 
 
 class TextEstimator(TextReader, Generic[S]):
@@ -114,6 +85,74 @@ class TextEstimator(TextReader, Generic[S]):
         forgetting.check_advance(self.window, self.half_life)
         self._stream.advance(t)
 
+    @property
+    def _learner(self) -> batches.Learn | None:
+        """What learns a row in the kernel's place, if anything does."""
+        return None
+
+    def _learn_many(self, X: Any, y: Any, w: Any, t: Any, n_jobs: Any) -> None:
+        """`y` is `...` where there are no labels."""
+        batch, companions = self._batch(X, n_jobs), batches.Companions.of(y, w, t)
+        learn = self._learner or self._stream.learn
+        if companions.vary:
+            companions.check_length(len(batch))
+        # An iterator's rows are learned as they come, and a user's function sees only rows that count.
+        if isinstance(batch.rows, Iterator) or not self._reader.built_in:
+            companions.learn(learn, batch)
+            return
+
+        def read(part: Slice) -> Iterator[tuple[Slice, Bags | None]]:
+            return ((part, bags) for bags in (batch.bags(part) if part.is_text else [None]))
+
+        def retry(part: Slice, row: int) -> None:
+            """A row that could not be read is the loop's, which may skip it or blame its label instead."""
+            companions.learn(lambda at, *rest: learn(part[at], *rest), [row - part.start], row)
+
+        with batch.map(read, batch.slices()) as pieces:
+            for part, bags in pieces:
+                self._learn_piece(part if bags is None else bags, companions)
+                if bags is not None and bags.error is not None:
+                    retry(part, bags.start + bags.size)
+
+    def _learn_piece(self, piece: Slice | Bags, companions: batches.Companions) -> None:
+        in_bulk = isinstance(piece, Bags) and self._learner is None
+        if not (in_bulk and count_in_bulk(self._stream, piece, companions.y, companions.w)):  # type: ignore[arg-type]
+            companions.learn(self._learner or self._stream.learn, piece, piece.start)
+
+    def _learn_matrix(
+        self, X: Any, y: Any = None, *, w: Any = None, t: Any = None, n_jobs: Any = 1
+    ) -> SparseBatch:
+        if type(self) is not self._kind():  # a user's subclass may learn or transform in a way of its own
+            X = list(X) if isinstance(X, Iterator) else X
+            self.learn_many(X, *[y] * self._traits.needs_label, w=w, t=t)
+            return self.transform_sparse(X, n_jobs=n_jobs)
+        batch = self._batch(X, n_jobs)
+        companions = batches.Companions.of(y if self._traits.needs_label else ..., w, t)
+        companions.check_length(len(batch))
+        any_row, kept = self._transforms_bags(), []
+
+        def read(part: Slice) -> Iterator[Slice | Bags]:
+            return batch.bags(part) if any_row or part.is_text else iter([part])
+
+        with batch.map(read, batch.slices()) as pieces:
+            for piece in pieces:
+                self._learn_piece(piece, companions)
+                if isinstance(piece, Bags):
+                    raise_error(piece)
+                kept.append(piece)
+        columns = self._matrix_columns()
+        return SparseBatch(self._matrix_of(batch, kept, columns), columns)
+
+    def _matrix_columns(self) -> Sequence[Any]:
+        features = [feature for feature, _ in self._chosen()]
+        if self._traits.ranks == "pair":
+            features = list({f"{a} {b}" for a, b in features})
+        return Columns(sorted(features, key=column_order))
+
+    def _chosen(self) -> Ranking:
+        """What a transform keeps."""
+        return self.top_k()  # type: ignore[attr-defined, no-any-return]
+
     def _ranking(self, k: int | None, own: int | None, label: Hashable = None) -> Ranking:
         return Ranking(self._stream.top(checks.cut(k, own), _Entry, label))
 
@@ -155,9 +194,13 @@ class UnlabelledEstimator(TextEstimator[S]):
         """Count a document of weight `w` at time `t`, in time proportional to its length."""
         self._stream.learn(x, None, w, t)
 
-    def learn_many(self, X: Any, *, w: Any = None, t: Any = None) -> None:
-        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        batches.learn_each(self._stream.learn, self._rows(X), w=w, t=t)
+    def learn_many(self, X: Any, *, w: Any = None, t: Any = None, n_jobs: int | None = 1) -> None:
+        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned.
+
+        `n_jobs` threads read the text, or with -1 one a core. The result is the same for any number.
+
+        """
+        self._learn_many(X, ..., w, t, n_jobs)
 
 
 def df_filter(side: str, limit: float) -> dict[str, Any]:

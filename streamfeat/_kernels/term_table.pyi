@@ -1,0 +1,3 @@
+from .table import Table
+
+class TermTable(Table): ...

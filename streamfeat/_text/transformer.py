@@ -1,0 +1,194 @@
+"""What every transformer of text shares: the text options, and transforms of whole batches."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+from river import base
+
+from .._base import batches
+from .._base.errors import SettingTypeError
+from .._base.stateful import Stateful
+from .._kernels import matrix
+from .._kernels.bags import Bags
+from .._kernels.columns import Columns
+from .._kernels.reader import Reader
+from .._kernels.slices import Slice
+from . import options
+from .batch import Batch, raise_error
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+
+class SparseBatch(NamedTuple):
+    matrix: csr_matrix  # of floats, with a row for each document
+    columns: Sequence[Any]  # each column's feature
+
+
+class TextReader(Stateful, base.MiniBatchTransformer):
+    """A transformer that takes the text options. `options.takes` says which."""
+
+    on: Hashable | None
+    _text_options: ClassVar[tuple[str, ...]]
+    _gives_counts: ClassVar[bool] = True  # whether a transform keeps a document's counts as they are
+
+    def _take_text(self, text: Mapping[str, Any]) -> None:
+        """Store the text options, and make the reader that applies them."""
+        if unknown := text.keys() - self._text_options:
+            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        checked = options.checked(**text)
+        vars(self).update({name: checked[name] for name in self._text_options})
+        self._reader = self._new_reader(checked)
+
+    def _new_reader(self, checked: dict[str, Any]) -> Reader:
+        return options.reader(checked)
+
+    def _configure(self) -> None:
+        self._reader.on = self.on
+
+    def _more_tags(self) -> set[str]:
+        return {base.tags.TEXT_INPUT}
+
+    def transform_many(self, X: Any, *, n_jobs: int | None = 1) -> Any:
+        """Transform each row. A frame or series gives a frame of the same library; a list gives dicts.
+
+        Only pandas has sparse frames, so for a large batch prefer `transform_sparse`.
+
+        """
+        batch, filler = self._batch(X, n_jobs), f"(no {type(self).__name__} features)"
+        parts = list(batch.slices())
+        # A dict's keys and values come back as they were given, which a matrix cannot promise.
+        if not self._transforms_bags() or not all(part.is_text for part in parts):
+            return batches.shaped_like(X, self._dicts(batch, parts), filler)
+        kept = self._kept_terms()
+        with batch.map(lambda part: self._transformed(batch.bags(part), kept), parts) as pieces:
+            if batches.native(X) is None:
+                return [row for bags in pieces for row in matrix.as_dicts(bags, self._gives_counts)]
+            features: dict[Any, int] = {}
+            blocks = []
+            for bags in pieces:
+                matrix.number_terms(bags, features)
+                blocks.append(matrix.as_rows(bags))
+        return batches.frame_like(X, _stacked(blocks, len(features)), features, filler)
+
+    def transform_sparse(
+        self, X: Any, columns: Sequence[Any] | None = None, *, n_jobs: int | None = 1
+    ) -> SparseBatch:
+        """Transform a batch into a scipy CSR matrix, and give the feature of each column.
+
+        Parameters
+        ----------
+        X
+            The documents, as `learn_many` takes them.
+        columns
+            The features to give a column each. By default they are all that a transform can give now, sorted.
+            Pass those of an earlier call to keep them while the estimator learns on.
+        n_jobs
+            How many threads to use, or -1 for one a core. The result is the same for any.
+
+        Examples
+        --------
+        >>> import streamfeat
+        >>> tfidf = streamfeat.TFIDF()
+        >>> tfidf.learn_many(["oil prices", "oil output"])
+        >>> matrix, columns = tfidf.transform_sparse(["oil prices", "wheat output"])
+        >>> list(columns), matrix.toarray().round(2).tolist()
+        (['oil', 'output', 'prices'], [[0.58, 0.0, 0.81], [0.0, 1.0, 0.0]])
+
+        """
+        if isinstance(columns, str | bytes | set | frozenset) or not isinstance(columns, Iterable | None):
+            raise SettingTypeError("{columns} must be a list of features, got a {}", type(columns).__name__)
+        columns = self._matrix_columns() if columns is None else self._as_columns(columns)
+        return SparseBatch(self._matrix(X, columns, n_jobs), columns)
+
+    def _matrix_columns(self) -> Sequence[Any]:
+        """The features that a transform can give now."""
+        raise NotImplementedError
+
+    def _kept_terms(self) -> Sequence[Any] | None:
+        """The columns with which `_transform_bags` equals `transform_one`; `None` for any term."""
+        return self._matrix_columns()
+
+    def _transform_bags(self, bags: Bags, columns: Sequence[Any] | None) -> None:
+        matrix.keep_counts(bags, columns)
+
+    def _transforms_bags(self) -> bool:
+        """False where the features are not terms, or a user's subclass has its own `transform_one`."""
+        ours = self._kind().transform_one  # type: ignore[attr-defined]
+        return self._traits.ranks != "pair" and type(self).transform_one is ours
+
+    def _batch(self, X: Any, n_jobs: Any) -> Batch:
+        return Batch(X, self._reader, n_jobs, tally=self._traits.ranks != "pair")
+
+    def _as_columns(self, columns: Iterable[Any]) -> Sequence[Any]:
+        if isinstance(columns, range) and columns and columns == range(self._traits.buckets):
+            return columns
+        return columns if isinstance(columns, Columns) else Columns(columns)
+
+    def _matrix(self, X: Any, columns: Sequence[Any], n_jobs: Any = 1) -> csr_matrix:
+        batch = self._batch(X, n_jobs)
+        return self._matrix_of(batch, batch.slices(), self._as_columns(columns))
+
+    def _learn_matrix(
+        self, X: Any, y: Any = None, *, w: Any = None, t: Any = None, n_jobs: Any = 1
+    ) -> SparseBatch:
+        """`learn_many` and then `transform_sparse`, reading each document once."""
+        return self.transform_sparse(X, n_jobs=n_jobs)
+
+    def _matrix_of(self, batch: Batch, parts: Iterable[Slice | Bags], columns: Sequence[Any]) -> csr_matrix:
+        if not self._transforms_bags():
+            results = self._dicts(batch, parts)
+            features = {feature for result in results for feature in result if feature in columns}
+            made = batches.sparse_matrix(
+                results, {name: columns.index(name) for name in features}, len(columns)
+            )
+            made.sort_indices()
+            made.eliminate_zeros()
+            return made  # type: ignore[no-any-return]
+
+        def blocks(part: Slice | Bags) -> Iterator[tuple[Any, Any, Any]]:
+            pieces = [part] if isinstance(part, Bags) else batch.bags(part)
+            return map(matrix.as_rows, self._transformed(pieces, columns))
+
+        with batch.map(blocks, parts) as results_in_order:
+            return _stacked(list(results_in_order), len(columns))
+
+    def _transformed(self, pieces: Iterable[Bags], columns: Sequence[Any] | None) -> Iterator[Bags]:
+        for bags in pieces:
+            try:
+                self._transform_bags(bags, columns)
+            except TypeError:  # a term that this estimator refuses: the loop tells in which row
+                batches.transform_each(self.transform_one, bags, bags.start)
+                raise
+            raise_error(bags)
+            yield bags
+
+    def _dicts(self, batch: Batch, parts: Iterable[Slice | Bags]) -> list[batches.Row]:
+        """By `transform_one`. Ours takes documents that threads have read; a subclass's gets the rows."""
+
+        def read(part: Slice | Bags) -> Iterator[Slice | Bags]:
+            ahead = isinstance(part, Slice) and part.is_text and type(self) is self._kind()
+            return batch.bags(part) if ahead else iter([part])  # type: ignore[arg-type]
+
+        results = []
+        with batch.map(read, parts) as pieces:
+            for piece in pieces:
+                results += batches.transform_each(self.transform_one, piece, piece.start)
+                if isinstance(piece, Bags):
+                    raise_error(piece)
+        return results
+
+
+def _stacked(blocks: list[tuple[Any, Any, Any]], n_columns: int) -> csr_matrix:
+    from scipy import sparse
+
+    if not blocks:
+        return sparse.csr_matrix((0, n_columns))
+    values, columns, sizes = blocks[0] if len(blocks) == 1 else map(np.concatenate, zip(*blocks, strict=True))
+    starts = np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
+    stacked = sparse.csr_matrix((values, columns, starts), shape=(len(sizes), n_columns))
+    stacked.has_canonical_format = True
+    return stacked
