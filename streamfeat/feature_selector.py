@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import threading
-import warnings
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterator
 from typing import Any, Self
 
-import numpy as np
 from river import base
 
 from ._base import batches, checks, forgetting, label_limit
-from ._base.errors import SettingError, SettingWarning
+from ._base.errors import SettingError
 from ._base.forgetting import Duration, Time
 from ._base.stateful import State, Stateful
 from ._base.traits import MEASURE_NAMES, Traits
 from ._kernels.document import amount, is_missing
+from ._kernels.feature import MAX_FEATURES
 from ._kernels.order import by_name
-from ._tabular import samples
+from ._kernels.sheet_stream import kept_cells
+from ._tabular import frames, samples, settings
+from ._tabular.batch import Batch
 from ._tabular.columns import Columns
-from ._tabular.features import MAX_VALUES, Counted, Feature
-from ._tabular.tally import UNIT, exact, hashable
+from .frozen import FrozenColumns, checked_row, kept_columns
 from .ranking import Ranking
 
 __all__ = ["FeatureSelector"]
@@ -31,25 +31,36 @@ class FeatureSelector(
 ):
     """Ranks the features of dicts by their mutual information with a label, and keeps the best.
 
-    Numbers are scored by nearest neighbours, as in `KNNMutualInfo`; strings, bools and other values by
-    counts, as in `MutualInfo`. A feature's first value fixes its kind. A value that is missing, `None` or
-    NaN is absent, and absence is information too. Labels are categories, even if they are floats.
+    A feature's first value fixes its kind: numbers are binned or compared with their neighbours, and
+    strings, bools and other values are counted. A value that is missing, `None` or NaN is absent, and
+    absence is information too. There may be up to 1,000,000 features and 10,000 labels.
 
     Parameters
     ----------
     k
         How many features a transform keeps, and a ranking lists by default.
+    method
+        How numbers are scored: `"bins"`, from a histogram of every row; `"neighbors"`, from a sample or the
+        window; or `"auto"`, by neighbours for a feature's first 2,000 rows and by bins after that. `"auto"`
+        means bins under `half_life` or a numeric target, and else neighbours under `max_samples` or `window`.
+    target
+        What a label is: a `"category"`, even if it is a float, or a `"number"`, for regression.
+    strategy
+        Which features are kept: the `"best"` by score, or a `"diverse"` set, each adding most to the others.
     discrete
         The names of features to count whatever their values, or `True` for all. Any other counted feature
         is left out, with one warning, while it looks like an identifier.
     n_neighbors
         How many neighbours a number is compared with: more give less variance and more bias.
     max_samples
-        The size of each numeric feature's uniform sample of the stream. A window uses all its rows instead.
+        The size of the samples that `"neighbors"` and `"diverse"` keep; 2,000 if `None`. Neighbours in a
+        window use all its rows instead.
     seed
-        Decides that sample, and how ties between numbers are broken.
+        Decides those samples, and how ties between neighbours are broken.
     window
         How much to remember: a number of rows, or a `timedelta` of event time.
+    half_life
+        Instead of a window, the age at which a row weighs half: a number of rows, or a `timedelta`.
 
     Examples
     --------
@@ -71,34 +82,44 @@ class FeatureSelector(
         self,
         k: int = 10,
         *,
+        method: str = "auto",
+        target: str = "category",
+        strategy: str = "best",
         discrete: str | bool | Collection[Hashable] = "auto",
         n_neighbors: int = 3,
-        max_samples: int = 2000,
+        max_samples: int | None = None,
         seed: int = 0,
         window: Duration | None = None,
+        half_life: Duration | None = None,
     ) -> None:
         self.k = checks.integer("k", k, 1)
-        self.discrete = _check_discrete(discrete)
-        self.n_neighbors, self.max_samples, self.seed = samples.check_options(n_neighbors, max_samples, seed)
-        self.window = forgetting.check_duration("window", window)
+        self.method = checks.choice("method", method, "auto", "bins", "neighbors")
+        self.target = checks.choice("target", target, "category", "number")
+        self.strategy = settings.check_strategy(strategy, self.k)
+        self.discrete = settings.check_discrete(discrete)
+        size = settings.SAMPLE_SIZE if max_samples is None else max_samples
+        self.n_neighbors, size, self.seed = samples.check_options(n_neighbors, size, seed)
+        self.max_samples = None if max_samples is None else size
+        memory = forgetting.check_memory(window, half_life)
+        self.window, self.half_life = memory["window"], memory["half_life"]
         self._columns = Columns(self._settings(FeatureSelector))
+        self._stream = self._columns.stream
         self._lock = threading.RLock()
         self._best: frozenset[Hashable] | None = None  # the top k, until anything changes
 
     @property
     def _traits(self) -> Traits:
-        unordered = forgetting.merge_obstacle(window=self.window)
-        sampled = SettingError(
-            "cannot merge neighbour estimates, only counts; bin numbers, and name all in {discrete}"
-        )
+        own = self._settings(FeatureSelector)
         return Traits(
             takes="rows",
             needs_label=True,
-            needs_time=forgetting.is_timed(self.window),
+            target="number" if self.target == "number" else "category",
+            needs_time=forgetting.is_timed(self.window, self.half_life),
+            window=self.window,
             ranks="column",
             measure=MEASURE_NAMES["mi"],
-            merge_obstacle=unordered or (None if self.discrete is True else sampled),
-            merges_sometimes=unordered is None,
+            merge_obstacle=settings.merge_obstacle(own),
+            merges_sometimes=settings.thins_numbers(own),
         )
 
     @property
@@ -113,101 +134,133 @@ class FeatureSelector(
     def n(self) -> float:
         """The total weight of the rows that are remembered."""
         with self._lock:
-            return self._columns.labels.total / UNIT
+            return self._stream.weight
 
     @property
     def n_late(self) -> int:
         """How many rows came when the window had already passed them."""
-        return self._columns.n_late
+        return self._stream.clock.late
 
     @property
     def labels(self) -> list[Any]:
-        """The labels that are held, sorted by `str`."""
-        with self._lock:
-            return sorted(self._columns.labels.weights, key=by_name)
+        """The labels that are held, sorted by `str`; none for a numeric target."""
+        return sorted(self._stream.labels(), key=by_name)
 
     def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
-        """Learn a row of weight `w` at time `t`. One whose label is `None` or NaN is skipped."""
+        """Learn a row of weight `w` at time `t`, whole or not at all. One without a label is skipped."""
         self._learn(x, y, w, t)
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
-        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        batches.learn_each(self._learn, batches.rows(X), y, w=w, t=t)
+        """Learn a frame's rows, or dicts. A bad row's error gives its position, and earlier rows stay learned."""
+        y, w, t = (list(column) if isinstance(column, Iterator) else column for column in (y, w, t))
+        if (frame := frames.frame_of(X)) is None or not self._learn_frame(frame, y, w, t):
+            batches.learn_each(self._learn, batches.rows(X), y, w=w, t=t)
 
     def _learn(self, x: Any, y: Any, w: Any, t: Any) -> None:
         if is_missing(y):
             return
-        row, label, weight = _check_row(x), hashable("a label", y), exact(amount("w", w))
-        time = None if self._columns.clock is None else self._columns.clock(t)
+        row = x if type(x) is dict else dict(checked_row(x))
+        label = settings.as_target(y) if self.target == "number" else samples.hashable("a label", y)
+        weight, read = amount("w", w), self._stream.clock.read
+        time = None if read is None else read(t)
         with self._lock:
             self._best = None
-            identifiers = _new_identifiers(self._columns.learn(row, label, weight, time))
-        _warn_of(identifiers)
+            self._columns.learn(row, label, weight, time)
+
+    def _learn_frame(self, frame: frames.Frame, y: Any, w: Any, t: Any) -> bool:
+        """False, with nothing learned, if the rows must be read one by one, as when one of them is bad."""
+        if len(frame.names) > MAX_FEATURES:
+            raise ValueError(
+                f"X has {len(frame.names):,} columns, over the limit of {MAX_FEATURES:,} features"
+            )
+        try:
+            batch = Batch(frame, y, w, t, self._stream)
+        except (TypeError, ValueError):
+            return False
+        with self._lock:
+            self._best = None
+            return self._columns.learn_batch(batch)
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without a row. An earlier `t` changes nothing."""
-        forgetting.check_advance(self.window)
+        forgetting.check_advance(self.window, self.half_life)
         with self._lock:
             self._best = None
             self._columns.advance(forgetting.microseconds(t))
 
     def score(self, name: Hashable) -> float:
-        """MI(present; label) + share present × MI(value; label | present), in nats.
+        """MI(present; label) + share present × MI(value; label | present), in nats, less any chance.
 
         It lies between 0 and the label's entropy, and is 0 for an unseen feature or an identifier.
 
         """
-        with self._lock:
-            feature = self._columns.features.get(name)
-            return 0.0 if feature is None or feature.is_identifier else self._columns.score(feature)
+        return self._stream.score(name)
 
     def top_k(self, k: int | None = None) -> Ranking:
-        """The best features now; none until there are two labels. It scores every feature."""
-        cut = checks.cut(k, self.k)
+        """The best features now, by the strategy; none until there are two labels."""
+        ranking = self._top(checks.cut(k, self.k))
+        return Ranking() if ranking is None else ranking
+
+    def _top(self, k: int) -> Ranking | None:
         with self._lock:
-            columns = self._columns
-            features = columns.features.values() if len(columns.labels.weights) > 1 else ()
-            ranking = Ranking._of({f.name: columns.score(f) for f in features if not f.is_identifier}, cut)
-            n_labels, n = len(columns.labels.weights), self.n
-        if not self._warned_of_labels and label_limit.warn_if_too_many(n_labels, n):
-            self._warned_of_labels = True
+            ranking, n_labels, n = self._columns.top(k), self._stream.n_labels, self._stream.weight
+        if not self._warned_of_labels and self.target == "category":
+            self._warned_of_labels = label_limit.warn_if_too_many(n_labels, n, has_target=True, stacklevel=4)
         return ranking
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """The row's features that are in the current top k; all of them until there are two labels."""
-        row, best = _check_row(x), self._selection()
-        return {name: value for name, value in row.items() if best is None or name in best}
+        return kept_cells(x if type(x) is dict else dict(checked_row(x)), self._selection())
 
     def transform_many(self, X: Any) -> Any:
         """A frame's columns that are in the current top k, as they are; for a list of dicts, dicts."""
-        frame = batches.native(X)
-        if frame is None or not hasattr(frame, "columns"):
-            return batches.transform_each(self.transform_one, batches.rows(X))
-        best = self._selection()
-        kept = [position for position, name in enumerate(frame.columns) if best is None or name in best]
-        # narwhals loses the index when it selects none of a pandas frame's columns.
-        return X.iloc[:, kept] if frame.implementation.is_pandas_like() else frame[:, kept].to_native()
+        kept = kept_columns(X, self._selection())
+        return batches.transform_each(self.transform_one, batches.rows(X)) if kept is None else kept
+
+    def freeze(self) -> FrozenColumns:
+        """A transformer that keeps the current top k for good, and holds no counts."""
+        with self._lock:
+            return FrozenColumns._of(self.top_k(), self._categories)
 
     def _selection(self) -> frozenset[Hashable] | None:
         """The names that a transform keeps, or `None` for all."""
         with self._lock:
-            if self._best is None and len(self._columns.labels.weights) > 1:
-                self._best = frozenset(name for name, _ in self.top_k())
+            if self._best is None and (ranking := self._top(checks.cut(None, self.k))) is not None:
+                self._best = frozenset(dict(ranking))
             return self._best
 
     def _categories(self, name: Hashable) -> list[Any] | None:
         """The values that are held of a counted feature; `None` for a numeric one."""
-        with self._lock:
-            feature = self._columns.features[name]
-            return list(feature.table.values.weights) if isinstance(feature, Counted) else None
+        return self._stream.categories(name)
+
+    def _kinds(self) -> dict[Hashable, bool]:
+        """Whether each feature that is held is numeric."""
+        return self._stream.kinds()
+
+    def _now(self) -> float:
+        return self._stream.clock.seconds
+
+    def _bytes_held(self) -> int:
+        return self._stream.__sizeof__() if self.strategy == "best" else super()._bytes_held()
+
+    def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
+        """Every state of format version 1 names a sample size, and that of 2,000 was the default."""
+        alike = {self.max_samples, other.max_samples} == {None, settings.SAMPLE_SIZE}
+        return [found for found in super()._differences(other) if not (alike and found[0] == "max_samples")]
 
     def _merge(self, other: Self) -> None:
-        theirs = other.clone(include_attributes=True)._columns  # a copy, so that no call holds two locks
+        theirs, kinds = other._snapshot(), other._kinds()  # first, so that no call holds two locks
         with self._lock:
+            if self._traits.merges_sometimes or other._traits.merges_sometimes:
+                for name, is_numeric in (*self._kinds().items(), *kinds.items()):
+                    if is_numeric:
+                        raise SettingError(
+                            "cannot merge: feature {!r} is scored by neighbours under {max_samples} or "
+                            "{method}, and samples do not add up; only its bins or counts would",
+                            name,
+                        )
             self._best = None
             self._columns.absorb(theirs)
-            identifiers = _new_identifiers(self._columns.features.values())
-        _warn_of(identifiers)
 
     def _snapshot(self) -> State:
         with self._lock:
@@ -215,42 +268,3 @@ class FeatureSelector(
 
     def _restore(self, state: State) -> None:
         self._columns.restore(state)
-
-
-def _check_discrete(value: Any) -> str | bool | tuple[Hashable, ...]:
-    if value is True or value is np.True_:
-        return True
-    if isinstance(value, str) and value == "auto":
-        return "auto"
-    expected = f"discrete must be 'auto', True or a collection of feature names, got {value!r:.60}"
-    if isinstance(value, str):
-        raise ValueError(f"{expected}; put a single name in a list")
-    if isinstance(value, bytes) or not isinstance(value, Iterable):
-        raise TypeError(expected)
-    names = [hashable("a name in discrete", name) for name in value]
-    if any(isinstance(name, bool | np.bool_) for name in names):
-        raise TypeError(f"{expected}; give names, not a mask")
-    return tuple(sorted(dict.fromkeys(names), key=by_name)) or "auto"
-
-
-def _check_row(x: Any) -> Mapping[Any, Any]:
-    if isinstance(x, dict | Mapping):
-        return x
-    if is_missing(x):
-        return {}
-    raise TypeError(f"x must be a dict of feature name to value, got {type(x).__name__}")
-
-
-def _new_identifiers(features: Iterable[Feature]) -> list[Hashable]:
-    return [feature.name for feature in features if feature.newly_identifier()]
-
-
-def _warn_of(identifiers: list[Hashable]) -> None:
-    for name in identifiers:
-        warning = SettingWarning(
-            "feature {!r} looks like an identifier, so it is left out while over half of its values, or over "
-            "{:,}, are distinct; name it in `{discrete}` to keep it",
-            name,
-            MAX_VALUES,
-        )
-        warnings.warn(warning, stacklevel=4)

@@ -9,6 +9,8 @@ from river.stats.base import Bivariate
 
 from ._base import checks
 from ._base.errors import SettingError
+from ._base.exact_weights import pack_weights, unpack_weights
+from ._base.packing import pack_column, unpack_column
 from ._base.state_checks import require
 from ._base.stateful import State, Stateful
 from ._base.traits import Traits
@@ -16,7 +18,7 @@ from ._kernels.document import amount, is_missing
 from ._kernels.joint import Joint
 from ._kernels.sample_stream import SampleStream
 from ._tabular import samples
-from ._tabular.tally import hashable, pack_column, pack_weights, unpack_column, unpack_weights
+from ._tabular.samples import hashable
 
 __all__ = ["KNNMutualInfo", "MutualInfo"]
 

@@ -196,13 +196,15 @@ def test_an_identifier_is_left_out_with_one_warning(window):
 def test_a_category_with_many_values_comes_back():
     cities = [f"city {i % 200}" for i in range(1000)]
     with pytest.warns(UserWarning, match="identifier"):
-        selector = learned([{"city": city} for city in cities], [i % 2 for i in range(1000)])
+        selector = learned(
+            [{"city": city} for city in cities], [i % 2 for i in range(1000)], method="neighbors"
+        )
     assert selector.score("city") == pytest.approx(math.log(2))
 
 
 def test_over_ten_thousand_values_are_dropped_for_good():
     rows = [{"user": f"u{i // 3}"} for i in range(30_000)]
-    selector = learned(rows, [i // 3 % 2 for i in range(30_000)])
+    selector = learned(rows, [i // 3 % 2 for i in range(30_000)], method="neighbors")
     assert selector.score("user") == pytest.approx(math.log(2))
     with pytest.warns(UserWarning, match="identifier"):
         selector.learn_many([{"user": "one more"}, *rows[:10]], [0] * 11)
@@ -292,11 +294,14 @@ def test_merging_equals_one_stream(events, window):
 
 
 def test_what_cannot_merge_is_refused_whole():
-    counted = learned([{"colour": "red"}], ["a"])
+    counted, sampled = learned([{"colour": "red"}], ["a"]), learned(*table(5), max_samples=2000)
     before = pickle.dumps(counted)
     for left, right, cause in [
-        (counted, learned(*table(5)), "'size' is scored by neighbours"),
-        (learned(*table(5)), counted, "'size' is scored by neighbours"),
+        (counted, sampled, "'size' is scored by neighbours"),
+        (sampled, counted, "'size' is scored by neighbours"),
+        (counted, learned([{"new": "x", "colour": 0.5}], ["b"]), "'colour' has held numbers on one side"),
+        (counted, sf.FeatureSelector(max_samples=1000), "different settings"),
+        (sf.FeatureSelector(half_life=5), sf.FeatureSelector(half_life=5), "counts documents"),
         (counted, sf.FeatureSelector(discrete=True), "different settings"),
         (sf.FeatureSelector(window=5), sf.FeatureSelector(window=5), "counts documents"),
     ]:

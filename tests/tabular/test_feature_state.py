@@ -64,8 +64,9 @@ def test_an_altered_state_is_refused_or_works(name, monkeypatch):
 
 
 def test_a_feature_cannot_outweigh_its_label(tmp_path):
-    content = _file_format.read(str(FIXTURES / "feature_selector.state"))
-    content["state"]["labels"]["weights"]["multiples"][0] = 1
+    feed(sf.FeatureSelector(), range(30)).save(tmp_path / "state")
+    content = _file_format.read(str(tmp_path / "state"))
+    content["state"]["labels"]["weights"][0] = 5
     _file_format.write(tmp_path / "state", content)
     with pytest.raises(sf.StateError, match="'size' outweighs a label"):
         sf.load(tmp_path / "state")

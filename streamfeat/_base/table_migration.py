@@ -1,0 +1,87 @@
+"""A `FeatureSelector` of format version 1, whose weights were integers and whose numbers were all sampled.
+
+Its settings stay as they are. They hold `max_samples`, under which "auto" scores as version 1 did.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .._kernels.counting import positions
+from .exact_weights import UNIT, unpack_weights
+from .packing import distinct, pack_column, unpack_column
+from .state_checks import State, checked_array, require
+
+
+def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    state = content["state"]
+    new = {name: state[name] for name in ("now", "n_late", "names")} | {"landmark": -math.inf}
+    if "rows" in state:
+        features = [_in_window(part) for part in state["features"]]
+        return content | {"state": new | {"rows": state["rows"], "features": features}}
+    keys = distinct(state["labels"]["keys"])
+    places = {key: place for place, key in enumerate(keys)}
+    labels = _weights(state["labels"]["weights"], len(keys))
+    features = [
+        (_counted if part["kind"] == "counted" else _numeric)(part, places) for part in state["features"]
+    ]
+    # Squared weights were not kept. Rows of equal weight are the best guess, and only a merge can need it.
+    total, n_rows = labels["weights"].sum(), max((part["n_rows"] for part in features), default=1)
+    labels |= {"keys": keys, "square": np.array([total * min(1, total / n_rows), 0])}
+    return content | {"state": new | {"labels": labels, "features": features}}
+
+
+def _in_window(part: State) -> State:
+    if part["kind"] != "numeric":
+        return part
+    samples = {name: part["samples"][name] for name in ("seen", "serials", "values")}
+    return {"kind": "numeric", "rows": part["rows"], **samples}
+
+
+def _weights(packed: State, size: int) -> State:
+    """Each weight as the nearest float, and what that leaves out."""
+    exact = unpack_weights(packed, size)
+    lows = [weight - int(float(weight)) for weight in exact]
+    return {"weights": np.array(exact, float) / UNIT, "lows": np.array(lows, float) / UNIT}
+
+
+def _places(labels: Iterable[Hashable], places: dict[Hashable, int]) -> Any:
+    return np.array([places[label] for label in labels], np.uint32)
+
+
+def _cells(lines: Any, labels: Any, weights: State) -> State:
+    return {"lines": lines, "labels": labels, "rows": np.ones(len(lines), np.uint32)} | weights
+
+
+def _counted(part: State, places: dict[Hashable, int]) -> State:
+    table = part["table"]
+    values = pack_column(unpack_column(table["values"], None))
+    size = len(values["ids"])
+    labels = _places(unpack_column(table["labels"], size), places)
+    return {name: part[name] for name in ("kind", "seen", "reported", "dropped")} | {
+        "n_rows": part["seen"],
+        "values": values["keys"],
+        "cells": _cells(values["ids"], labels, _weights(table["weights"], size)),
+    }
+
+
+def _numeric(part: State, places: dict[Hashable, int]) -> State:
+    samples, present = part["samples"], _places(distinct(part["labels"]["keys"]), places)
+    cells = _cells(np.zeros_like(present), present, _weights(part["labels"]["weights"], len(present)))
+    values = checked_array(samples, "values", np.float64, None, -math.inf, math.inf)
+    labels = _places(unpack_column(samples["labels"], len(values)), places)
+    require(np.isin(labels, present).all(), "a sample's label has no weight")
+    # A pickled subclass that does not take `max_samples` gets today's default, and so needs a histogram.
+    shares = np.bincount(present, cells["weights"])[labels] / np.bincount(labels)[labels]
+    sampled = _cells(np.arange(len(values), dtype=np.uint32), labels, {"weights": shares, "lows": shares * 0})
+    histogram = {"era": 0.0, "shift": 0, "buckets": positions(values).view(np.int64), "cells": sampled}
+    return {
+        "kind": part["kind"],
+        "n_rows": samples["seen"],
+        "histograms": [histogram | {"labels": np.empty(0, np.uint32), "weights": np.empty(0)}],
+        "samples": {"serials": samples["serials"], "values": values, "labels": labels, "cells": cells},
+    }

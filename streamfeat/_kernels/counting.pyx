@@ -1,0 +1,138 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The counts of one whole column, which a batch adds to a table in one step."""
+
+from libc.stdint cimport UINT64_MAX, int32_t, uint16_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .buckets cimport bucket_of, ordered, position_of
+from .formulas cimport accumulate
+
+import numpy as np
+
+cdef enum:
+    ROOM = 512  # buckets; more than are wanted, so that joining them is rare
+    SLOT_BITS = 12
+
+cdef uint64_t EXPONENT = 0x7FF0000000000000ULL  # all of these bits are set in an infinity or a NaN
+
+
+cdef struct Index:  # buckets in order of arrival, named by a number's bits without the lowest `shift`
+    uint16_t[1 << SLOT_BITS] slots  # places in `keys`; 0 is an empty slot
+    uint64_t[ROOM + 1] keys  # the first is one that no number has
+    size_t end
+
+
+cdef inline size_t place_of(Index* index, uint64_t key) noexcept:
+    """A new key is entered; the caller sees to room."""
+    cdef size_t at = key * 0x9E3779B97F4A7C15ULL >> 64 - SLOT_BITS
+    while index.keys[index.slots[at]] != key:
+        if index.slots[at]:
+            at = (at + 1) & ((1 << SLOT_BITS) - 1)
+        else:
+            index.slots[at], index.keys[index.end] = index.end, key
+            index.end += 1
+    return index.slots[at]
+
+
+cdef void clear(Index* index) noexcept:
+    memset(index.slots, 0, sizeof(index.slots))
+    index.keys[0], index.end = UINT64_MAX, 1
+
+
+cdef int join(Index* index, double* counts, size_t n_labels, size_t most) noexcept:
+    """Drop the fewest further bits that leave at most `most` buckets, and return how many."""
+    cdef uint64_t[ROOM + 1] keys
+    cdef size_t i, label, place, end = index.end
+    cdef int low = 0, high = 63, middle
+    if end - 1 <= most:
+        return 0
+    memcpy(keys, index.keys, sizeof(keys))
+    while low < high:
+        middle = (low + high) // 2
+        clear(index)
+        for i in range(1, end):
+            place_of(index, keys[i] >> middle)
+        if index.end - 1 > most:
+            low = middle + 1
+        else:
+            high = middle
+    clear(index)
+    for i in range(1, end):
+        place = place_of(index, keys[i] >> low)
+        for label in range(n_labels if place != i else 0):
+            counts[place * n_labels + label] += counts[i * n_labels + label]
+            counts[i * n_labels + label] = 0
+    return low
+
+
+def histogram(
+    const double[::1] numbers not None,
+    const int32_t[::1] labels not None,
+    const double[::1] weights,
+    size_t n_labels,
+    size_t most,
+):
+    """The shift, the buckets in any order, their weights by label, and how many numbers are not NaN.
+
+    Without `weights` each row weighs 1.
+    """
+    cdef Index index
+    cdef Py_ssize_t i, size = len(numbers), n_missing = 0
+    cdef uint64_t bits
+    cdef double number
+    cdef int shift = 0
+    cdef bint is_sound = True
+    cdef bint is_weighted = weights is not None
+    if len(labels) != size or (weights is not None and len(weights) != size) or not 2 <= most < ROOM:
+        raise ValueError("the columns differ in length, or the buckets are too many")
+    cdef double[:, ::1] table = np.zeros((ROOM + 1, n_labels))
+    cdef double* counts = &table[0, 0]
+    clear(&index)
+    for i in range(size):
+        number = numbers[i] + 0.0
+        memcpy(&bits, &number, 8)
+        if bits & EXPONENT == EXPONENT or <size_t>labels[i] >= n_labels:
+            n_missing, is_sound = n_missing + 1, is_sound and number != number
+            continue
+        counts[place_of(&index, bits >> shift) * n_labels + labels[i]] += weights[i] if is_weighted else 1
+        if index.end > ROOM:
+            shift += join(&index, counts, n_labels, most)
+    shift += join(&index, counts, n_labels, most)
+    if not is_sound:
+        raise ValueError("a number is infinite, or a label is out of range")
+    firsts = np.empty(index.end - 1, np.uint64)
+    cdef uint64_t[::1] buckets = firsts
+    for i in range(buckets.shape[0]):
+        bits = index.keys[i + 1] << shift
+        buckets[i] = bucket_of(ordered(bits), shift)
+    return shift, firsts, table.base[1 : index.end], size - n_missing
+
+
+def positions(const double[::1] numbers not None):
+    cdef uint64_t[::1] found = np.empty(len(numbers), np.uint64)
+    cdef Py_ssize_t i
+    for i in range(numbers.shape[0]):
+        found[i] = position_of(numbers[i])
+    return np.asarray(found)
+
+
+def cells(
+    const int32_t[::1] codes not None,
+    const int32_t[::1] labels not None,
+    const double[::1] weights,
+    size_t n_codes,
+    size_t n_labels,
+):
+    """By code and label: the rows, their weight, and what rounding left out of it. −1 is no code."""
+    cdef Py_ssize_t i, size = len(codes)
+    if len(labels) != size or (weights is not None and len(weights) != size):
+        raise ValueError("the columns differ in length")
+    cdef Py_ssize_t[:, ::1] rows = np.zeros((n_codes, n_labels), np.intp)
+    cdef double[:, ::1] sums = np.zeros((n_codes, n_labels)), lows = np.zeros((n_codes, n_labels))
+    cdef bint is_weighted = weights is not None
+    for i in range(size):
+        if <size_t>codes[i] < n_codes and <size_t>labels[i] < n_labels:
+            rows[codes[i], labels[i]] += 1
+            if is_weighted:
+                accumulate(&sums[codes[i], labels[i]], &lows[codes[i], labels[i]], weights[i])
+    return rows.base, sums.base if is_weighted else rows.base.astype(float), lows.base

@@ -1,0 +1,3 @@
+TARGET_BUCKETS: int
+
+class Labels: ...

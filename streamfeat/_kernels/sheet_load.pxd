@@ -1,0 +1,6 @@
+# cython: wraparound=False, cdivision=True, auto_pickle=False
+from .feature cimport Rules
+from .sheet cimport Sheet
+
+
+cdef Sheet loaded(Rules rules, list states, list factors)

@@ -1,0 +1,311 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""A sheet in time: learning, forgetting, merging and ranking, each as one step that fails or is whole."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, floor, isfinite
+from libc.stdint cimport int32_t, uint64_t
+
+from .buckets cimport ERA
+from .clock cimport FADED, Clock, arrival, decay, is_late, next_landmark
+from .counted cimport Counted
+from .document cimport SMALLEST
+from .feature cimport Feature, Rules
+from .guard cimport Guard
+from .information cimport Information
+from .labels cimport TARGET_BUCKETS, squared
+from .sheet cimport Row, Sheet
+from .sheet_export cimport export
+from .sheet_load cimport loaded
+from .sheet_ranking cimport top
+
+
+@cython.final
+cdef class Column:
+    """A frame's column: numbers with NaN for the missing, or else codes into `values` with −1."""
+
+    cdef object name
+    cdef const double[::1] numbers
+    cdef const int32_t[::1] codes
+    cdef tuple values  # None for numbers
+
+    def __cinit__(self, name, cells, values):
+        self.name = name
+        if values is None:
+            self.numbers = cells
+        else:
+            self.codes, self.values = cells, tuple(values)
+
+    @cython.boundscheck(True)
+    cdef int read(self, Sheet sheet, Py_ssize_t row) except -1:
+        if self.values is None:
+            return sheet.read_number(self.name, self.numbers[row])
+        return 0 if self.codes[row] < 0 else sheet.read(self.name, self.values[self.codes[row]])
+
+
+@cython.final
+cdef class SheetStream:
+    cdef Guard guard
+    cdef readonly Rules rules
+    cdef readonly Clock clock
+    cdef Sheet sheet
+    cdef Information information
+    cdef bint prepared  # whether `information` has read today's labels
+    cdef object warn  # takes the name of a feature that looks like an identifier, and may raise
+    cdef readonly uint64_t n_calls  # rows that were taken, skipped as late or found to weigh nothing
+
+    def __cinit__(self, *, Rules rules not None, Clock clock not None, warn):
+        if rules.windowed != (clock.window > 0) or (rules.neighbors and clock.half_life):
+            raise ValueError("the rules do not suit the clock")
+        self.guard, self.rules, self.clock, self.warn = Guard(), rules, clock, warn
+        self.sheet, self.information = Sheet(rules=rules), Information()
+
+    def __sizeof__(self):
+        self.guard.enter()
+        try:
+            return sizeof(SheetStream) + sizeof(Information) + self.sheet.__sizeof__()
+        finally:
+            self.guard.leave()
+
+    def learn(self, dict x not None, y, double weight, double time):
+        """Learn a row. The label, weight and time (in microseconds, or 0) have been checked."""
+        learn(self, x, None, 0, y, weight, time)
+
+    def learn_rows(self, columns, labels, const double[::1] weights not None, const double[::1] times not None):
+        """Learn a frame's rows in turn, but for those whose label is None."""
+        cdef tuple cells = tuple(columns), ys = tuple(labels)
+        cdef Py_ssize_t row
+        if not len(ys) == len(weights) == len(times):
+            raise ValueError("labels, weights and times differ in number")
+        for row in range(len(ys)):
+            PyErr_CheckSignals()
+            if ys[row] is None:
+                self.n_calls += 1
+            else:
+                learn(self, None, cells, row, ys[row], weights[row], times[row])
+
+    def advance(self, double time):
+        self.guard.enter()
+        try:
+            if self.clock.now < time < INFINITY:
+                take(self, None, 0, time)
+        finally:
+            self.guard.leave()
+
+    def score(self, name):
+        cdef Feature feature
+        self.guard.enter()
+        try:
+            prepare(self)
+            feature = self.sheet.features.get(name)
+            if feature is None or not feature.rows or feature.is_identifier() or self.information.n_held < 2:
+                return 0.0
+            return min(feature.score(self.information, 0), self.information.entropy)
+        finally:
+            self.guard.leave()
+
+    def top(self, size_t k, entry):
+        """The ranking as a list of `entry(name, score)`; None until there are two labels."""
+        self.guard.enter()
+        try:
+            prepare(self)
+            return top(self.sheet, self.information, k, entry) if self.sheet.labels.size > 1 else None
+        finally:
+            self.guard.leave()
+
+    @property
+    def weight(self):
+        return self.sheet.labels.total.high / decay(self.clock, self.clock.now, self.clock.landmark)
+
+    @property
+    def n_labels(self):
+        return self.sheet.labels.size
+
+    @property
+    def n_keys(self):
+        """About how many names, values and labels are held."""
+        return self.sheet.n_keys
+
+    @property
+    def n_features(self):
+        return self.sheet.n_features
+
+    def labels(self):
+        cdef size_t id
+        cdef list held = []
+        self.guard.enter()
+        try:
+            for id in range(0 if self.rules.numeric_target else self.sheet.labels.end):
+                if self.sheet.labels.entries[id].total.rows:
+                    held.append(self.sheet.labels.keys[id])
+            return held
+        finally:
+            self.guard.leave()
+
+    def kinds(self, names=None):
+        """Whether each feature that is held, or each of these that is, is numeric."""
+        cdef Feature feature
+        cdef dict kinds = {}
+        self.guard.enter()
+        try:
+            for name in self.sheet.features if names is None else names:
+                feature = self.sheet.features.get(name)
+                if feature is not None and feature.rows:
+                    kinds[name] = type(feature) is not Counted
+            return kinds
+        finally:
+            self.guard.leave()
+
+    def categories(self, name):
+        """The values that are held of a counted feature; None for a numeric one."""
+        cdef size_t id
+        cdef list held = []
+        self.guard.enter()
+        try:
+            feature = self.sheet.features[name]
+            for id in range((<Counted>feature).end if type(feature) is Counted else 0):
+                if (<Counted>feature).lines[id].size:
+                    held.append((<Counted>feature).values[id])
+            return held if type(feature) is Counted else None
+        finally:
+            self.guard.leave()
+
+    def snapshot(self):
+        self.guard.enter()
+        try:
+            clock = self.clock
+            return {"now": clock.now, "landmark": clock.landmark, "n_late": clock.late, **export(self.sheet)}
+        finally:
+            self.guard.leave()
+
+    def absorb(self, dict state not None, *, bint loading=False):
+        """Add a snapshot's counts and move on to the later of the two times. `loading` alters nothing."""
+        cdef list warned = [], suspects
+        while True:
+            self.guard.enter()
+            try:
+                suspects = absorb(self, state, warned, loading)
+            finally:
+                self.guard.leave()
+            if not suspects:
+                return
+            for name in suspects:
+                self.warn(name)
+            warned += suspects
+
+
+def kept_cells(dict row not None, frozenset names):
+    """The row's cells that are among `names`, or all for `None`."""
+    cdef dict kept = {}
+    for name, value in row.items():
+        if names is None or name in names:
+            kept[name] = value
+    return kept
+
+
+cdef int learn(SheetStream self, dict x, tuple columns, Py_ssize_t row, y, double weight, double time) except -1:
+    """A warning may be raised as an error, so it comes before the row is taken, which is then read again."""
+    cdef Sheet sheet
+    cdef Feature suspect
+    while True:
+        self.guard.enter()
+        sheet = self.sheet
+        try:
+            sheet.begin(len(columns) if x is None else len(x))
+            if x is None:
+                for column in columns:
+                    (<Column?>column).read(sheet, row)
+            else:
+                for name, value in x.items():
+                    sheet.read(name, value)
+            suspect = sheet.suspect
+            if suspect is None or not weight or is_late(self.clock, arrival(self.clock, time)):
+                take(self, y, weight, arrival(self.clock, time))
+                self.n_calls += 1
+                return 0
+            (<Counted>suspect).reported = True
+        finally:
+            sheet.skip()
+            self.guard.leave()
+        self.warn(suspect.name)
+
+
+cdef int take(SheetStream self, y, double weight, double time) except -1:
+    cdef Clock clock = self.clock
+    cdef double now = max(clock.now, time), landmark = next_landmark(clock, now, clock.landmark)
+    cdef double factor = decay(clock, clock.landmark, landmark), gain = decay(clock, time, landmark)
+    cdef double target = y if self.rules.numeric_target and weight else 0
+    if not (isfinite(time) and isfinite(target) and 0 <= weight < INFINITY):
+        raise ValueError("a row's time, target and weight must be finite")
+    if is_late(clock, time):
+        clock.late += 1
+    elif weight * gain >= SMALLEST:
+        era = floor(time / (ERA * clock.half_life)) if clock.half_life else 0.0
+        self.sheet.take(y, Row(time, weight * gain, target, 0, 0), squared(weight) * gain * gain, era, factor)
+    elif factor != 1:
+        self.sheet.rescale(factor)
+    return settle(self, now, landmark, landmark != clock.landmark)
+
+
+cdef int settle(SheetStream self, double now, double landmark, bint sweep) except -1:
+    """Move the clock, and let go of what has expired or faded. Only Ctrl-C, after all that, can raise."""
+    cdef Sheet sheet = self.sheet
+    self.clock.now, self.clock.landmark, self.prepared = now, landmark, False
+    if self.clock.window:
+        sheet.expire(now - self.clock.window)
+    elif sweep and self.clock.half_life:
+        # Relative to the total once that is under 1, so that a stream of tiny weights keeps its ranking.
+        sheet.fade(max(SMALLEST, FADED * min(decay(self.clock, now, landmark), sheet.labels.total.high)))
+    if sheet.is_worn():
+        try:
+            rebuild(self)
+        except Exception:  # the old sheet is whole, and the next row tries again
+            pass
+    return 0
+
+
+cdef int rebuild(SheetStream self) except -1:
+    self.sheet, self.prepared = loaded(self.rules, [export(self.sheet)], [1.0]), False
+    return 0
+
+
+cdef int prepare(SheetStream self) except -1:
+    """Before a query, make the buckets those that the rows held would have had by themselves."""
+    cdef Sheet sheet = self.sheet
+    if self.prepared:
+        return 0
+    if self.rules.windowed and sheet.labels.size <= TARGET_BUCKETS and sheet.labels.shifts.get(0.0):
+        sheet.coarse = True
+    if sheet.coarse or sheet.labels.crowded:
+        rebuild(self)
+    self.information.prepare(self.sheet.labels)
+    self.prepared = True
+    return 0
+
+
+cdef list absorb(SheetStream self, dict state, list warned, bint loading):
+    """Returns the identifiers of which to warn first, or else none, and then it is done."""
+    cdef Clock clock = self.clock
+    cdef double now = state["now"], theirs = state["landmark"], landmark
+    cdef uint64_t late = state["n_late"]
+    cdef list suspects = [], states = [state]
+    cdef Feature feature
+    if not -INFINITY <= theirs <= now < INFINITY:
+        raise ValueError("the times are out of order")
+    now, landmark = max(now, clock.now), max(theirs, clock.landmark)
+    landmark = landmark if loading else next_landmark(clock, now, landmark)
+    factors = [decay(clock, theirs, landmark)]
+    if self.sheet.labels.size:
+        states, factors = [export(self.sheet), state], [decay(clock, clock.landmark, landmark), *factors]
+    cdef Sheet sheet = loaded(self.rules, states, factors)
+    sheet.expire(now - clock.window)
+    sheet.check_limits(0, 0)
+    for feature in () if loading else sheet.features.values():
+        if feature.rows and feature.is_identifier() and not (<Counted>feature).reported:
+            (<Counted>feature).reported = True
+            if feature.name not in warned:
+                suspects.append(feature.name)
+    if not suspects:
+        self.sheet, clock.late = sheet, clock.late + late
+        settle(self, now, landmark, not loading)
+    return suspects
