@@ -151,7 +151,7 @@ class FeatureSelector(
         self._learn(x, y, w, t)
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
-        """Learn a frame's rows, or dicts. A bad row's error gives its position, and earlier rows stay learned."""
+        """Learn a frame, or dicts. A bad row's error gives its position, and earlier rows stay learned."""
         y, w, t = (list(column) if isinstance(column, Iterator) else column for column in (y, w, t))
         if (frame := frames.frame_of(X)) is None or not self._learn_frame(frame, y, w, t):
             batches.learn_each(self._learn, batches.rows(X), y, w=w, t=t)

@@ -20,7 +20,7 @@ Cells = NDArray[np.float64] | Coded  # of a numeric feature, with NaN for the mi
 
 
 class Batch:
-    """Whatever is amiss raises `TypeError` or `ValueError`, without saying where: the rows in turn tell that."""
+    """Whatever is amiss raises `TypeError` or `ValueError`. Only the rows in turn can tell where it is."""
 
     def __init__(self, frame: Frame, y: Any, w: Any, t: Any, stream: SheetStream) -> None:
         self.frame, self._stream = frame, stream

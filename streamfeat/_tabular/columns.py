@@ -83,7 +83,7 @@ class Columns:
         try:
             self.stream.learn_rows(readers, batch.label_list(), weights, times)
         except Exception as error:
-            batches._locate(error, self.stream.n_calls - before)
+            batches.locate(error, self.stream.n_calls - before)
             raise
         finally:
             self._offer(batch, columns, self.stream.n_calls - before)
@@ -135,7 +135,7 @@ class Columns:
 
 
 def _category(value: Any) -> Any:
-    """The sample takes any float for a number, so a counted one goes in a tuple, as does what may equal it."""
+    """The sample takes any float for a number, so a category that may be or equal one goes in a tuple."""
     return value if isinstance(value, str) else (value,)
 
 

@@ -13,7 +13,8 @@ from .._base import batches
 from .._kernels import arrow_chunks, factors
 from .samples import is_number
 
-_ARROW_NUMBERS = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
+# Arrow's letter for each type of number, and numpy's.
+_ARROW_NUMBERS = dict(zip("cCsSiIlLefg", "bBhHiIqQefd", strict=True))
 
 
 class Coded(NamedTuple):
