@@ -17,7 +17,7 @@ from .pairs cimport Pairs
 from .vocabulary cimport Vocabulary
 
 BITS = 385  # the least weight, 1e-100, is a multiple of 2**-385
-cdef double UNIT = 2.0**385
+cdef double UNIT = 2.0**BITS
 cdef double NOISE = 1e-13  # what rounding can leave of a difference of entropies that is really 0
 
 
@@ -38,6 +38,9 @@ cdef class Tally:
 
     def __cinit__(self, *, Counts keys not None):
         self.keys, self.weights, self.spread, self.planned = keys, [], 0, {}
+
+    def __sizeof__(self):
+        return self.keys.__sizeof__() + self.weights.__sizeof__() + self.keys.size * int(UNIT).__sizeof__()
 
     cdef object weight(self, uint32_t id):
         return self.weights[id] if id < len(self.weights) else 0
@@ -81,6 +84,9 @@ cdef class Joint:
         self.guard, self.xs, self.ys, self.pairs, self.total = Guard(), Vocabulary(), Vocabulary(), Pairs(), 0
         self.rows, self.columns = Tally(keys=self.xs), Tally(keys=self.ys)
         self.cells = Tally(keys=self.pairs)
+
+    def __sizeof__(self):
+        return sizeof(Joint) + self.rows.__sizeof__() + self.columns.__sizeof__() + self.cells.__sizeof__()
 
     @property
     def weight(self):

@@ -25,6 +25,9 @@ cdef class SampleStream:
         self.guard, self.labels, self.window = Guard(), Vocabulary(), min(window or 0, 2**63)
         self.samples = Samples(n_neighbors=n_neighbors, capacity=0 if window else max_samples, seed=seed)
 
+    def __sizeof__(self):
+        return sizeof(SampleStream) + self.samples.__sizeof__() + self.labels.__sizeof__()
+
     @property
     def size(self):
         return self.samples.size

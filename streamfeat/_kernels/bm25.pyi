@@ -1,0 +1,6 @@
+from .tfidf import TfidfStream
+
+class Bm25Stream(TfidfStream):
+    def shape(self, *, k1: float, b: float) -> None: ...
+    @property
+    def mean_length(self) -> float: ...
