@@ -26,6 +26,11 @@ def learn_and_transform(model: Any, texts: list[str]) -> None:
         model.transform_one(text)
 
 
+def learn_and_make_matrix(model: Any, texts: list[str]) -> None:
+    model.learn_many(texts)
+    model.transform_sparse(texts)
+
+
 WORKS: dict[str, tuple[Callable[[Any, list[str]], object], dict[str, Any]]] = {
     "learn_one": (learn, {}),
     "learn_one + transform_one": (learn_and_transform, {}),
