@@ -24,12 +24,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(argv)
         conflicts.check(options)
+        if sys.stdout is None and options.command != "worker":
+            raise Failure("standard output is closed; send it to /dev/null if it is not wanted")
         command = importlib.import_module(f"._commands.{_MODULES.get(options.command, 'learn')}", __name__)
 
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(in_options(message))
             status: int = command.run(options)
-        sys.stdout.flush()
     except BrokenPipeError:
         status = _CLOSED_PIPE
     except KeyboardInterrupt:
@@ -38,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(f"error: {Failure.of(error)}")
         status = 1
     try:
-        sys.stdout.flush()
+        print(end="", flush=True)
     except OSError:  # Python flushes once more as it exits, and would complain
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return status

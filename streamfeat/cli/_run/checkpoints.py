@@ -22,7 +22,8 @@ def locked(path: str) -> Iterator[None]:
 
     state = Path(os.path.realpath(path))
     # The state itself is replaced at each save, so the lock is a file beside it.
-    lock = filelock.FileLock(state.with_name(f".{state.name[:50]}.lock"), blocking=False)
+    name = os.fsdecode(os.fsencode(state.name)[:240])  # a name has 255 bytes at most
+    lock = filelock.FileLock(state.parent / f".{name}.lock", blocking=False)
     try:
         tempfile.TemporaryFile(dir=state.parent).close()
         held = lock.acquire()

@@ -65,7 +65,8 @@ class Board:
 
     @property
     def title(self) -> str:
-        return f"{'Stories' if self.groups else f'{self.noun.capitalize()}s'} by {self.traits.measure}"
+        things = "Trends" if self.traits.ranks_groups else f"{self.noun.capitalize()}s"
+        return f"{things} by {self.traits.measure}"
 
     def advance(self, seconds: float) -> None:
         with self.lock:
