@@ -227,7 +227,7 @@ def test_show_merges_a_workers_folder_with_a_file(tmp_path):
         "terms", "-", "--label", "label", "--state", tmp_path / "s", stdin=b"\n".join(MAIL.splitlines()[3:])
     )
     assert scores("show", tmp_path / "s", tmp_path / "d") == pytest.approx(term_information(ROWS))
-    assert "1 malformed message" in run("show", tmp_path / "d").err
+    assert "1 malformed or far-future message" in run("show", tmp_path / "d").err
 
 
 def test_pictures(tmp_path):

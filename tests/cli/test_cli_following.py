@@ -138,7 +138,7 @@ def test_a_quiet_pipe_ticks_and_forgets_until_its_reader_leaves(tmp_path, starte
     assert listed(arrived).keys() == {"oil"} and before < seconds(arrived) < time.time()
     assert seconds(gone) - seconds(arrived) == pytest.approx(1, abs=0.21)
     process.stdout.close()
-    assert process.wait(60) == 141 and b"error" not in process.stderr.read()
+    assert process.wait(60) == 141 and process.stderr.read().count(b"\n") == 1
     assert streamfeat.load(tmp_path / "s").window == dt.timedelta(seconds=1)
 
 

@@ -82,6 +82,11 @@ def test_the_key_is_no_column_to_rank():
     assert [(row["key"], row["feature"]) for row in rows] == [(0, "text"), (1, "text")]
 
 
+def test_a_flood_is_named_with_its_key():
+    rows = ({"text": f"{'flood' * (i % 4 == 1)} w{i}", "shop": "ab"[i % 2]} for i in range(200))
+    assert "'flood' (50% of 'b');" in run("terms", "-", "--by", "shop", stdin=json_lines(*rows)).err
+
+
 def test_keys_past_the_cap_are_reported():
     done = run("pairs", "-", "--text", "text", "--by", "shop", "--max-keys", 1, stdin=SHOPS)
     assert "59 keys to stay within --max-keys 1" in done.err

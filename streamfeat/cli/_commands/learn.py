@@ -70,7 +70,7 @@ class _Run:
             if checkpoints:
                 checkpoints.save_at_the_end()
         is_partial = checkpoints is not None and self._are_files
-        if interrupts.signal or (closed and is_partial):
+        if is_partial if closed else interrupts.signal:
             again = "; they are saved, so reading the same file again would count them twice"
             note(
                 f"stopped after {counted(self._tally.learned, self._board.unit)}{again if is_partial else ''}"
@@ -89,7 +89,7 @@ class _Run:
         if is_typed:
             note("reading what you type; Ctrl-D ends it")
         elif learner.arrival:
-            note("going by the time at which each row arrives; --time COL takes the rows' own")
+            note("going by arrival time; --time COL takes the rows' own")
         with contextlib.ExitStack() as stack:
             learn: Callable[[], None] = functools.partial(self._learn_here, interrupts)
             if options.jobs or options.scheduler:

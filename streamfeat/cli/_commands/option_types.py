@@ -33,7 +33,7 @@ def duration(text: str) -> int | dt.timedelta:
         return positive(text)
     if found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([wdhms])", text):
         seconds = float(found[1]) * _UNITS[found[2]]
-        if 0 < seconds < dt.timedelta.max.total_seconds():
+        if 1e-6 <= seconds < dt.timedelta.max.total_seconds():
             return dt.timedelta(seconds=seconds)
     raise ArgumentTypeError(
         f"expected a number of documents, or a time such as 30s, 15m, 6h, 2d or 1w, got {text!r}"

@@ -86,5 +86,5 @@ class _States:
         malformed = sum(partition.n_malformed for partition in partitions)
         if malformed > self._malformed.get(path, 0):
             self._malformed[path] = malformed
-            note(f"the workers of {path} skipped {counted(malformed, 'malformed message')}")
+            note(f"the workers of {path} skipped {counted(malformed, 'malformed or far-future message')}")
         return estimator

@@ -62,7 +62,7 @@ class Interrupts:
         with contextlib.suppress(Stopped):
             try:
                 self.waiting = True
-                while not self.signal and (item := next(items, None)) is not None:
+                while not (self.signal or self.error) and (item := next(items, None)) is not None:
                     self.waiting = False
                     yield item
                     self.waiting = True

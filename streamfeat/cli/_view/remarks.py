@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import collections
 import math
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 from .._commands.catalog import UNLABELLED_MAX_DF
 from .._commands.option_types import spelled
-from .._messages import counted, note, quoted
-from .board import Board, Rankings, changed
+from .._messages import counted, listed, note, quoted
+from .board import Board, Place, Rankings, changed
 
 _NAMED = 8
 _LOOK_EVERY = 10.0  # seconds; a look passes over the whole vocabulary
@@ -67,6 +67,16 @@ def of_rare_pairs(board: Board) -> None:
             note("the top is a tie of pairs that never come apart, mostly rare names; try streamfeat phrases")
 
 
+class _Common(NamedTuple):
+    term: Hashable
+    df: float
+    share: float
+    place: Place
+
+    def __str__(self) -> str:
+        return f"{quoted(self.term)} ({self.share:.0%}{f' of {listed(self.place)}' if self.place else ''})"
+
+
 class Hidden:
     """Names the terms that the default `--max-df` leaves out, since a flood of one message is among them."""
 
@@ -85,22 +95,21 @@ class Hidden:
         if not self._board.hides_common:
             return
         with self._board.lock:
-            hidden, total = self._frequencies(), self._board.estimator.n
-        first = sorted(hidden, key=lambda term: (-hidden[term], str(term)))[:_NAMED]
-        if first and first[0] not in self._named:
-            self._named = set(first)
-            shares = ", ".join(f"{quoted(term)} ({hidden[term] / total:.0%})" for term in first)
+            hidden = sorted(self._terms(), key=lambda found: (-found.df, str(found.term)))
+        first = hidden[:_NAMED]
+        if first and first[0].term not in self._named:
+            self._named = {found.term for found in first}
             note(
                 f"left out {counted(len(hidden), 'term')} in over a tenth of the documents, above all "
-                f"{shares}; --max-df 1.0 keeps them, and streamfeat trends finds what has become common"
+                f"{', '.join(map(str, first))}; --max-df 1.0 keeps them, and streamfeat trends finds what "
+                "has become common"
             )
 
-    def _frequencies(self) -> dict[Hashable, float]:
-        found: dict[Hashable, float] = collections.defaultdict(float)
-        for model in filter(self._board.is_filtered, self._board.models().values()):
-            with changed(model, min_df=UNLABELLED_MAX_DF, max_df=1.0):
-                common = model.top_k(model.n_terms)
-            for term, _ in common:
-                if (df := model.df(term)) > UNLABELLED_MAX_DF * model.n:
-                    found[term] += df
-        return found
+    def _terms(self) -> Iterator[_Common]:
+        for place, model in self._board.models().items():
+            if self._board.is_filtered(model):
+                with changed(model, min_df=UNLABELLED_MAX_DF, max_df=1.0):
+                    common = model.top_k(model.n_terms)
+                for term, _ in common:
+                    if (df := model.df(term)) > UNLABELLED_MAX_DF * model.n:
+                        yield _Common(term, df, df / model.n, place)

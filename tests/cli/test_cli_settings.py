@@ -1,0 +1,81 @@
+"""Options give what the same settings give in Python, and released states resume."""
+
+import datetime as dt
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from cli_support import ROWS, json_lines, refusal, run, scores
+
+import streamfeat
+
+rng = random.Random(0)
+MAIL = [
+    {"text": f"{text} no{i % 4}", "label": label, "tags": text.split()[: i % 3], "t": i}
+    for i, (text, label) in enumerate(ROWS)
+]
+TABLE = [{"x": (x := rng.random()), "twin": -x, "noise": rng.random(), "y": round(3 * x)} for _ in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("--strategy per-label", {"strategy": "per_label"}),
+        (
+            "--strategy diverse --max-samples 30 --seed 3",
+            {"strategy": "diverse", "max_samples": 30, "seed": 3},
+        ),
+        ("--analyzer char_wb --ngram-range 2 3", {"analyzer": "char_wb", "ngram_range": (2, 3)}),
+        ("--no-keep-numbers", {"keep_numbers": False}),
+        ("--multilabel --label tags", {"multilabel": True}),
+        ("--half-life 9s --time t", {"half_life": dt.timedelta(seconds=9)}),
+    ],
+)
+def test_terms(flags, settings):
+    selector = streamfeat.TermSelector(**settings)
+    for row in MAIL:
+        selector.learn_one(row["text"], row["tags" if "multilabel" in settings else "label"], t=row["t"])
+    flags = ("terms", "-", "--label", "label", "-k", 8, *flags.split())
+    got = scores(*flags, stdin=json_lines(*MAIL))
+    assert got == pytest.approx(dict(selector.top_k(8))) and list(got) == list(dict(selector.top_k(8)))
+    assert got != scores(*flags[:6], stdin=json_lines(*MAIL))
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("--method bins", {"method": "bins"}),
+        ("--target number", {"target": "number"}),
+        ("--half-life 50", {"half_life": 50}),
+        ("--strategy diverse", {"strategy": "diverse"}),
+    ],
+)
+def test_columns(flags, settings):
+    selector = streamfeat.FeatureSelector(**settings)
+    for row in TABLE:
+        selector.learn_one({name: row[name] for name in ("x", "twin", "noise")}, row["y"])
+    got = scores("columns", "-", "--label", "y", *flags.split(), stdin=json_lines(*TABLE))
+    assert got == pytest.approx(dict(selector.top_k()))
+    assert got != scores("columns", "-", "--label", "y", stdin=json_lines(*TABLE))
+
+
+def test_phrases_stop_at_punctuation_numbers_and_stop_words():
+    stdin = b"New York, Paris and Rome 1987 boom\n" * 5
+    assert scores("phrases", "-", stdin=stdin).keys() == {"new york"}
+    assert "york paris" in scores("phrases", "-", "--no-breaks", stdin=stdin)
+
+
+def test_a_tie_of_rare_pairs_points_to_phrases():
+    names, common = b"aa bb\ncc dd\nee ff\n" * 5, b"new york\n" * 50
+    assert "streamfeat phrases" in run("pairs", "-", stdin=names + common).err
+    assert run("pairs", "-", "--measure", "mi", stdin=names + common).err == ""
+    assert run("pairs", "-", stdin=names + b"aa bb\n" + common).err == ""
+
+
+def test_a_released_state_of_columns_resumes_with_the_command_that_wrote_it(tmp_path):
+    state = shutil.copy(Path(__file__).parent.parent / "released/v1/feature_selector_plain.state", tmp_path)
+    before, flags = streamfeat.load(state).n, ("columns", "-", "--label", "y", "--state", state)
+    scores(*flags, stdin=json_lines(*TABLE))
+    assert streamfeat.load(state).n == before + len(TABLE)
+    assert "--method was auto and is now bins" in refusal(*flags, "--method", "bins")
