@@ -4,7 +4,7 @@ import json
 import math
 
 import pytest
-from cli_support import ROWS, json_lines, run, saved, scores, written
+from cli_support import ROWS, json_lines, run, saved, written
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 TEXTS = [text for text, _ in ROWS[:12]]
@@ -32,7 +32,6 @@ def test_bm25():
     rare, common = math.log(1 + 1.5 / 1.5) / (1 + damping), math.log(1 + 0.5 / 2.5) * 2 / (2 + damping)
     last = written("keywords", "-", *flags, stdin=stdin)[-1]
     assert found(last) == pytest.approx({"gas": rare, "tin": rare, "oil": common})
-    assert scores("terms", "-", *flags, stdin=stdin).keys() == {"oil", "price", "gas", "tin"}
 
 
 def test_each_key_has_its_own_background():

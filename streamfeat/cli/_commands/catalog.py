@@ -22,12 +22,10 @@ class Model(NamedTuple):
 
 
 _ENGLISH = {"stop_words": "english"}
-_TELLING = _ENGLISH | {"max_df": UNLABELLED_MAX_DF}
 
 # Where the options fit several, the first is taken.
 MODELS = (
-    Model("terms", "TFIDF", _TELLING, measure="tfidf"),
-    Model("terms", "BM25", _TELLING, measure="bm25"),
+    Model("terms", "TFIDF", _ENGLISH | {"max_df": UNLABELLED_MAX_DF}),
     Model("terms", "TermSelector", label=True),
     Model("trends", "Trending"),
     Model("keywords", "TFIDF", _ENGLISH, measure="tfidf"),
@@ -60,9 +58,9 @@ COMMANDS = {
             "streamfeat terms notes.txt --ngram-range 1 2 --plot terms.png",
             "tail -F events.jsonl | streamfeat terms - --text body --window 15m --every 30s",
         ),
-        ("measure", "min_df", "max_df", "strategy", "max_samples", "seed", "k1", "b", *_TERMS),
+        ("measure", "min_df", "max_df", "strategy", "max_samples", "seed", *_TERMS),
         {
-            "measure": "with a label: mi (default), chi2 or pmi; else tfidf (default) or bm25",
+            "measure": "with a label: mi (default), chi2 or pmi",
             "max_df": f"with no label: and in more (default: {UNLABELLED_MAX_DF})",
             "strategy": "with a label, which k to list: best (default), per_label or diverse",
             "max_samples": "documents held for --strategy diverse (default: 2000)",
@@ -141,4 +139,4 @@ def described(model: Model) -> str:
     others, words = models(model.command), model.command
     if any(other.label != model.label for other in others):
         words += " with --label" if model.label else " without --label"
-    return words if model.measure in (None, others[0].measure) else f"{words}, by --measure {model.measure}"
+    return words if model.measure in (None, others[0].measure) else f"{words} --measure {model.measure}"

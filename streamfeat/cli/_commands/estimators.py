@@ -131,9 +131,9 @@ def check_mergeable(estimator: Any, purpose: str) -> None:
 
 
 def _described(estimator: Any) -> str:
-    """The command that makes such an estimator."""
+    """The commands that make such an estimator."""
     name = type(inner(estimator)).__name__
-    return next((catalog.described(m) for m in catalog.MODELS if m.estimator == name), f"a {name}")
+    return " or ".join(catalog.described(m) for m in catalog.MODELS if m.estimator == name) or f"a {name}"
 
 
 def _refuse_foreign(given: dict[str, Any], kind: type, command: str) -> None:

@@ -67,7 +67,8 @@ def add(command: argparse.ArgumentParser, names: Iterable[str], hints: Mapping[s
     for title, flags in (("counting and scoring", _COUNTING), ("words", _WORDS), ("forgetting", _FORGETTING)):
         group = command.add_argument_group(title, argument_default=argparse.SUPPRESS)
         for name in filter(flags.__contains__, names):
-            group.add_argument(option(name), **flags[name] | {"help": hints.get(name, flags[name]["help"])})
+            action = group.add_argument(option(name), **flags[name])
+            action.help = hints.get(name, action.help)
 
 
 def given(options: argparse.Namespace) -> dict[str, Any]:

@@ -80,7 +80,7 @@ class Keywords(Watcher):
             is_held = not is_keyed or event.key in board.estimator
             model = board.estimator[event.key] if is_keyed and is_held else board.estimator
             keywords = model.keywords(event.x, self._k) if is_held else ()
-        added = {"key": event.key} if is_keyed else {}
+        added: Line = {"key": event.key} if is_keyed else {}
         added["keywords"] = output.records({(): keywords}, ())
         _write([self._beside(dict(event.fields or {}), added)])
 
