@@ -177,7 +177,7 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --plot nowhere/a.png", "no folder nowhere"),
         ("terms - --state nowhere/s", "cannot write --state"),
         ("terms - --jobs 2 --window 100", "cannot merge with --window 100"),
-        ("columns - --label y --jobs 2", "--discrete"),
+        ("columns - --label y --jobs 2 --method neighbors", "--method"),
         ("columns -", "--label"),
         ("worker pairs --broker 127.0.0.1:1 --topic t --state s --half-life 9", "--half-life 9"),
         ("worker terms --broker nonsense --topic t --state s", "HOST:PORT"),

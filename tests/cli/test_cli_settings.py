@@ -61,8 +61,8 @@ def test_columns(flags, settings):
 
 
 def test_phrases_stop_at_punctuation_numbers_and_stop_words():
-    stdin = b"New York, Paris and Rome 1987 boom\n" * 5
-    assert scores("phrases", "-", stdin=stdin).keys() == {"new york"}
+    stdin = b"New York, Paris and Rome 1987 oil price\n" * 5
+    assert scores("phrases", "-", stdin=stdin).keys() == {"new york", "oil price"}
     assert "york paris" in scores("phrases", "-", "--no-breaks", stdin=stdin)
 
 
