@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import math
@@ -10,11 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import dask.bag
+import dask.dataframe
+import pandas as pd
 from distributed import Client, LocalCluster
 
 import streamfeat
@@ -34,6 +38,7 @@ def run(corpus: Corpus) -> Iterator[Row]:
     records = [{"text": text, "label": label} for text, label in corpus.rows[:MOST_DOCUMENTS]]
     with tempfile.TemporaryDirectory() as folder:
         yield from speedup(records, Path(folder))
+        yield from frames(records)
         for estimator, label, unit in (
             (streamfeat.TFIDF(on="text"), None, "terms"),
             (streamfeat.TermSelector(on="text"), "label", "terms"),
@@ -86,6 +91,29 @@ def speedup(records: list[dict[str, Any]], folder: Path) -> Iterator[Row]:
     yield Row(
         f"terms --label --jobs 2 on those {PARTITIONS} files",
         f"{one / two:.2f}× one process ({two:.1f} against {one:.1f} s, start-up included)",
+    )
+
+
+def frames(records: list[dict[str, Any]]) -> Iterator[Row]:
+    """In this process and by processor time, so that it shows the cost of a partition alone."""
+    frame = pd.DataFrame(records)
+    collections = (
+        dask.dataframe.from_pandas(frame, npartitions=1),
+        dask.bag.from_sequence(records, npartitions=1),
+    )
+    selector = streamfeat.TermSelector(on="text")
+    works = [
+        *(functools.partial(engine.learn, selector, data, label="label") for data in collections),
+        lambda: selector.clone().learn_many(frame, frame["label"]),
+    ]
+    with dask.config.set(scheduler="synchronous"):
+        whole, singly, bare = (
+            statistics.median(timeit.repeat(work, timer=time.process_time, repeat=REPEATS, number=1))
+            for work in works
+        )
+    yield Row(
+        f"TermSelector on one Dask partition of {len(records):,} documents",
+        f"a dataframe is {singly / whole:.2f}× as fast as a bag, and {bare / whole:.2f}× learn_many",
     )
 
 

@@ -32,6 +32,8 @@ class Fields:
                 f"estimator must be a streamfeat estimator such as TFIDF(), got {estimator!r:.80}"
             )
         kind, traits = type(estimator).__name__, estimator._traits
+        if traits.fixed is not None:
+            raise ValueError(f"a {kind} learns nothing; spread the selector, and freeze the result")
         # Even an obstacle that may not apply: the data would decide that, after the work is done.
         if traits.merge_obstacle is not None:
             raise traits.merge_obstacle

@@ -1,7 +1,10 @@
 """`--jobs` and `--scheduler`."""
 
+import json
+
 import pytest
 from cli_support import LABELLED, LINES, ROWS, json_lines, run, saved, scores, term_information
+from engine_data import VARIED
 
 import streamfeat
 from streamfeat.cli._input import documents as _documents
@@ -40,6 +43,17 @@ def test_jobs_read_several_files_as_one_process_does(tmp_path, monkeypatch):
     assert run(*flags, "--skip-bad-rows", "--jobs", 2) == skipping
     assert read_here == [str(tmp_path / "other.csv")]  # its label "0" is the 0 of the files before it
     assert run(*flags, "--jobs", 2) == stopping
+
+
+def test_jobs_set_far_future_rows_aside_in_files_as_one_process_does(tmp_path):
+    stray = json_lines({"text": "oil", "label": 0, "t": 17_000_000_000})
+    contents = [b"".join(LINES[:20]), LINES[20] + stray + b"".join(LINES[21:40]), stray * 2, *LINES[40:42]]
+    files = [saved(tmp_path / f"{i}.jsonl", content) for i, content in enumerate(contents)]
+    flags = ("terms", *files, *LABELLED, "--time", "t", "--window", "30s")
+    done = run(*flags, "--jobs", 2, "--state", tmp_path / "state")
+    assert "1.jsonl, line 2: set aside" in done.err and "set aside 3 rows" in done.err
+    assert done == run(*flags)
+    assert scores("show", tmp_path / "state") == pytest.approx(term_information(ROWS[12:42]))
 
 
 @pytest.fixture(scope="module")
@@ -89,3 +103,29 @@ def test_a_cluster_does_the_learning(scheduler, monkeypatch):
     assert got == pytest.approx(term_information(ROWS))
     flags = ("columns", "-", *LABELLED, "--discrete", "all", "--time", "t", "--window", "30s")
     assert scores(*flags, "--scheduler", scheduler, stdin=b"".join(LINES)).keys() == {"text"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "trends --time time --recent 20s --by service",
+        "trends --time time --recent 20s --groups",
+        "phrases --text text --min-count 2",
+        "terms --label labels --multilabel",
+        "terms --label label --strategy per_label --analyzer char_wb --ngram-range 2 3",
+        "columns --label label --ignore text --ignore labels",
+        "columns --label amount --target number --ignore text --ignore labels --time time --half-life 1m",
+    ],
+)
+def test_a_cluster_learns_for_every_command(arguments, scheduler, monkeypatch):
+    command, *options = arguments.split()
+    flags = (command, "-", *options, "--format", "json")
+    stdin = json_lines(*VARIED[:70], VARIED[70] | {"time": 17_000_000_000}, *VARIED[71:])
+    alone = run(*flags, stdin=stdin)
+    monkeypatch.setattr(rounds, "_CHARACTERS", 3000)
+    monkeypatch.setattr(parallel.Learner, "learn", lambda *_: pytest.fail("learned in this process"))
+    spread = run(*flags, "--scheduler", scheduler, stdin=stdin)
+    assert (spread.status, spread.err) == (0, alone.err)
+    assert ("line 71: set aside" in spread.err) == ("--time" in flags)
+    expected = [row | {"score": pytest.approx(row["score"])} for row in json.loads(alone.out)]
+    assert json.loads(spread.out) == expected != []

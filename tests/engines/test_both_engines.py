@@ -9,7 +9,7 @@ import dask.bag as db
 import dask.dataframe as dd
 import pandas as pd
 import pytest
-from engine_data import assert_holds, records, selector
+from engine_data import VARIED, assert_holds, assert_same_ranking, records, selector
 
 import streamfeat
 from streamfeat.engines import kafka
@@ -109,3 +109,64 @@ def test_a_stream_that_lies_wholly_in_the_future_is_learned(spread, held):
     result = spread(selector(rows[:held], window=MINUTE), partitions, label="label", time="time")
     assert_holds(result, rows[-60:])
     assert spread.said == ""
+
+
+RECENT = dt.timedelta(seconds=20)
+TEXT, TABLE = {"on": "text"}, ["load", "noise", "os"]
+# The class, its settings, and the field with the label.
+ESTIMATORS = {
+    "bm25": ("BM25", TEXT | {"window": MINUTE}, None),
+    "characters": ("TFIDF", TEXT | {"analyzer": "char_wb", "ngram_range": (2, 3)}, None),
+    "no numbers": ("TFIDF", TEXT | {"keep_numbers": False, "strip_accents": True}, None),
+    "breaks": ("Cooccurrence", TEXT | {"breaks": True, "min_count": 2}, None),
+    "per label": ("TermSelector", TEXT | {"strategy": "per_label"}, "label"),
+    "diverse": ("TermSelector", TEXT | {"strategy": "diverse", "k": 5}, "label"),
+    "multilabel": ("TermSelector", TEXT | {"multilabel": True}, "labels"),
+    "trends": ("Trending", TEXT | {"recent": RECENT}, None),
+    "trends in a window": ("Trending", TEXT | {"recent": RECENT, "window": MINUTE}, None),
+    "fading trends": ("Trending", TEXT | {"recent": RECENT, "half_life": MINUTE}, None),
+    "table": ("FeatureSelector", {}, "label"),
+    "regression": ("FeatureSelector", {"target": "number"}, "amount"),
+    "fading table": ("FeatureSelector", {"half_life": MINUTE}, "label"),
+    "bins in a window": ("FeatureSelector", {"method": "bins", "window": MINUTE}, "label"),
+    "neighbours in a window": ("FeatureSelector", {"window": MINUTE}, "label"),
+    "diverse table": ("FeatureSelector", {"method": "bins", "strategy": "diverse"}, "label"),
+}
+
+
+@pytest.mark.parametrize(
+    ("case", "by"),
+    [*((case, None) for case in ESTIMATORS), ("trends", "service"), ("fading table", "service")],
+)
+def test_the_result_is_that_of_one_process(spread, case, by):
+    kind, settings, label = ESTIMATORS[case]
+    expected = getattr(streamfeat, kind)(**settings)
+    if by is not None:
+        expected = streamfeat.PerKey(expected, by=by)
+    own = [*(["text"] if "on" in settings else TABLE), *filter(None, [by])]
+    for row in VARIED:
+        expected.learn_one({name: row[name] for name in own}, *[row[label]] if label else [], t=row["time"])
+    rows = [{name: row[name] for name in filter(None, [*own, label, "time"])} for row in VARIED]
+    result = spread(expected.clone(), dealt(rows), label=label, time="time")
+    assert result.n == pytest.approx(expected.n)
+    if "diverse" in case:  # its sample is refreshed at intervals, and by any merge
+        expected.merge(expected.clone())
+    for key in ["auth", "mail"] if by else [None]:
+        ours, theirs = (model[key] if by else model for model in (result, expected))
+        assert_same_ranking(ours, theirs)
+        if kind == "Trending":
+            assert ours.top_k(1)[0][0] == "outage"
+            assert dict(ours.groups(5)) == pytest.approx(dict(theirs.groups(5)))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: streamfeat.Trending(), "recent 1000: it counts documents"),
+        (lambda: streamfeat.PerKey(streamfeat.TFIDF(on="text", window=5), by="label"), "window 5"),
+        (lambda: selector(ROWS).freeze(), "FrozenTerms learns nothing"),
+    ],
+)
+def test_what_cannot_be_spread_is_refused_by_name(spread, make, message):
+    with pytest.raises(ValueError, match=message):
+        spread(make(), [ROWS])

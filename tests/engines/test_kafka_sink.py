@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from engine_data import assert_holds, records, selector
+from sklearn.metrics import mutual_info_score
 
 import streamfeat
 from streamfeat.engines import kafka
@@ -229,6 +230,32 @@ def test_a_far_future_timestamp_is_set_aside(sink, tmp_path):
     worker.flush()
     assert_holds(kafka.read(tmp_path), ROWS[-60:])
     assert kafka.progress(tmp_path) == [("mail", 0, 301, 1)]
+
+
+@pytest.mark.parametrize("start", ["cold", "warm", "by key"])
+def test_text_that_comes_first_in_one_partition_leaves_a_numeric_feature_readable(sink, tmp_path, start):
+    rows = [{"size": row["time"] % 7, "label": row["label"]} for row in ROWS]
+    estimator = streamfeat.FeatureSelector(method="bins")
+    if start == "by key":
+        estimator, rows = streamfeat.PerKey(estimator, by="shop"), [row | {"shop": 1} for row in rows]
+    if start == "warm":
+        estimator.learn_many(
+            [{"size": row["size"]} for row in rows[:100]], [row["label"] for row in rows[:100]]
+        )
+    else:
+        deliver(sink(estimator), rows[:100])
+    deliver(sink(estimator), [rows[0] | {"size": "n/a"}, *rows[100:]], partition=1)
+    assert (kafka.read(tmp_path).n, kafka.progress(tmp_path)[-1].n_malformed) == (300, 1)
+
+
+def test_numbers_are_counted_in_every_partition_once_a_feature_is(sink, tmp_path):
+    codes, labels = ["none", *(row["time"] % 3 for row in ROWS[1:])], [row["label"] for row in ROWS]
+    rows = [{"code": code, "label": label} for code, label in zip(codes, labels, strict=True)]
+    deliver(sink(streamfeat.FeatureSelector()), rows[:100])
+    deliver(sink(streamfeat.FeatureSelector()), rows[100:], partition=1)
+    assert kafka.read(tmp_path).score("code") == pytest.approx(
+        mutual_info_score(list(map(str, codes)), labels)
+    )
 
 
 def test_a_window_is_global_and_bad_times_are_malformed(sink, tmp_path):

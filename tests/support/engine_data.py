@@ -45,3 +45,23 @@ def assert_same_ranking(estimator, expected):
     ours, theirs = dict(estimator.top_k(100)), dict(expected.top_k(100))
     assert list(ours) == list(theirs) != []
     assert ours == pytest.approx(theirs)
+
+
+def _varied(rng):
+    """Records with something for every estimator. A burst of "outage" ends the stream."""
+    for row in records(150):
+        text = row["text"].replace(" ", ". ", 1) + " café " + row["label"] + " outage" * (row["time"] > 135)
+        load = LABELS.index(row["label"]) + rng.gauss(0, 1)
+        yield row | {
+            "text": text,
+            "time": 1_700_000_000 + row["time"],
+            "service": rng.choice(["auth", "mail"]),
+            "labels": rng.sample(LABELS, rng.randrange(3)),
+            "load": load,
+            "noise": rng.random(),
+            "os": rng.choice(["a", "b", row["label"]]),
+            "amount": load + rng.gauss(0, 0.3),
+        }
+
+
+VARIED = list(_varied(random.Random(0)))

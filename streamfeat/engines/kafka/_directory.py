@@ -17,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._base.errors import SettingError
 from ...storage import StateError, load
 
 _VERSION = 1
@@ -114,18 +115,15 @@ def any_clock(directory: Path, callables: dict[str, Any]) -> float:
 def check_topic(directory: Path, topic: str, identity: str) -> None:
     """Refuse a topic other than the one of that name from which the directory has learned."""
     path = directory / _TOPICS / f"{topic}.id"
-    if not path.exists() and (directory / _LAYOUT).exists():
-        path.parent.mkdir(exist_ok=True)
-        _create_once(path, lambda draft: draft.write_text(identity + "\n", "utf-8"))
-    if path.exists() and (known := path.read_text("utf-8").strip()) != identity:
+    if (directory / _LAYOUT).exists() and (known := settled(path, identity)) != identity:
         raise ValueError(
             f"the topic {topic!r} was created anew, so its offsets began again: its id is {identity}, and "
             f"{path} has {known}; use a new directory and group"
         )
 
 
-def join(directory: Path, estimator: Any, fields: dict[str, Any]) -> None:
-    """Set the directory up if this worker is the first; else check that it agrees with the first."""
+def join(directory: Path, estimator: Any, fields: dict[str, Any]) -> Any:
+    """Set the directory up, or check that this worker agrees with the first. Returns the starting counts."""
     if directory.is_file():
         raise NotADirectoryError(f"{directory} is a file, and workers need a directory")
     layout = json.dumps({"version": _VERSION, **fields})
@@ -143,12 +141,21 @@ def join(directory: Path, estimator: Any, fields: dict[str, Any]) -> None:
     try:
         estimator.clone().merge(base.clone())
     except ValueError as error:
-        raise ValueError(f"{directory} belongs to another estimator: {error}") from None
+        raise SettingError("{} belongs to another estimator: {}", directory, error) from None
     if estimator.n and not math.isclose(estimator.n, base.n):
         raise ValueError(
             f"{directory} was started from {base.n:,.12g} documents and this estimator holds "
             f"{estimator.n:,.12g}; pass the same one or an empty one to carry on, or use a new directory"
         )
+    return base
+
+
+def settled(path: Path, proposal: str) -> str:
+    """The line that the first worker to ask has proposed."""
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        _create_once(path, lambda draft: draft.write_text(proposal + "\n", "utf-8"))
+    return path.read_text("utf-8").strip()
 
 
 def _create_once(path: Path, write: Callable[[Path], object]) -> None:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base import checks
 from ..._file_format import _encode_key
 from ..._kernels.document import is_missing
 from .._records import Event, Fields
@@ -27,10 +26,8 @@ class Message(NamedTuple):
         if record is None:
             raise ValueError("the message has no value")
         event = fields.event(record, self.timestamp / 1000 if self.timestamp >= 0 else None)
-        # Once learned, what a file cannot hold would fail each save, and stall the partition for good.
         for key in _keys(event, fields):
-            if type(key) is not str:
-                _encode_key(key)
+            check_savable(key)
         return event
 
     def fingerprint(self, fields: Fields) -> int:
@@ -88,8 +85,14 @@ class Landmarks:
         return None
 
 
+def check_savable(key: Any) -> None:
+    """Once learned, what a file cannot hold would fail each save, and stall the partition for good."""
+    if type(key) is not str:
+        _encode_key(key)
+
+
 def _keys(event: Event, fields: Fields) -> Iterator[Any]:
-    """The labels, keys, tokens, feature names and categories that learning the event would store."""
+    """The labels, keys, tokens and feature names that learning the event would store."""
     x, y, traits = event.x, event.y, fields.traits
     if traits.target == "categories" and isinstance(y, Collection):
         yield from (label for label in y if not is_missing(label))
@@ -99,7 +102,6 @@ def _keys(event: Event, fields: Fields) -> Iterator[Any]:
         yield x[traits.by]
     if traits.takes == "rows":
         yield from x
-        yield from (cell for cell in x.values() if not (checks.is_number(cell) or is_missing(cell)))
     elif isinstance(tokens := x if traits.on is None else x[traits.on], list | tuple | np.ndarray | Mapping):
         if any(token is None or token != token for token in tokens):
             raise ValueError("a token is null or NaN")

@@ -16,6 +16,7 @@ from quixstreams.sinks import BaseSink
 from ..._base import horizon
 from .._records import FAR, Event, Fields
 from ._directory import Partition, Progress, any_clock, join
+from ._kinds import Kinds
 from ._messages import MALFORMED, Landmarks, Malformed, Message
 
 logger = logging.getLogger("streamfeat.engines.kafka")
@@ -56,7 +57,8 @@ class Sink(BaseSink):
         self._directory = Path(directory).absolute()
         self._callables = estimator._callables()
         self._blank = estimator.clone()
-        join(self._directory, estimator, {"label": label, "time": time})
+        base = join(self._directory, estimator, {"label": label, "time": time})
+        self._kinds = Kinds(self._directory, base) if self._fields.traits.takes == "rows" else None
         self._clock = -math.inf  # one that was found in the directory
         self._n_far = 0  # far-future messages that came before there was one
         self._landmarks: dict[tuple[str, int], Landmarks] = defaultdict(Landmarks)
@@ -131,7 +133,7 @@ class Sink(BaseSink):
                 far.append(offset)
                 continue
             try:
-                self._fields.learn(estimator, event)
+                self._fields.learn(estimator, event if self._kinds is None else self._kinds.conform(event))
             except MALFORMED as error:
                 malformed.add(offset, error)
         if malformed.first:
