@@ -33,7 +33,7 @@ def note(message: str) -> None:
 
 
 def option(setting: str) -> str:
-    return "-k" if setting == "k" else f"--{setting.replace('_', '-')}"
+    return {"k": "-k", "on": "--text"}.get(setting) or f"--{setting.replace('_', '-')}"
 
 
 def in_options(message: object) -> str:

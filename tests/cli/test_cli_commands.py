@@ -166,7 +166,7 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --every 5 --format csv", "--format csv"),
         ("terms - --every 5 --jobs 2", "--every cannot go with --jobs"),
         ("terms - --by shop --plot-ranks a.png", "--plot-ranks cannot go with --by"),
-        ("terms - --by text", "--by"),
+        ("terms - --by text", "--by and --text"),
         ("terms - --max-keys 5", "--max-keys needs --by"),
         ("terms - --multilabel", "--multilabel needs --label"),
         ("terms - --strategy diverse", "--strategy does not apply to terms without --label"),

@@ -66,6 +66,12 @@ def test_phrases_stop_at_punctuation_numbers_and_stop_words():
     assert "york paris" in scores("phrases", "-", "--no-breaks", stdin=stdin)
 
 
+def test_a_default_gives_way_to_an_option_but_an_option_does_not():
+    flags, stdin = ("phrases", "-", "--tokenizer-pattern", r"[a-z+]+"), b"c++ code\nnew york\n" * 5
+    assert scores(*flags, stdin=stdin).keys() == {"c++ code", "new york"}
+    assert "--breaks" in refusal(*flags, "--breaks")
+
+
 def test_a_tie_of_rare_pairs_points_to_phrases():
     names, common = b"aa bb\ncc dd\nee ff\n" * 5, b"new york\n" * 50
     assert "streamfeat phrases" in run("pairs", "-", stdin=names + common).err

@@ -10,6 +10,7 @@ from typing import Any
 
 import streamfeat
 
+from ..._base.errors import Setting, SettingError
 from ..._base.saving import MissingCallables
 from .._messages import Failure, in_options, option
 from . import catalog, settings, words
@@ -26,23 +27,33 @@ def build(options: argparse.Namespace) -> Any:
         given["multilabel"] = True
     kind = getattr(streamfeat, model.estimator)
     _refuse_foreign(given, kind, catalog.described(model))
-    chosen = {**model.defaults, **given}
-    least, most = given.get("min_df"), model.defaults.get("max_df", 1.0)
-    if isinstance(least, float) and least >= most and "max_df" not in given:
-        chosen.pop("max_df", None)  # a default must not contradict what was asked for
-    if "stop_words" in chosen:
-        chosen["stop_words"] = words.stop_words(chosen["stop_words"])
-    if "tokenizer" in chosen:
+    if "stop_words" in given:
+        given["stop_words"] = words.stop_words(given["stop_words"])
+    if "tokenizer" in given:
         words.segmenter()
-        chosen["tokenizer"] = words.jieba
-    if "discrete" in chosen:
-        chosen["discrete"] = True if "all" in chosen["discrete"] else set(chosen["discrete"])
+        given["tokenizer"] = words.jieba
+    if "discrete" in given:
+        given["discrete"] = True if "all" in given["discrete"] else set(given["discrete"])
+    defaults = dict(model.defaults)
+    if isinstance(least := given.get("min_df"), float) and least == defaults.get("max_df"):
+        del defaults["max_df"]  # the library allows it, but next to no term would pass
     with _refusals():
-        estimator = kind(**chosen)
+        estimator = _made(kind, defaults, given)
         if options.by is None:
             return estimator
         cap = {} if options.max_keys is None else {"max_keys": options.max_keys}
         return streamfeat.PerKey(reading(estimator, options.text or "text"), by=options.by, **cap)
+
+
+def _made(kind: type, defaults: dict[str, Any], given: dict[str, Any]) -> Any:
+    """The estimator. A command's default gives way where it contradicts what was asked for."""
+    try:
+        return kind(**defaults | given)
+    except SettingError as error:
+        at_odds = {part for part in error.parts if isinstance(part, Setting)} - given.keys()
+        if at_odds.isdisjoint(defaults):
+            raise
+        return _made(kind, {name: defaults[name] for name in defaults.keys() - at_odds}, given)
 
 
 def _chosen(command: str, label: bool, measure: str | None) -> catalog.Model:
