@@ -1,11 +1,11 @@
 import datetime as dt
 import pickle
-import random
 
+import bm25s
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from compat_data import LABELS, NEW, ROWS, TEXTS, assert_same
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
@@ -24,18 +24,6 @@ from sklearn.pipeline import Pipeline, make_pipeline
 import streamfeat as sf
 from streamfeat.compat import to_sklearn
 
-rng = random.Random(0)
-LABELS = ["fuel", "food"] * 20
-TEXTS = [
-    " ".join(rng.choices(["the", "price", "rose", "fell", f"day{i}"], k=5))
-    + (" crude oil" if label == "fuel" else " winter wheat")
-    for i, label in enumerate(LABELS)
-]
-ROWS = [
-    {"tons": rng.gauss(4 * (y == "fuel")), "port": rng.choice("xyz"), "noise": rng.random()} for y in LABELS
-]
-NEW = ["crude oil price unheard", "wheat wheat rose", "", "unheard"]
-
 each_kind = pytest.mark.parametrize(
     ("estimator", "X", "grid"),
     [
@@ -44,14 +32,25 @@ each_kind = pytest.mark.parametrize(
         (sf.Cooccurrence(min_count=10), TEXTS, {"span": [2, 3]}),
         (sf.TermSelector(), TEXTS, {"k": [1, 3]}),
         (sf.FeatureSelector(), ROWS, {"k": [1, 3]}),
+        (sf.BM25(), TEXTS, {"b": [0.5, 0.75]}),
+        (sf.TermSelector(strategy="per_label"), TEXTS, {"k": [2, 3]}),
+        (sf.TermSelector(strategy="diverse"), TEXTS, {"k": [1, 3]}),
+        (sf.TFIDF(analyzer="char_wb"), TEXTS, {"ngram_range": [(2, 3), (3, 3)]}),
+        (sf.FeatureSelector(method="bins", strategy="diverse"), ROWS, {"k": [1, 3]}),
     ],
-    ids=["TFIDF", "HashingTFIDF", "Cooccurrence", "TermSelector", "FeatureSelector"],
+    ids=[
+        "TFIDF",
+        "HashingTFIDF",
+        "Cooccurrence",
+        "TermSelector",
+        "FeatureSelector",
+        "BM25",
+        "per_label",
+        "diverse",
+        "char_wb",
+        "bins",
+    ],
 )
-
-
-def assert_same(ours, theirs):
-    assert sparse.issparse(ours)
-    np.testing.assert_allclose(ours.toarray(), theirs.toarray(), rtol=1e-12)
 
 
 @pytest.mark.parametrize("options", [{}, {"min_df": 2, "max_df": 0.6}, {"ngram_range": (1, 2)}])
@@ -105,9 +104,10 @@ def test_matrices_have_their_positions_as_features():
     assert list(ours.get_feature_names_out()) == ["x2", "x3"]
     with pytest.raises(ValueError, match="3 names for 4 columns"):
         ours.get_feature_names_out(list("abc"))
-    for other in (X[:, :3], ROWS):
-        with pytest.raises(ValueError, match="fitted on 4 unnamed columns"):
-            ours.transform(other)
+    with pytest.raises(ValueError, match=r"X has 3 features, but .* is expecting 4"):
+        ours.transform(X[:, :3])
+    with pytest.raises(ValueError, match="fitted on 4 unnamed columns"):
+        ours.transform(ROWS)
     with pytest.raises(ValueError, match="fitted on named features"):
         ours.fit(ROWS, LABELS).transform(X)
     counted = make_pipeline(CountVectorizer(), to_sklearn(sf.TermSelector(k=4))).fit(TEXTS, LABELS)
@@ -165,6 +165,8 @@ def test_mistakes_are_named():
     selector = to_sklearn(sf.TermSelector())
     for call, error, cause in [
         (lambda: to_sklearn(sf.TFIDF), TypeError, "to_sklearn takes"),
+        (lambda: to_sklearn(sf.MutualInfo()), TypeError, "to_sklearn takes .* got MutualInfo"),
+        (lambda: to_sklearn(sf.TFIDF(), n_jobs=0).fit(TEXTS), ValueError, "n_jobs"),
         (lambda: selector.set_params(k=5, top=3), ValueError, "no parameter 'top'"),
         (lambda: selector.set_params(k=0), ValueError, "k must be"),
         (lambda: selector.fit(TEXTS), ValueError, "requires y"),
@@ -182,3 +184,55 @@ def test_a_frame_must_have_the_selected_columns():
     with pytest.raises(ValueError, match="lacks the selected column 'petal length"):
         selector.transform(X.rename(columns=str.upper))
     assert selector.transform(X.iloc[:, 2:]).toarray().tolist() == X.iloc[:, 2:].to_numpy().tolist()
+
+
+@each_kind
+def test_threads_change_nothing(estimator, X, grid):
+    expected, ours = to_sklearn(estimator).fit(X, LABELS).transform(X), to_sklearn(estimator, n_jobs=2)
+    assert_same(clone(ours).fit_transform(X, LABELS), expected)
+    assert_same(ours.fit(X, LABELS).transform(X), expected)
+    assert clone(ours).n_jobs == 2
+
+
+@pytest.mark.parametrize("kind", [sf.TFIDF, sf.HashingTFIDF, sf.BM25, sf.TermSelector])
+def test_fit_transform_tokenizes_once(kind):
+    seen = []
+    to_sklearn(kind(tokenizer=lambda text: seen.append(text) or text.split())).fit_transform(TEXTS, LABELS)
+    assert seen == TEXTS
+
+
+def test_bm25_has_the_weights_of_bm25s():
+    ours, theirs = to_sklearn(sf.BM25()), bm25s.BM25(method="lucene", dtype="float64")
+    matrix = ours.fit_transform(TEXTS)
+    theirs.index([text.split() for text in TEXTS], show_progress=False)
+    expected = np.column_stack([theirs.get_scores([term]) for term in ours.get_feature_names_out()])
+    np.testing.assert_allclose(matrix.toarray(), expected, rtol=1e-6)
+
+
+def test_trending_counts_the_terms_that_are_unusually_common():
+    ours = to_sklearn(sf.Trending(2, recent=3)).fit(TEXTS + ["the tanker strike"] * 3)
+    assert list(ours.get_feature_names_out()) == ["strike", "tanker"]
+    assert ours.transform(["strike after strike", "crude oil"]).toarray().tolist() == [[2, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("make", [list, pd.DataFrame])
+def test_each_key_has_its_own_weights_in_shared_columns(make):
+    events = [{"text": text, "desk": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+    ours = to_sklearn(sf.PerKey(sf.TFIDF(on="text"), by="desk"))
+    matrix, names = ours.fit_transform(make(events)), list(ours.get_feature_names_out())
+    assert names == list(CountVectorizer().fit(TEXTS).get_feature_names_out())
+    for start in (0, 1):
+        assert_same(matrix[start::2], TfidfVectorizer(vocabulary=names).fit_transform(TEXTS[start::2]))
+
+
+def test_each_key_fills_only_the_features_that_it_selects():
+    rows = [
+        {"site": site, "a": 1 + i % 2 * (site == "n"), "b": 3 + i % 2 * (site == "s")}
+        for site in "ns"
+        for i in range(20)
+    ]
+    ours = to_sklearn(sf.PerKey(sf.FeatureSelector(2, discrete=True), by="site")).set_params(k=1)
+    assert ours.get_params()["estimator__estimator__k"] == 1
+    assert ours.fit_transform(pd.DataFrame(rows), LABELS)[[1, 21]].toarray().tolist() == [[2, 0], [0, 4]]
+    ours.set_params(estimator__estimator__k=2, estimator__max_keys=1)
+    assert (ours.estimator.estimator.k, ours.estimator.max_keys) == (2, 1)

@@ -1,0 +1,36 @@
+"""Learning and transforming by the quickest way that each kind of estimator has."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from .._base import batches
+from .._base.traits import Traits
+from . import _inputs, _tables
+
+
+def learn(estimator: Any, data: Any, lesson: dict[str, Any], n_jobs: Any) -> None:
+    traits, n_threads = estimator._traits, batches.n_threads(n_jobs)
+    threads = {"n_jobs": n_threads} if reads_batches(traits) else {}
+    estimator.learn_many(_inputs.batch(data, traits), **lesson, **threads)
+
+
+def transform(estimator: Any, data: Any, columns: Sequence[Hashable], n_jobs: Any) -> Any:
+    traits, n_threads = estimator._traits, batches.n_threads(n_jobs)
+    if traits.takes == "rows":
+        return _tables.matrix(estimator, data, columns)
+    X = _inputs.batch(data, traits)
+    if reads_batches(traits):
+        return estimator._matrix(X, columns, n_threads)
+    results = batches.transform_each(estimator.transform_one, estimator._rows(X))
+    features = {feature for result in results for feature in result if feature in columns}
+    matrix = batches.sparse_matrix(results, {name: columns.index(name) for name in features}, len(columns))
+    matrix.sort_indices()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def reads_batches(traits: Traits) -> bool:
+    """Whether text goes to a matrix inside the kernels. With keys, each row goes to another estimator."""
+    return traits.takes == "text" and traits.by is None
