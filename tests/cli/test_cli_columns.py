@@ -7,6 +7,10 @@ from cli_support import json_lines, refusal, run, saved, scores
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.metrics import mutual_info_score
 
+import streamfeat
+from streamfeat.cli._commands.arguments import parse
+from streamfeat.cli._input.documents import Documents
+
 rng = random.Random(0)
 LABELS = ["stay", "left"] * 20
 PRICES = [round(rng.gauss(900 if label == "stay" else 1300, 200), 2) for label in LABELS]
@@ -86,3 +90,52 @@ def test_an_identifier_is_left_out_with_one_line():
     done = run("columns", "-", "--label", "y", "--format", "csv", stdin=rows)
     assert "id," not in done.out and "odd,0.693" in done.out
     assert done.err.count("\n") == 1 and "identifier" in done.err and "--discrete" in done.err
+
+
+AMOUNTS = {
+    "dollars": lambda x: f"{'-' * (x < 0)}${abs(x):,.2f}",
+    "sign after the dollar": lambda x: f"US${x:,.2f}",
+    "euros": lambda x: f"{x:,.2f}\xa0€".translate({ord(","): ".", ord("."): ","}),
+    "francs": lambda x: f"CHF {x:,.2f}".replace(",", "'"),
+    "percent": lambda x: f"{100 * x:.0f}%",
+    "brackets": lambda x: f"(${-x:,.2f})" if x < 0 else f"${x:,.2f} ",
+    "accounting": lambda x: f" $({-x:,.2f})" if x < 0 else f" ${x:,.2f} " if x else " $-   ",
+    "accounting without a sign": lambda x: f" ({-x:,.2f})" if x < 0 else f" {x:,.2f} " if x else " -   ",
+    "accounting in euros": lambda x: f" {x:.2f} € ".replace(".", ",") if x else " -   € ",
+    "trailing minus": lambda x: f"{abs(x):.2f}{'-' * (x < 0)}",
+}
+
+
+def read_back(path, *flags):
+    options = parse(["columns", str(path), "--label", "label", *flags])
+    return [event.x.get("price") for event in Documents(options, streamfeat.FeatureSelector())]
+
+
+@pytest.mark.parametrize("form", AMOUNTS)
+def test_amounts_are_numbers(form, tmp_path):
+    amounts = [0, *(round(3 * price - 3000, 2) for price in PRICES[2:]), 0]
+    assert read_back(table(tmp_path, map(AMOUNTS[form], amounts))) == pytest.approx(amounts)
+
+
+def test_lakhs(tmp_path):
+    assert read_back(table(tmp_path, ["₹12,34,567.50"] * 40)) == [1_234_567.5] * 40
+
+
+@pytest.mark.parametrize("cell", ["-", "$", "A$B", "5$5", "(a)", "1-2", "12 kg", "USD", "kr5", "--5", "(-5)"])
+def test_what_only_resembles_an_amount_is_a_category(cell, tmp_path):
+    assert read_back(table(tmp_path, [cell] * 40)) == [cell] * 40
+
+
+def test_doubtful_amounts_are_named(tmp_path):
+    assert "another currency" in refusal("columns", table(tmp_path, ["$5", "5 €"] * 20), "--label", "label")
+    assert "pass --missing '-'" in refusal("columns", table(tmp_path, ["$5", "-"] * 20), "--label", "label")
+    path = table(tmp_path, ["5", " - "] * 20)
+    assert "read '-' in 'price' as zero" in run("columns", path, "--label", "label").err
+    assert read_back(path, "--missing", "-") == [5, None] * 20
+
+
+def test_categories_that_differ_in_case_are_reported(tmp_path):
+    done = run("columns", table(tmp_path, ["High", "low", "HIGH", "low"] * 10), "--label", "label")
+    assert (
+        done.err == "streamfeat: the categories 'High', 'HIGH' in 'price' look alike but are counted apart\n"
+    )

@@ -42,6 +42,9 @@ FILES = {
     "more columns.csv": table("1,{1},{0},", "id,label,text,"),
     "wrapped header.csv": table("1,{},{}", '"row\nnumber",text,label'),
     "repeated header.csv": table().replace("service", "text,label\nservice"),
+    "joined.csv": "\ufeff" + table(header='"text",label').replace("service", '\ufeff"text",label\nservice'),
+    "joined.jsonl": OBJECTS.replace(b"{", b"\xef\xbb\xbf{"),
+    "lines in a cell.tsv": table('"{}\n\n."\t{}', "text\tlabel"),
     "decomposed.csv": table().replace("é", "e\u0301"),
     "ZIPPED.CSV.GZ": gzip.compress(table().encode("cp1252")),
     "objects.jsonl": OBJECTS,
@@ -231,3 +234,72 @@ def test_ambiguous_dates_are_not_skipped_as_bad_rows():
     assert "ambiguous" in refusal(
         "terms", "-", "--time", "t", "--window", "1d", "--skip-bad-rows", stdin=rows
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (table("{}, ah, ah\t{}", "").replace("ah", ""), ()),
+        (table("'{}; '';';{}", ""), ("--quote-char", "'")),
+        (table('"{}\n",{}', "\n"), ()),
+    ],
+    ids=["commas in the text", "single quotes", "quoted newlines"],
+)
+def test_a_table_without_a_header(content, flags, tmp_path):
+    flags = ("--no-header", "--text", 1, "--label", 2, *flags)
+    assert scores("terms", saved(tmp_path / "a.data", content), *flags) == EXPECTED
+    assert scores("terms", "-", *flags, stdin=content.encode()) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "label", "status"),
+    [
+        ("0.5,7,0\n1.5,8,1\n2.5,9,1\n", "1", 1),
+        ("0.5,7,1\n1.5,8,0\n2.5,9,1\n", "1", 0),
+        ("0.5,7,no\n1.5,8,yes\n2.5,9,no\n", "no", 0),
+        ("0.5,7,no\n1.5,8,yes\n", "3", 1),
+    ],
+)
+def test_a_row_of_data_is_never_silently_the_header(content, label, status, tmp_path):
+    done = run("columns", saved(tmp_path / "a.csv", content), "--label", label)
+    assert done.status == status and "pass --no-header" in done.err
+
+
+def test_a_header_that_numbers_its_columns_is_one(tmp_path):
+    done = run("terms", saved(tmp_path / "a.csv", table(header="0,1")), "--text", 0, "--label", 1)
+    assert (done.status, done.err) == (0, "")
+
+
+def test_single_quotes_are_pointed_out(tmp_path):
+    for content in (table("'{}, merci',{}"), table(header="'text','label'")):
+        assert "--quote-char" in refusal("terms", saved(tmp_path / "a.csv", content), *NAMED)
+
+
+def test_a_stray_quote_in_a_tsv_does_not_swallow_rows(tmp_path):
+    content = (
+        table("{1}\t{0}", "label\ttext")
+        .replace("café très", '"café très')
+        .replace("café froid", 'café froid"')
+    )
+    path = saved(tmp_path / "a.tsv", content)
+    assert "line 2: a quote runs to line 5" in refusal("terms", path, *NAMED)
+    assert scores("terms", path, *NAMED, "--no-quotes") == EXPECTED
+    assert scores("terms", path, *NAMED, "--skip-bad-rows") == pytest.approx(term_information(ROWS[1:]))
+    assert run("terms", path, *NAMED, "--quote-char", '"').status == 0
+
+
+def test_a_stray_quote_in_a_csv_is_reported(tmp_path):
+    path = saved(tmp_path / "a.csv", 'label,text\na,"Best\n' + "b,row\n" * 9 + 'a,a 15"\nb,last\n')
+    assert "line 2: a quote runs to line 12" in run("terms", path, *NAMED).err
+
+
+@pytest.mark.parametrize("bad", ['a",b,"c\n', 'a,"b\n', 'a,""b,"c\n'])
+def test_skipping_unclosed_quotes_reads_each_line_a_few_times(bad, tmp_path, monkeypatch):
+    handed_out, read = [], lines.Text.__iter__
+    monkeypatch.setattr(
+        lines.Text, "__iter__", lambda text: (handed_out.append(1) or line for line in read(text))
+    )
+    path = saved(tmp_path / "a.csv", table() + (bad + table(header="")) * 301)
+    done = run("terms", path, *NAMED, "--skip-bad-rows", "--state", tmp_path / "s")
+    assert "skipped 301 bad rows" in done.err and streamfeat.load(tmp_path / "s").n == 4 * 302
+    assert len(handed_out) < 3 * path.read_text("utf-8").count("\n")
