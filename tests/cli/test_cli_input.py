@@ -288,6 +288,11 @@ def test_a_stray_quote_in_a_tsv_does_not_swallow_rows(tmp_path):
     assert run("terms", path, *NAMED, "--quote-char", '"').status == 0
 
 
+def test_skipping_a_pair_of_stray_quotes_keeps_the_rows_between(tmp_path):
+    path = saved(tmp_path / "a.csv", table(header='text,label\nx,"stray') + 'a 15",\n')
+    assert scores("terms", path, *NAMED, "--skip-bad-rows") == EXPECTED
+
+
 def test_a_stray_quote_in_a_csv_is_reported(tmp_path):
     path = saved(tmp_path / "a.csv", 'label,text\na,"Best\n' + "b,row\n" * 9 + 'a,a 15"\nb,last\n')
     assert "line 2: a quote runs to line 12" in run("terms", path, *NAMED).err

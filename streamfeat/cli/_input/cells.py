@@ -17,6 +17,7 @@ from .values import plain
 _ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 _MISSING = ("", "na", "n/a", "nan", "null", *_ERRORS)
 _QUANTITY = re.compile(r"[-+($€£¥ ]*+\d[\d., ]*+[^\d.,]{0,5}")  # a number, perhaps with a unit
+_NUMERIC = re.compile(r"[-+]?(\.?\d|inf)")
 _REMEMBERED = 1000  # categories a column, to report on
 _ACCOUNTING_ZERO = "-   "  # the padding stands for the decimals and the bracket of a negative
 
@@ -60,9 +61,7 @@ class Cells:
         """`known` has the features of a resumed estimator, and whether each is numeric."""
         self.numbers = Numbers.with_decimal(decimal)
         self.missing = {*_MISSING, *(category(text).lower() for text in missing)}
-        self.has_sentinels = any(
-            character.isdigit() for text in self.missing - {*_ERRORS} for character in text
-        )
+        self.has_sentinels = any(map(_NUMERIC.match, self.missing))  # whether a gap can look like a number
         self._all_discrete = discrete is True
         self._columns: dict[str, Column] = {}
         for name, is_numeric in known.items():

@@ -15,8 +15,6 @@ from .reading import Reading
 from .source import Source
 from .tally import Tally
 
-Document = Event
-
 
 class Habits(NamedTuple):
     """What the texts read so far have settled about how later ones are read."""

@@ -7,6 +7,7 @@ back, to be read row by row. So results and messages never depend on where block
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from .rows import Dialect, Rows
 _SMALLEST = 1 << 16
 _LARGEST_OF_TEXTS = 1 << 20  # stays in the processor's cache
 _LARGEST_OF_CELLS = 1 << 23  # gives each column of a wide table many values
+_PIECE = 1 << 19  # bytes that Arrow parses at once, in the cache
 _LF, _CR = b"\n\r"
 
 
@@ -59,10 +61,10 @@ def _batch(rows: Rows, block: str) -> Batch | None:
     except UnicodeEncodeError:  # it holds bytes that did not decode
         return None
     layout = _layout(data, rows.dialect)
-    if layout is None or _has_suspect_quote(rows, data, layout):
+    if layout is None or not len(layout.firsts) or _has_suspect_quote(rows, data, layout):
         return None
     end = int(layout.edges[-1])
-    columns = _parsed(rows, memoryview(data)[:end], len(layout.firsts))
+    columns = _parsed(rows, memoryview(data)[:end], layout)
     if columns is None or _may_have_filler(rows, columns):
         return None
     batch = reading.batch(reading, columns, layout.firsts + text.line + 1)
@@ -103,22 +105,31 @@ def _layout(data: bytes, dialect: Dialect) -> _Layout | None:
 def _has_suspect_quote(rows: Rows, data: bytes, layout: _Layout) -> bool:
     if not rows.suspect_from:
         return False
-    is_long = layout.lasts - layout.firsts + 1 >= rows.suspect_from
-    edges, delimiter = memoryview(layout.edges), rows.dialect.delimiter.encode()
+    edges, delimiter = layout.edges, rows.dialect.delimiter.encode()
+    suspects = np.flatnonzero(layout.lasts - layout.firsts + 1 >= rows.suspect_from)
+    for side in (layout.firsts, layout.lasts):  # most rows are cleared by one of these two lines
+        starts, ends = edges[side[suspects]].tolist(), edges[side[suspects] + 1].tolist()
+        counts = np.fromiter(map(data.count, itertools.repeat(delimiter), starts, ends), int)
+        suspects = suspects[counts == len(rows.header.names) - 1]
     return any(
         rows.are_rows((data[edges[i] : edges[i + 1]] for i in range(first, last + 1)), delimiter)
-        for first, last in zip(layout.firsts[is_long].tolist(), layout.lasts[is_long].tolist(), strict=True)
+        for first, last in zip(layout.firsts[suspects], layout.lasts[suspects], strict=True)
     )
 
 
-def _parsed(rows: Rows, data: memoryview, n_rows: int) -> dict[str, Any] | None:
+def _parsed(rows: Rows, data: memoryview, layout: _Layout) -> dict[str, Any] | None:
     """The wanted columns as strings, or `None` if a row has another width than the header."""
     names = [str(place) for place in range(len(rows.header.names))]
     wanted = [names[place] for place in rows.header.places.values()]
+    # To cut rows of several lines into pieces, Arrow would have to scan for quotes a second time.
+    is_cut = len(data) > _PIECE and (layout.firsts == layout.lasts).all()
+    piece = max(_PIECE, 64 * int(np.diff(layout.edges).max())) if is_cut else len(data)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=min(piece, len(data)) + 1, column_names=names
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=rows.dialect.delimiter, quote_char=rows.dialect.quote or False
             ),
@@ -128,7 +139,7 @@ def _parsed(rows: Rows, data: memoryview, n_rows: int) -> dict[str, Any] | None:
         )
     except pa.ArrowException:
         return None
-    if len(table) != n_rows or not n_rows:
+    if len(table) != len(layout.firsts):
         return None
     arrays = (column.chunk(0) for column in table.combine_chunks().columns)
     return dict(zip(rows.header.places, arrays, strict=True))

@@ -47,6 +47,7 @@ class _Preview:
     def __init__(self, text: Text) -> None:
         self.text, self.first_line = text, text.line + 1
         self.lines: list[str] = []
+        self._unread = iter(text)
 
     def rows(self, dialect: Dialect, start: int, most_lines: int) -> Iterator[list[str]]:
         """The rows from a line on, up to any that is malformed."""
@@ -55,8 +56,10 @@ class _Preview:
 
     def _onward(self, start: int, most: int) -> Iterator[str]:
         for i in range(start, start + most):
-            self.lines.extend(itertools.islice(self.text, max(0, i + 1 - len(self.lines))))
-            yield from self.lines[i : i + 1]
+            self.lines.extend(itertools.islice(self._unread, max(0, i + 1 - len(self.lines))))
+            if i >= len(self.lines):
+                return
+            yield self.lines[i]
 
 
 def _header(reading: Reading, preview: _Preview, dialects: list[Dialect]) -> tuple[list[str], Dialect]:

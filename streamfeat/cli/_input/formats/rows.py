@@ -60,8 +60,8 @@ class Rows:
                 row = next(reader, None)
                 if row is None:
                     return
-                if len(taken) >= self.suspect_from > 0:
-                    self._check_quote(line)
+                if len(taken) > 1:
+                    self._check_quote(line, row)
             except (csv.Error, _Swallowed) as error:
                 self._give_up(line, error)
                 reader = self.dialect.reader(self._lines())
@@ -88,10 +88,14 @@ class Rows:
                 raise _Swallowed(self._fault)
             yield line
 
-    def _check_quote(self, line: int) -> None:
-        if not self.are_rows(self._taken, self.dialect.delimiter):
+    def _check_quote(self, line: int, row: list[str]) -> None:
+        is_misfit = bool(self.header.misfit(row))
+        is_suspect = is_misfit or len(self._taken) >= self.suspect_from > 0
+        if not (is_suspect and self.are_rows(self._taken, self.dialect.delimiter)):
             return
         doubt = f"a quote runs to line {self.text.line}, over lines that look like rows; {_NO_QUOTES}"
+        if is_misfit:
+            raise _Swallowed(doubt)
         if self.dialect.delimiter == "\t":
             raise _Swallowed(f"{doubt}, and if not, --quote-char '\"'")
         note(f"{place(self.reading.source.name, line)}: {doubt}")
