@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 from cli_support import json_lines, run
 from engine_data import records
@@ -69,6 +70,15 @@ def files(tmp_path, monkeypatch):
             csv.writer(file).writerows([ROWS[0], *(row.values() for row in ROWS)])
     Path("news.txt").write_text("\n".join(row["text"] for row in ROWS))
     Path("news.jsonl.gz").write_bytes(gzip.compress(json_lines(*ROWS)))
+    Path("adult.data").write_text(
+        "".join(f"{i % 7}, {i % 3}, {row['label']}\n" for i, row in enumerate(ROWS))
+    )
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), "reviews.parquet")
+    nested = ({"log": {"message": row["text"]}, "tags": [row["label"]]} for row in ROWS)
+    Path("nested.jsonl").write_bytes(json_lines(*nested))
+    for i, row in enumerate(ROWS[:10]):
+        Path(f"mail/{row['label']}").mkdir(parents=True, exist_ok=True)
+        Path(f"mail/{row['label']}/{i}.txt").write_text(row["text"])
     Path("docs/images").mkdir(parents=True)
 
 

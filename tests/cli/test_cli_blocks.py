@@ -141,7 +141,9 @@ def test_typed_columns_of_parquet(flags, discrete, tmp_path):
     columns["late fault"] = pa.array([1.0] * 190 + [float("inf")] * 10)
     pyarrow.parquet.write_table(pa.table(columns), path := tmp_path / "a.parquet")
     estimator = streamfeat.FeatureSelector(discrete=discrete)
-    assert share_in_batches(["columns", path, "--label", "label", *flags], estimator) > (0 if discrete is True else 0.8)
+    assert share_in_batches(["columns", path, "--label", "label", *flags], estimator) > (
+        0 if discrete is True else 0.8
+    )
 
 
 def test_batches_are_learned_as_scikit_learn_counts_them(tmp_path):

@@ -77,6 +77,7 @@ def test_an_array_on_one_line_may_pass_the_limit_on_lines(monkeypatch):
         ('[\n{"text": "a"}\n{"text": "b"}]', "line 3: not JSON: expected ',' or ']'"),
         ('[{"text": "a"},\n{"text": "b"}', "line 2: not JSON: expected ',' or ']', got the end"),
         ('[{"text": "a"},\n\n"b"]', "line 3: each item of the array must be"),
+        ('[{"text": "a"},\n]', "line 2: not JSON: a comma stands before ']'"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value[:20],

@@ -289,8 +289,9 @@ def test_a_stray_quote_in_a_tsv_does_not_swallow_rows(tmp_path):
 
 
 def test_skipping_a_pair_of_stray_quotes_keeps_the_rows_between(tmp_path):
-    path = saved(tmp_path / "a.csv", table(header='text,label\nx,"stray') + 'a 15",\n')
-    assert scores("terms", path, *NAMED, "--skip-bad-rows") == EXPECTED
+    path = saved(tmp_path / "a.csv", table(header='text,label\nx,"stray') + 'a 15",pos\n')
+    expected = term_information([*ROWS, ("a 15", "pos")])
+    assert scores("terms", path, *NAMED, "--skip-bad-rows") == pytest.approx(expected)
 
 
 def test_a_stray_quote_in_a_csv_is_reported(tmp_path):

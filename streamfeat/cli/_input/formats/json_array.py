@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..._messages import Failure
+from ..._messages import Failure, quoted
 from ..text import BOM, LONGEST_LINE, Text
 
 TOO_DEEP = "the JSON is nested too deeply"
@@ -15,6 +15,14 @@ TOO_DEEP = "the JSON is nested too deeply"
 _PIECE = 1 << 16
 _MARK = re.compile(rf"[^ \t\r\n{BOM}]")
 _DECODER = json.JSONDecoder()
+
+
+def cause_of(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 60].strip()
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return f"not JSON: a comma stands before {rest[0]!r}"
+    where = quoted(rest.splitlines()[0]) if rest else "the end"
+    return f"not JSON: {error.msg.removesuffix(' at')} at {where}"
 
 
 class Items:
@@ -44,7 +52,7 @@ class Items:
             except json.JSONDecodeError as error:
                 if len(self._held) - self._at >= LONGEST_LINE or not self._read_more():
                     self._move_to(error.pos)
-                    raise self._failure(f"not JSON: {error.msg.removesuffix(' at')}") from None
+                    raise self._failure(cause_of(error)) from None
             except (RecursionError, ValueError) as error:  # the latter, for thousands of digits
                 raise self._failure(TOO_DEEP if isinstance(error, RecursionError) else str(error)) from None
             else:

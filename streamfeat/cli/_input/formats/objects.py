@@ -13,7 +13,7 @@ from ..names import Wanted, matching, unknown
 from ..reading import Reading, Record
 from ..source import UNDECODED
 from ..text import Text
-from .json_array import TOO_DEEP, Items
+from .json_array import TOO_DEEP, Items, cause_of
 
 Numbered = tuple[int, dict[str, Any]]
 
@@ -86,8 +86,8 @@ def _parsed(line: str, *, is_first: bool) -> dict[str, Any]:
         raise ValueError(TOO_DEEP) from None
     except json.JSONDecodeError as error:
         if not _SPREAD_OUT.fullmatch(line):
-            hint = "; for a table, pass --input-format csv" if is_first else ""
-            raise ValueError(f"not JSON: {error.msg} at character {error.pos + 1}{hint}") from None
+            hint = "; for a table, pass --input-format csv" if is_first and not error.pos else ""
+            raise ValueError(f"{cause_of(error)}, character {error.pos + 1}{hint}") from None
         record = None
     if not isinstance(record, dict):
         raise ValueError(
