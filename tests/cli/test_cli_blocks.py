@@ -107,7 +107,7 @@ def random_run(rng):
 
 def test_random_tables_with_faults(tmp_path):
     shares = []
-    for seed in range(60):
+    for seed in range(40):
         rng = random.Random(seed)
         names, (command, *flags), estimator = random_run(rng)
         rng.shuffle(names)

@@ -10,6 +10,7 @@ from sklearn.metrics import mutual_info_score
 import streamfeat
 from streamfeat.cli._commands.arguments import parse
 from streamfeat.cli._input.documents import Documents
+from streamfeat.cli._input.formats import blocks, delimited
 
 rng = random.Random(0)
 LABELS = ["stay", "left"] * 20
@@ -139,3 +140,26 @@ def test_categories_that_differ_in_case_are_reported(tmp_path):
     assert (
         done.err == "streamfeat: the categories 'High', 'HIGH' in 'price' look alike but are counted apart\n"
     )
+
+
+def test_a_resumed_column_keeps_its_kind(tmp_path):
+    counted = streamfeat.FeatureSelector()
+    counted.learn_many([{"price": "$5"}, {"price": "$7"}], LABELS[:2])
+    counted.save(state := tmp_path / "state")
+    got = scores("columns", table(tmp_path, ["$5", "$7"] * 20), "--label", "label", "--state", state)
+    assert got["price"] == pytest.approx(mutual_info_score(LABELS, LABELS))
+
+
+@pytest.mark.parametrize("worth_arrow", [0, 1 << 30], ids=["in batches", "row by row"])
+def test_a_numeric_label_is_read_as_a_cell_is(worth_arrow, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_WORTH_ARROW", worth_arrow)
+    monkeypatch.setattr(blocks, "_SMALLEST", 100)
+    expected = streamfeat.FeatureSelector(target="number")
+    expected.learn_many([{"city": city} for city in CITIES[:-1]], PRICES[:-1])
+    amounts = [*map(AMOUNTS["euros"], PRICES[:-1]), "N/A"]
+    flags = ("--label", "price", "--target", "number", "--ignore", "label")
+    path = table(tmp_path, amounts)
+    assert scores("columns", path, *flags) == pytest.approx(dict(expected.top_k()))
+    assert "1 row without a label" in run("columns", path, *flags).err
+    message = refusal("columns", table(tmp_path, [*amounts[:-1], "ask"]), *flags)
+    assert "line 41: the label 'ask' is not a number" in message

@@ -53,7 +53,7 @@ class Cells:
         self,
         *,
         discrete: Collection[Any] | str | bool,
-        known: Mapping[Hashable, bool | None],
+        known: Mapping[Hashable, bool],
         ignored: Iterable[str],
         missing: Iterable[str],
         decimal: str | None,

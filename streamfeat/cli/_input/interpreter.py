@@ -39,7 +39,7 @@ class Interpreter:
             return
         self._cells = Cells(
             discrete=blank.discrete,
-            known={name: None for model in models for name, _ in model.top_k(2**31)},
+            known={name: kind for model in models for name, kind in model._kinds().items()},
             ignored=[*options.ignore, *names.values()],
             missing=options.missing,
             decimal=options.decimal,
