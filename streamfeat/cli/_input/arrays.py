@@ -27,10 +27,23 @@ def texts(array: Any) -> Any:
     return array
 
 
-def scalars(array: Any) -> list[Any]:
+def distinct(array: Any) -> tuple[list[Any], Any]:
+    """The values in order of appearance, and each row's place among them."""
     if pa.types.is_nested(array.type):
         raise Unsettled
-    return list(array.to_pylist())
+    if pa.types.is_dictionary(array.type) and not array.null_count:
+        codes = np.from_dlpack(array.indices)
+        highest = np.maximum.accumulate(codes)
+        # As the CSV reader codes them. Parquet's dictionaries have another order, and values that no row has.
+        if (
+            codes[0] == 0
+            and int(highest[-1]) + 1 == len(array.dictionary)
+            and not (np.diff(highest) > 1).any()
+        ):
+            return array.dictionary.to_pylist(), codes
+    found: dict[Any, int] = {}
+    places = np.array([found.setdefault(value, len(found)) for value in array.to_pylist()], int)
+    return list(found), places
 
 
 def selected(arrays: dict[str, Any], positions: list[int]) -> dict[str, Any]:
@@ -44,8 +57,8 @@ def features(cells: Cells, arrays: dict[str, Any], delimiter: str | None) -> Any
     converted = {column.name: (column, *values(cells, column, array, delimiter)) for column, array in columns}
     if len(converted) < max(1, len(columns)):
         raise Unsettled
-    for column, _, distinct in converted.values():
-        for value in distinct:
+    for column, _, categories in converted.values():
+        for value in categories:
             column.remember(value)
     return pa.Table.from_arrays([array for _, array, _ in converted.values()], list(converted))
 

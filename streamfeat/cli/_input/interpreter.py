@@ -123,9 +123,9 @@ class Interpreter:
         if self._cells is not None and self._target is not None:
             numbers, _ = arrays.values(self._cells, self._target, array, delimiter)
             return [number if number == number else None for number in numbers.to_pylist()]
-        written = arrays.scalars(array)
-        read = {value: self._label(value, delimiter) for value in dict.fromkeys(written)}
-        return list(map(read.__getitem__, written))
+        written, places = arrays.distinct(array)
+        read = [self._label(value, delimiter) for value in written]
+        return list(map(read.__getitem__, places.tolist()))
 
 
 def _field(record: Record, name: str) -> Any:

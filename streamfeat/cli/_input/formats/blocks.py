@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from .. import arrays
 from ..events import Batch
 from ..reading import Record
 from ..text import BOM
@@ -22,7 +23,7 @@ from .rows import Dialect, Rows
 
 # Characters. Blocks grow while they are clean, so a stray fault costs few rows their speed.
 _SMALLEST = 1 << 16
-_LARGEST_OF_TEXTS = 1 << 20  # stays in the processor's cache
+_LARGEST_OF_TEXTS = 2_000_000  # one slice of `learn_many`
 _LARGEST_OF_CELLS = 1 << 23  # gives each column of a wide table many values
 _PIECE = 1 << 19  # bytes that Arrow parses at once, in the cache
 _LF, _CR = b"\n\r"
@@ -121,6 +122,9 @@ def _parsed(rows: Rows, data: memoryview, layout: _Layout) -> dict[str, Any] | N
     """The wanted columns as strings, or `None` if a row has another width than the header."""
     names = [str(place) for place in range(len(rows.header.names))]
     wanted = [names[place] for place in rows.header.places.values()]
+    types = dict.fromkeys(wanted, pa.string())
+    if label := rows.reading.wanted.names.get("--label"):  # so that each distinct one is looked at once
+        types[names[rows.header.places[label]]] = pa.dictionary(pa.int32(), pa.string())
     # To cut rows of several lines into pieces, Arrow would have to scan for quotes a second time.
     is_cut = len(data) > _PIECE and (layout.firsts == layout.lasts).all()
     piece = max(_PIECE, 64 * int(np.diff(layout.edges).max())) if is_cut else len(data)
@@ -133,27 +137,23 @@ def _parsed(rows: Rows, data: memoryview, layout: _Layout) -> dict[str, Any] | N
             pyarrow.csv.ParseOptions(
                 delimiter=rows.dialect.delimiter, quote_char=rows.dialect.quote or False
             ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted
-            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=wanted),
         )
     except pa.ArrowException:
         return None
     if len(table) != len(layout.firsts):
         return None
-    arrays = (column.chunk(0) for column in table.combine_chunks().columns)
-    return dict(zip(rows.header.places, arrays, strict=True))
+    columns = (column.chunk(0) for column in table.combine_chunks().columns)
+    return dict(zip(rows.header.places, columns, strict=True))
 
 
 def _may_have_filler(rows: Rows, columns: dict[str, Any]) -> bool:
     """Whether some row is empty or the header in every wanted column. The shortest mostly settles it."""
-    suspects: set[int] | None = None
+    suspects: Any = True
     for name in sorted(columns, key=lambda name: columns[name].nbytes):
-        cells, fillers = columns[name].to_pylist(), ("", rows.header.names[rows.header.places[name]])
-        found = {cell for cell in set(cells) if cell.strip() in fillers}
-        if not found:
-            return False
-        suspects = {i for i in suspects or range(len(cells)) if cells[i] in found}
-        if not suspects:
+        cells, places = arrays.distinct(columns[name])
+        fillers = ("", rows.header.names[rows.header.places[name]])
+        suspects = suspects & np.array([cell.strip() in fillers for cell in cells])[places]
+        if not suspects.any():
             return False
     return True
