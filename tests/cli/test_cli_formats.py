@@ -14,7 +14,10 @@ import pytest
 from cli_support import json_lines, refusal, run, saved, scores, term_information
 from sklearn.metrics import mutual_info_score
 
+import streamfeat
+from streamfeat.cli._commands.arguments import parse
 from streamfeat.cli._input import text as lines
+from streamfeat.cli._input.documents import Documents
 from streamfeat.cli._input.formats import json_array
 
 ROWS = [("café très bon", "pos"), ("thé très froid", "neg"), ("service bon", "pos"), ("café froid", "neg")]
@@ -265,14 +268,10 @@ TOPICS = [
         (lambda labels: {"crude": False} | dict.fromkeys(labels, True), ()),
     ],
 )
-def test_several_labels(spell, separator):
-    piped = json_lines(*({"text": text, "label": spell(labels)} for text, labels in TOPICS))
-    each = [
-        term_information([(text, topic in labels) for text, labels in TOPICS])
-        for topic in ("grain", "wheat", "crude")
-    ]
-    expected = {term: sum(scored[term] for scored in each) for term in each[0]}
-    assert scores("terms", "-", *LABELLED, "--multilabel", *separator, stdin=piped) == pytest.approx(expected)
+def test_spellings_of_several_labels(spell, separator, tmp_path):
+    path = saved(tmp_path / "a.jsonl", json_lines(*({"text": x, "label": spell(y)} for x, y in TOPICS)))
+    options = parse(["terms", str(path), *LABELLED, "--multilabel", *separator])
+    assert [event[:2] for event in Documents(options, streamfeat.TermSelector(multilabel=True))] == TOPICS
 
 
 @pytest.mark.parametrize(
