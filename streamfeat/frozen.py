@@ -51,7 +51,7 @@ class FrozenTerms(_Frozen, TextReader):
     Parameters
     ----------
     terms
-        The terms to keep, as the text options would give them. Their order is that of a matrix's columns.
+        The terms to keep, as the text options would give them.
     **text
 
     Examples

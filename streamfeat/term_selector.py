@@ -15,7 +15,7 @@ from ._base.stateful import State
 from ._base.traits import MEASURE_NAMES, Traits
 from ._kernels.order import by_name
 from ._kernels.selector import SelectorStream
-from ._kernels.term_scores import MEASURES
+from ._kernels.term_scorer import MEASURES
 from ._text import options
 from ._text.diverse import DiverseTerms
 from ._text.estimator import TextEstimator, df_filter
@@ -115,6 +115,7 @@ class TermSelector(
             self._diverse = DiverseTerms(
                 self._stream,
                 self._reader,
+                multilabel=self.multilabel,
                 size=self.max_samples,
                 seed=self.seed,
                 window=self.window,
@@ -150,7 +151,10 @@ class TermSelector(
         super()._configure()
         with self._changing():
             self._stream.configure(
-                measure=self.measure, k=checks.cut(self.k, 0), **df_filter("min", self.min_df)
+                measure=self.measure,
+                k=checks.cut(self.k, 0),
+                per_label=self.strategy == "per_label",
+                **df_filter("min", self.min_df),
             )
 
     @property
@@ -179,7 +183,7 @@ class TermSelector(
         return self._ranking(k, k) if self._diverse is None else self._diverse.top(k)
 
     def _kept_terms(self) -> Sequence[Any] | None:
-        return None if self._stream.n_labels < 2 else self._matrix_columns()
+        return self._matrix_columns() if self._stream.has_ranking else None
 
     transform_many = TextEstimator.transform_many
 

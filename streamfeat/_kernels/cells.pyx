@@ -5,7 +5,9 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 
 from .chains cimport Chains
+from .counts cimport PLAN, Step
 from .document cimport Document
+from .pairs cimport Pair
 from .table cimport Record, Rows, new_record
 
 cdef size_t MAX_CELLS = 64_000_000  # of one document
@@ -17,6 +19,9 @@ cdef class CellTable(Table):
         self.terms.cap, self.terms.watched, self.pairs.chains = cap, True, Chains()
         self.multilabel, self.in_bulk = multilabel, not multilabel
 
+    def __dealloc__(self):
+        PyMem_Free(self.changes)
+
     cdef Record* intern(self, Document document, Document labels) except NULL:
         """The record's pairs are the document's cells, a label at a time."""
         cdef size_t i, size = document.size, n_labels = 0 if labels is None else labels.size
@@ -24,7 +29,8 @@ cdef class CellTable(Table):
             raise ValueError("a document must have one label")
         if n_labels > 1 and size > MAX_CELLS // n_labels:
             raise ValueError(
-                f"a document with {size:,} terms and {n_labels:,} labels passes the limit of {MAX_CELLS:,} cells"
+                f"a document with {size:,} terms and {n_labels:,} labels passes the limit of "
+                f"{MAX_CELLS:,} cells"
             )
         if n_labels:
             self.labels.intern(labels)
@@ -47,6 +53,24 @@ cdef class CellTable(Table):
                 rows.pairs.ids[i] = rows.labels.ids[row]
         rows.pairs.size, rows.pairs.first = rows.terms.size, NULL
         return self.pairs.intern(rows.terms.ids, rows.pairs.ids, 1, rows.pairs.size, rows.pairs.ids)
+
+    cdef void apply(self, const Record* record, Step step) noexcept:
+        """A term whose changes are all in the log still counts as untouched."""
+        cdef size_t i, first = self.n_changes
+        cdef Pair key
+        cdef uint32_t cell
+        cdef const double* counts = self.pairs.count.values
+        if step != PLAN and self.n_changes + record.pairs.size <= self.max_changes:
+            for i in range(record.pairs.size):
+                cell = record.pairs.ids[i]
+                key = self.pairs.keys[cell]
+                if key.left < self.n_watched and self.terms.untouched[key.left]:
+                    self.changes[self.n_changes] = Change(key.left, key.right, cell, counts[cell], 0)
+                    self.n_changes += 1
+        Table.apply(self, record, step)
+        for i in range(first, self.n_changes):
+            self.changes[i].after = counts[self.changes[i].cell]
+            self.terms.untouched[self.changes[i].term] = True
 
     cdef bint trim(self, const Record* record) noexcept:
         cdef size_t since = self.terms.n_free

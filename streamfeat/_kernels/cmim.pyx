@@ -111,7 +111,7 @@ cdef class Cmim:
     cdef int transpose(self, tuple rows) except -1:
         """Sort the rows' cells by feature, by counting."""
         cdef list names = []
-        cdef size_t i = 0, row, start = 0, n_cells = 0
+        cdef size_t i = 0, row, length, start = 0, n_cells = 0
         cdef uint32_t code
         cdef Feature* feature
         for features in rows:
@@ -132,7 +132,9 @@ cdef class Cmim:
             for i in range(n_cells):
                 self.features[owners[i]].end += 1
             for i in range(self.n_features):
-                self.features[i], start = Feature(start, start, NAN, NULL, 0, NONE), start + self.features[i].end
+                length = self.features[i].end
+                self.features[i] = Feature(start, start, NAN, NULL, 0, NONE)
+                start += length
             i = 0
             for row in range(self.n_rows):
                 features = rows[row]

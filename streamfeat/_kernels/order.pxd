@@ -3,9 +3,9 @@ from libc.stdint cimport uint32_t
 
 
 cdef struct Item:
-    double score
+    double score  # raw; −inf leaves the item out
     uint32_t tie  # orders equal scores in `select`
-    uint32_t id
+    uint32_t id  # what a Namer turns into a feature
 
 
 cdef class Namer:
@@ -15,6 +15,7 @@ cdef class Namer:
 
 cpdef str by_name(key)
 cdef void select(Item* items, size_t size, size_t k) noexcept
+cdef void sort(Item* items, size_t size) noexcept
 cdef size_t drop_unscored(Item* items, size_t size) noexcept
-cdef Py_ssize_t best(Item* items, size_t size, size_t k, double unit, Namer namer) except -1
+cdef Py_ssize_t best(Item* items, size_t size, size_t k, double unit, Namer namer, bint ordered=*) except -1
 cdef list entries(const Item* items, size_t size, double unit, Namer namer, entry)

@@ -2,7 +2,8 @@
 """The order of a ranking: by score to 12 significant digits, then by str(feature)."""
 
 from cpython.mem cimport PyMem_Free
-from libc.math cimport INFINITY, fabs
+from cpython.unicode cimport PyUnicode_Compare
+from libc.math cimport INFINITY, fabs, floor, log10, pow, round
 from libc.stdint cimport uint64_t
 from libc.stdio cimport snprintf
 from libc.string cimport strcmp
@@ -10,7 +11,23 @@ from libc.string cimport strcmp
 from .memory cimport resized
 
 cdef double NEAR = 2e-11  # scores further apart than this cannot round to the same 12 digits
-cdef object new_tuple = tuple.__new__
+
+cdef extern from *:
+    """
+    /* What tuple.__new__ does for a subclass, without the tuples that it takes and makes on the way. */
+    static PyObject* streamfeat_new_pair(PyObject* type, PyObject* first, PyObject* second) {
+        PyObject* pair = ((PyTypeObject*) type)->tp_alloc((PyTypeObject*) type, 2);
+        if (pair != NULL) {
+    #if PY_VERSION_HEX >= 0x030E0000
+            ((PyTupleObject*) pair)->ob_hash = -1;
+    #endif
+            PyTuple_SET_ITEM(pair, 0, Py_NewRef(first));
+            PyTuple_SET_ITEM(pair, 1, Py_NewRef(second));
+        }
+        return pair;
+    }
+    """
+    object new_pair "streamfeat_new_pair"(object type, object first, object second)
 
 
 cpdef str by_name(key):
@@ -107,12 +124,30 @@ cdef size_t drop_unscored(Item* items, size_t size) noexcept:
 
 
 cdef bint tied(double a, double b) noexcept:
+    """Whether two scores are equal to 12 significant digits."""
     cdef char[32] first, second
     if a == b or fabs(a - b) > NEAR * fabs(a):
         return a == b
+    # Most such scores differ by rounding alone. Unless they lie near an edge, that shows without printing.
+    cdef double scale = pow(10, 11 - floor(log10(fabs(a)))), digits = round(a * scale)
+    if fabs(a * scale - digits) < 0.49 and fabs(b * scale - digits) < 0.49 and 1e11 < fabs(digits) < 1e12:
+        return True
     snprintf(first, 32, "%.11e", a)
     snprintf(second, 32, "%.11e", b)
     return strcmp(first, second) == 0
+
+
+cdef bint is_by_name(const Item* items, size_t size, size_t k, Namer namer) except -1:
+    """Whether the k first names are at the front, in order, as the last query will mostly have left them."""
+    cdef str name, last = namer.sort_key(items[0].id)
+    cdef size_t i
+    for i in range(1, size):
+        name = namer.sort_key(items[i].id)
+        if PyUnicode_Compare(name, last) < 0:
+            return False
+        if i < k:
+            last = name
+    return True
 
 
 cdef int order_by_name(Item* items, size_t size, size_t k, Namer namer) except -1:
@@ -140,40 +175,53 @@ cdef int order_by_name(Item* items, size_t size, size_t k, Namer namer) except -
     return 0
 
 
-cdef Py_ssize_t best(Item* items, size_t size, size_t k, double unit, Namer namer) except -1:
+cdef Py_ssize_t best(
+    Item* items, size_t size, size_t k, double unit, Namer namer, bint ordered=True
+) except -1:
     """Reorder so that the ranking comes first, and return its length. Every `tie` must be 0.
 
-    An item's real score is `score × unit`, and −inf leaves it out.
+    An item's real score is `score × unit`, and −inf leaves it out. Unless `ordered`, names decide only a tie
+    at the k-th place, and the items before it may be in any order.
     """
-    cdef size_t i, j, end
+    cdef size_t i, j, end, start = 0
     size = drop_unscored(items, size)
     k = end = min(k, size)
-    if k == 0:
-        return 0
+    if k == 0 or (k == size and not ordered):
+        return k
     if not settle(items, size):
         select(items, size, k)
-    cdef double close = items[k - 1].score - NEAR * fabs(items[k - 1].score)
+    cdef double last = items[k - 1].score
     for i in range(k, size):
-        if items[i].score >= close:
+        if items[i].score >= last - NEAR * fabs(last):
             items[end], items[i] = items[i], items[end]
             end += 1
-    sort(items, end)
-    i = 0
+    if not ordered:
+        if end == k:
+            return k
+        for i in range(k):
+            if items[i].score > last + NEAR * fabs(last):
+                items[start], items[i] = items[i], items[start]
+                start += 1
+    sort(items + start, end - start)
+    i = start
     while i < k:
         j = i + 1
         while j < end and tied(items[j - 1].score * unit, items[j].score * unit):
             j += 1
-        if j - i > 1:
+        if j - i > 1 and not is_by_name(items + i, j - i, min(j, k) - i, namer):
             order_by_name(items + i, j - i, min(j, k) - i, namer)
         i = j
     return k
 
 
 cdef list entries(const Item* items, size_t size, double unit, Namer namer, entry):
+    """`entry` is a named tuple of two fields. Its constructor would take most of a query's time."""
+    if not (isinstance(entry, type) and issubclass(entry, tuple)):
+        raise TypeError("an entry must be a kind of tuple")
     cdef size_t i
     cdef list result = [None] * size
     for i in range(size):
-        result[i] = new_tuple(entry, (namer.feature(items[i].id), items[i].score * unit))
+        result[i] = new_pair(entry, namer.feature(items[i].id), items[i].score * unit)
     return result
 
 

@@ -4,32 +4,39 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
+from .candidates cimport Selection
 from .cells cimport CellTable
 from .document cimport Document, listed, single
+from .epoch cimport Scorer
+from .formulas cimport rest
 from .memory cimport NONE
-from .stream cimport Stream, id_of
-from .table cimport Table
+from .stream cimport Stream, id_of, several
+from .table cimport Table, weight_of
 from .term_scores cimport term_scorer
-from .topk cimport Index, Scorer
+from .turns cimport Turns
 
-from .term_scores import MEASURES
+from .order import by_name
+from .term_scorer import MEASURES
+
+cdef str TURNS = "turns"  # their key among the stream's indexes, with which they are let go
 
 
 @cython.final
 cdef class SelectorStream(Stream):
-    cdef size_t cap, k
-    cdef int measure
-    cdef bint multilabel
+    cdef size_t cap  # the most terms to hold; 0 for no limit
+    cdef size_t k  # how many terms a transform keeps
+    cdef int measure  # its place in MEASURES
+    cdef bint multilabel, per_label
 
     def __cinit__(self, *, size_t cap, bint multilabel, **settings):
         self.multilabel = multilabel
         self.cap, self.labelled = 0 if self.clock.window else cap, True
         self.start()
 
-    def configure(self, *, measure, size_t k, double min_count, double min_share):
+    def configure(self, *, measure, size_t k, bint per_label, double min_count, double min_share):
         cdef int code = MEASURES.index(measure)
         self.set_minimum(min_count, min_share)
-        self.measure, self.k = code, k
+        self.measure, self.k, self.per_label = code, k, per_label
 
     cdef Table new_table(self):
         return CellTable(windowed=self.clock.window > 0, cap=self.cap, multilabel=self.multilabel)
@@ -38,7 +45,43 @@ cdef class SelectorStream(Stream):
         return term_scorer(self.epoch, self.min_count, self.min_share, self.measure, label)
 
     cdef bint can_rank(self) noexcept:
-        return self.table.labels.size >= 2
+        """Whether documents differ in their labels. Of several labels, one may be enough for that."""
+        cdef size_t id
+        cdef double labelled = 0
+        if self.table.labels.size != 1 or not self.multilabel:
+            return self.table.labels.size >= 2
+        for id in range(self.table.labels.end):
+            labelled += self.table.labels.count.values[id]
+        return rest(weight_of(self.table), labelled) > 0
+
+    cdef Selection selection(self):
+        """What picks a transform's terms, or None while there is no ranking. The caller holds the guard."""
+        if not self.can_rank():
+            return None
+        if not self.per_label:
+            return self.index(NONE)
+        if TURNS not in self.indexes:
+            self.indexes[TURNS] = Turns(
+                epoch=self.epoch, min_count=self.min_count, min_share=self.min_share, measure=self.measure
+            )
+        return self.indexes[TURNS]
+
+    def top(self, size_t k, entry, label=None):
+        if label is not None:
+            return Stream.top(self, k, entry, label)
+        self.guard.enter()
+        try:
+            selection = self.selection()
+            return [] if selection is None else selection.top(k, entry)
+        finally:
+            self.guard.leave()
+
+    @property
+    def has_ranking(self):
+        self.guard.enter()
+        cdef bint value = self.can_rank()
+        self.guard.leave()
+        return value
 
     def labels(self):
         cdef list names = []
@@ -88,20 +131,29 @@ cdef class SelectorStream(Stream):
 
     def transform(self, x):
         cdef Document document = self.read(x)
-        cdef Index index = None
+        cdef Selection selection
         cdef dict result = {}
         cdef size_t i
         self.guard.enter()
         try:
-            if self.can_rank():
-                index = self.index(NONE)
-                index.select(self.k)
+            selection = self.selection()
+            if selection is not None:
+                selection.choose(self.k)
                 self.table.terms.find(document)
             for i in range(document.size):
-                if index is None or index.is_chosen(document.tokens[i].id):
+                if selection is None or selection.is_chosen(document.tokens[i].id):
                     result[document.name(i)] = (
                         <size_t>document.tokens[i].count if document.values is None else document.values[i]
                     )
             return result
         finally:
             self.guard.leave()
+
+
+def label_set(y):
+    """The labels that a multilabel selector reads in `y`, as a tuple that is the same for equal sets."""
+    cdef Document labels = several(y)
+    cdef list names = []
+    for i in range(labels.size):
+        names.append(labels.name(i))
+    return tuple(sorted(names, key=by_name))

@@ -1,13 +1,10 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 """Exact top-k without a scan per query.
 
-Every document moves every score, but while an entry is not itself in a document, its score can rise only
-so far. An epoch lasts while the table grows by a small share, and for that long a `Scorer` bounds each
-untouched entry from above. An `Index` sets a bar a little under the k-th score and keeps as candidates the
-entries whose bound reaches it. A query rechecks the entries touched since the last, then scores the
-candidates. If k of them are above the bar, no other entry can be among the best.
-
-Nothing is logged or bounded until the first query, nor after an epoch ends until the next.
+Within an epoch, a `Scorer` bounds every untouched entry from above. An `Index` sets a bar a little under
+the k-th score, and keeps as candidates the entries whose bound reaches it. A query rechecks the entries
+touched since the last, then scores the candidates. If k of them are above the bar, no other entry can be
+among the best.
 
 One epoch, for TF-IDF's raw score, total × ln(N / df), with k = 1. It opens at N = 100 with a slack of 0.25,
 so it lasts until N = 125, and an untouched term can rise to total × ln(125 / df):
@@ -21,29 +18,38 @@ Say that the bar is 60. A document without these terms moves all three scores, b
 scored again, since corn stays under 41.3. A document with "corn" 12 times touches it: its bound becomes
 24 × ln(125 / 5) = 77.3, so it joins the candidates, and at N = 102 it leads with 72.4. Should the best
 candidate ever fall under 60, a term that was left out might beat it, and the query scans.
+
+A transform needs no order, so for a large k the same is done from above: entries whose lower bound is over a
+ceiling, a little above the k-th score, are safe, and only those near the k-th place are scored.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY, fabs
-from libc.string cimport memset
 
-from .counts cimport Counts, Part, lasting
-from .memory cimport resized, roomier
-from .order cimport best, drop_unscored, entries, select
-from .table cimport filter_at, mass_of
+from .candidates cimport (
+    CANDIDATE, CHOSEN, SAFE, admit, append, count_scored, reaches, scan, score_candidates, spare, thin,
+    with_margin,
+)
+from .counts cimport lasting
+from .flags cimport flags_of, set_flags
+from .memory cimport NONE
+from .order cimport best, entries, select
 
-cdef enum:  # two flags an id
-    CANDIDATE = 1
-    CHOSEN = 2
+cdef enum:
+    LARGE_K = 256  # under this, scoring every candidate costs less than keeping some safe
+    PATIENCE = 4  # finding the safe entries costs about as much as this many queries
 
 cdef uint64_t n_scored = 0, n_passed = 0
+cdef double n_steps = 0
 cdef bint bounded = True
 
 
 def work():
-    """For tests: how many entries all queries so far have scored or bounded, and have passed in scans."""
-    return {"scored": n_scored, "passed": n_passed}
+    """For tests: the entries that all queries so far have scored or bounded, and have passed in scans.
+
+    The steps count the first of those, and also each cell that they took.
+    """
+    return {"scored": n_scored, "passed": n_passed, "steps": int(n_steps)}
 
 
 def use_bounds(bint flag):
@@ -54,267 +60,174 @@ def use_bounds(bint flag):
 
 @cython.final
 @cython.no_gc_clear
-cdef class Epoch:
-    def __cinit__(self, Table table not None, Window window):
-        self.table, self.window = table, window
-        self.slack, self.version, self.generation = 0.25, 1, 1
-
-    def __dealloc__(self):
-        PyMem_Free(self.touched)
-
-    def __sizeof__(self):
-        return sizeof(Epoch) + self.capacity * sizeof(uint32_t)
-
-    cdef int open(self) except -1:
-        if self.is_open:
-            return 0
-        # Long epochs scan seldom but keep many candidates: steer to where the two cost the same.
-        self.slack = min(0.25, max(0.001, self.slack * (1.25 if self.scan_work > self.surplus_work else 0.8)))
-        self.scan_work = self.surplus_work = 0
-        cdef size_t capacity = max(self.table.ranked.capacity, <size_t>4096)
-        if capacity > self.capacity:
-            self.touched = <uint32_t*>resized(self.touched, capacity, sizeof(uint32_t))
-            self.capacity = capacity
-        self.budget = self.slack * mass_of(self.table)
-        self.limit = mass_of(self.table) + self.budget
-        if self.window is not None:
-            self.generation += 1
-            self.window.plan(self.table, self.budget)
-            self.lightest = self.window.lightest
-        self.number += 1
-        self.n_touched, self.is_open = 0, True
-        return 0
-
-    cdef void note(self, const Record* record) noexcept:
-        """Log what a new document touched, or end the epoch if it does not fit."""
-        cdef const Part* part = &record.terms if self.table.ranked is self.table.terms else &record.pairs
-        cdef size_t i
-        if not self.is_open:
-            return
-        self.budget -= record.weight * record.mass
-        self.lightest = min(self.lightest, record.weight)
-        if self.budget < 0 or self.n_touched + part.size > self.capacity:
-            self.is_open = False
-            return
-        for i in range(part.size):
-            self.touched[self.n_touched + i] = part.ids[i]
-        self.n_touched += part.size
-
-    cdef void upset(self) noexcept:
-        """Counts changed in a way that no bound allowed for."""
-        self.is_open = False
-        self.generation += 1
-
-
-cdef class Scorer:
-    """Raw scores of the table's ranked entries. They order as the real ones do, and drift slowly."""
-
-    def __cinit__(self, Epoch epoch not None, double min_count, double min_share, *settings):
-        self.table, self.epoch, self.min_count, self.min_share = epoch.table, epoch, min_count, min_share
-
-    cdef int prepare(self) except -1:
-        """Called before scoring, whenever counts have changed. Sets `unit`."""
-        raise NotImplementedError
-
-    cdef double least_count(self, double bar) noexcept:
-        """A count below which no untouched entry reaches the bar in this epoch."""
-        return 0
-
-    cdef double score(self, uint32_t id) noexcept:
-        """The entry's score now, or −inf if a filter other than the minimum count leaves it out."""
-        return -INFINITY
-
-    cdef double bound(self, uint32_t id, double bar) noexcept:
-        """At least the entry's score until it is touched or the epoch ends. Under `bar` it may be loose."""
-        return INFINITY
-
-    cdef double threshold(self) noexcept:
-        return filter_at(self.table, self.min_count, self.min_share, -1)
-
-
-@cython.final
-@cython.no_gc_clear
-cdef class Index(Namer):
-    def __cinit__(self, Scorer scorer not None):
-        self.scorer, self.sort_keys = scorer, {}
-
-    def __dealloc__(self):
-        PyMem_Free(self.items)
-        PyMem_Free(self.flags)
-
-    def __sizeof__(self):
-        return sizeof(Index) + self.capacity * sizeof(Item) + self.n_flags
-
-    cdef object feature(self, uint32_t id):
-        return self.scorer.table.feature(id)
-
-    cdef str sort_key(self, uint32_t id):
-        """Mass ties are ordered at every query, so keys that take work to make are kept."""
-        key = self.sort_keys.get(id) if self.sort_keys else None
-        if key is None:
-            key = Namer.sort_key(self, id)
-            if key is not self.feature(id):
-                self.sort_keys[id] = key
-        return key
-
+cdef class Index(Candidates):
     cdef list top(self, size_t k, entry):
         self.select(k)
         return entries(self.items, self.n_chosen, self.scorer.unit, self, entry)
 
-    cdef bint is_chosen(self, uint32_t id) noexcept:
-        return id // 4 < self.n_flags and has(self, id, CHOSEN)
-
     cdef int select(self, size_t k) except -1:
-        """Find the k best. O(candidates + entries touched), and a scan once an epoch."""
-        cdef Epoch epoch = self.scorer.epoch
-        cdef size_t i, n_flags = epoch.table.ranked.capacity // 4 + 1
-        cdef uint64_t number = self.number
-        if self.version == epoch.version and self.k == k:
-            return 0
-        for i in range(self.n_chosen):
-            toggle(self, self.items[i].id, CHOSEN)
-        self.n_chosen = self.version = 0
-        if k == 0:
-            return 0
-        self.number = 0  # if anything below fails, the next query starts afresh
-        epoch.open()
-        self.scorer.prepare()
-        if n_flags > self.n_flags:
-            self.flags = <unsigned char*>resized(self.flags, n_flags, 1)
-            memset(self.flags + self.n_flags, 0, n_flags - self.n_flags)
-            self.n_flags = n_flags
-        cdef size_t n_chosen = 0
-        # Once surplus candidates have cost more than a scan, such as after a far larger k, scan.
-        cdef bint current = bounded and number == epoch.number and self.surplus_work <= 4 * self.scan_work
-        if current:
-            n_chosen = catch_up(self, k)
-        if not current or (self.bar > -INFINITY and (n_chosen < k or self.items[k - 1].score < self.bar)):
-            scan(self, k)
-            n_chosen = best(self.items, self.size, k, self.scorer.unit, self)
-        for i in range(n_chosen):
-            toggle(self, self.items[i].id, CHOSEN)
-        self.n_chosen, self.k, self.n_read = n_chosen, k, epoch.n_touched
-        self.number, self.version = epoch.number, epoch.version
+        """Put the k best first, in order. O(candidates + entries touched), and a scan once an epoch."""
+        if self.version != self.scorer.epoch.version or self.k != k or not self.is_ordered:
+            update(self, k, True)
+        return 0
+
+    cdef int choose(self, size_t k) except -1:
+        if self.version != self.scorer.epoch.version or self.k != k:
+            update(self, k, False)
         return 0
 
 
-cdef inline bint has(Index self, uint32_t id, int flag) noexcept:
-    return (self.flags[id // 4] & (flag << id % 4 * 2)) != 0
-
-
-cdef inline void toggle(Index self, uint32_t id, int flag) noexcept:
-    self.flags[id // 4] ^= flag << id % 4 * 2
-
-
-cdef inline bint reaches(Index self, uint32_t id) noexcept:
-    """The margin covers rounding in the bounds, and scores that tie with one at the bar."""
-    cdef double bar = self.bar - 1e-9 * fabs(self.bar) - 1e-12 / self.scorer.unit
-    cdef double bound = self.scorer.bound(id, bar)
-    global n_scored
-    self.scorer.work += 1
-    n_scored += 1
-    return not bound < bar and bound != -INFINITY
-
-
-cdef inline int admit(Index self, uint32_t id) except -1:
-    cdef size_t capacity
-    if self.size == self.capacity:
-        capacity = roomier(self.capacity, self.size + 1)
-        self.items = <Item*>resized(self.items, capacity, sizeof(Item))
-        self.capacity = capacity
-    self.items[self.size] = Item(0, 0, id)
-    self.size += 1
-    toggle(self, id, CANDIDATE)
+cdef int update(Index self, size_t k, bint ordered) except -1:
+    global n_scored, n_passed, n_steps
+    cdef Scorer scorer = self.scorer
+    cdef Epoch epoch = scorer.epoch
+    cdef uint64_t number = self.number
+    cdef double work = scorer.work
+    self.number = self.version = 0  # if anything below fails, the next query starts afresh
+    self.bounded, self.n_scored, self.n_passed = bounded, 0, 0
+    unchoose(self)
+    epoch.open()
+    scorer.prepare()
+    # Once surplus candidates have cost more than a scan, such as after a far larger k, scan.
+    cdef bint current = bounded and number == epoch.number and self.surplus_work <= 4 * self.scan_work
+    if ordered or k != self.k:
+        self.streak = 0
+    self.k, self.is_ordered = k, ordered
+    if self.n_safe and not (current and self.streak):
+        recall(self)
+    if k == 0:
+        return 0
+    if current:
+        catch_up(self)
+        current = rank(self)
+        if not current and self.n_safe:
+            recall(self)
+            self.streak = 0
+            score_candidates(self)
+            current = rank(self)
+    if not current:
+        unchoose(self)
+        scan(self)
+        rank(self)
+    self.streak += not ordered
+    if self.streak > PATIENCE and not self.n_safe and self.n_chosen >= LARGE_K and bounded:
+        make_safe(self)
+    self.n_read = epoch.n_touched if scorer.label == NONE else epoch.n_runs
+    self.number, self.version = epoch.number, epoch.version
+    n_scored += self.n_scored
+    n_passed += self.n_passed
+    n_steps += scorer.work - work
     return 0
 
 
-cdef void score_candidates(Index self) noexcept:
-    cdef Scorer scorer = self.scorer
-    cdef const double* counts = scorer.table.ranked.count.values
-    cdef double threshold = max(scorer.threshold(), 1e-300)
+cdef bint rank(Index self) except -1:
+    """Choose among the scored candidates. True if that is certain to be right."""
+    cdef size_t i, size = self.size, k = self.k - self.n_safe
+    unchoose(self)
+    if self.size >= self.thin_at:
+        thin(self, k)
+        for i in range(self.size, size):
+            set_flags(&self.flags, self.items[i].id, 0)
+    cdef size_t n_chosen = best(self.items, self.size, k, self.scorer.unit, self, self.is_ordered)
+    cdef double last = INFINITY if n_chosen == k else -INFINITY
+    for i in range(n_chosen):
+        set_flags(&self.flags, self.items[i].id, CANDIDATE | CHOSEN)
+        last = min(last, self.items[i].score)
+    self.n_chosen = n_chosen
+    if self.n_safe and (
+        last > self.ceiling or self.scorer.threshold() > self.safe_count or not self.scorer.is_anchored()
+    ):
+        return False
+    return last >= self.bar and (not self.ties.witnesses or self.ties.lose(&self.flags, CHOSEN))
+
+
+cdef void unchoose(Index self) noexcept:
     cdef size_t i
-    for i in range(self.size):
-        self.items[i].score = -INFINITY
-        if counts[self.items[i].id] >= threshold:
-            self.items[i].score = scorer.score(self.items[i].id)
-    global n_scored
-    scorer.work += self.size
-    n_scored += self.size
+    for i in range(self.n_chosen):
+        set_flags(&self.flags, self.items[i].id, CANDIDATE)
+    self.n_chosen = 0
 
 
-cdef Py_ssize_t catch_up(Index self, size_t k) except -1:
+cdef inline bint stays_safe(Index self, uint32_t id) noexcept:
+    count_scored(self, 1)
+    if lasting(&self.scorer.table.ranked.count, id) <= self.safe_count:
+        return False
+    return self.scorer.least(id) > with_margin(self, self.ceiling, 1)
+
+
+cdef int catch_up(Index self) except -1:
+    """Recheck what documents have touched since the last query, and score the candidates."""
     cdef Epoch epoch = self.scorer.epoch
-    cdef const double* counts = epoch.table.ranked.count.values
-    cdef uint32_t id
-    cdef size_t i
-    cdef double surplus
-    for i in range(self.n_read, epoch.n_touched):
-        id = epoch.touched[i]
-        if has(self, id, CANDIDATE):
-            if self.sort_keys:  # the id may have passed to another feature
-                self.sort_keys.pop(id, None)
-        elif counts[id] >= self.floor and reaches(self, id):
-            admit(self, id)
-    self.scorer.work = 0
+    cdef size_t i, k
+    if self.scorer.label == NONE:
+        recheck(self, self.n_read, epoch.n_touched)
+    else:
+        for i in range(self.n_read, epoch.n_runs):
+            if epoch.runs[i].label == self.scorer.label:
+                recheck(self, epoch.runs[i].start, epoch.runs[i].end)
+    cdef double surplus, work = self.scorer.work
     score_candidates(self)
+    k = self.k - self.n_safe
+    # Beside safe entries, the chosen ones too are scored only because the epoch is long.
     if self.size > k:
-        surplus = self.scorer.work * (self.size - k) / self.size
+        surplus = (self.scorer.work - work) * (1 if self.n_safe else (self.size - k) / <double>self.size)
         self.surplus_work += surplus
         epoch.surplus_work += surplus
-    return best(self.items, self.size, k, self.scorer.unit, self)
+    return 0
 
 
-cdef bint raise_bar(Index self, size_t k) noexcept:
-    """Score the candidates. Any k entries' scores show how high the k-th best must be."""
-    score_candidates(self)
-    cdef size_t scored = drop_unscored(self.items, self.size), rank = min(scored, k + k // 16 + 3)
-    if scored < k or not bounded:
-        return False
-    select(self.items, scored, rank)
-    cdef double bar = self.items[rank - 1].score
-    bar -= fabs(bar) * self.scorer.epoch.slack / 4  # or a tie from rank k on would fall under it at once
-    if bar <= self.bar:
-        return False
-    self.bar = bar
-    return True
+cdef int recheck(Index self, size_t start, size_t end) except -1:
+    cdef const uint32_t* touched = self.scorer.epoch.touched
+    cdef const double* counts = self.scorer.table.ranked.count.values
+    cdef uint32_t id, flags
+    cdef size_t i
+    for i in range(start, end):
+        id = touched[i]
+        if counts[id] < self.floor and not self.n_safe and not self.sort_keys:
+            continue
+        flags = flags_of(&self.flags, id)
+        if not flags:
+            if counts[id] >= self.floor and reaches(self, id):
+                admit(self, id)
+        elif flags & SAFE:
+            if not stays_safe(self, id):
+                admit(self, id)
+                self.n_safe -= 1
+        elif self.sort_keys:  # the id may have passed to another feature
+            self.sort_keys.pop(id, None)
+    return 0
 
 
-cdef void set_floor(Index self) noexcept:
-    cdef Scorer scorer = self.scorer
-    cdef double threshold = scorer.min_count * scorer.table.scale
-    threshold += scorer.min_share * lasting(&scorer.table.totals.count, 0)
-    self.floor = max(1e-300, max(threshold, scorer.least_count(self.bar)) * (1 - 1e-6))
-
-
-cdef int scan(Index self, size_t k) except -1:
-    """Choose and score this epoch's candidates. The last epoch's set a first bar that spares most work."""
-    cdef Counts ranked = self.scorer.table.ranked
-    cdef const double* counts = ranked.count.values
-    cdef size_t i, kept = 0
-    cdef double floor
-    global n_passed
-    n_passed += ranked.end
-    self.scorer.work, self.bar = ranked.end / 16.0, -INFINITY
-    raise_bar(self, k)
-    set_floor(self)
+cdef int make_safe(Index self) except -1:
+    """Take the chosen entries that will stay above a ceiling out of the items."""
+    cdef size_t i, kept = 0, place = self.n_chosen - spare(self.n_chosen)
+    cdef double slack = self.scorer.epoch.slack, work = self.scorer.work
+    self.scorer.anchor()
+    select(self.items, self.n_chosen, place)
+    self.ceiling = self.items[place - 1].score + slack * fabs(self.items[place - 1].score)
+    if self.n_chosen + spare(self.k) < self.k:  # there is room for every entry, whatever its score
+        self.ceiling = -1e300
+    self.safe_count = self.scorer.threshold() * (1 + 2 * slack)
+    for i in range(self.size):
+        if i < place and self.items[i].score > self.ceiling and stays_safe(self, self.items[i].id):
+            set_flags(&self.flags, self.items[i].id, SAFE | CHOSEN)
+            self.n_safe += 1
+        else:
+            self.items[kept] = self.items[i]
+            kept += 1
     self.sort_keys.clear()
-    memset(self.flags, 0, self.n_flags)
-    self.size, floor = 0, self.floor
-    for i in range(ranked.end):
-        if counts[i] >= floor and (self.bar == -INFINITY or reaches(self, i)):
-            admit(self, i)
-    if raise_bar(self, k):
-        set_floor(self)
-        for i in range(self.size):
-            if counts[self.items[i].id] >= self.floor and reaches(self, self.items[i].id):
-                self.items[kept] = self.items[i]
-                kept += 1
-            else:
-                toggle(self, self.items[i].id, CANDIDATE)
-        self.size = kept
-    self.scan_work, self.surplus_work = self.scorer.work, 0
-    self.scorer.epoch.scan_work += self.scan_work
-    if self.capacity > 4 * self.size + 1024:
-        self.items = <Item*>resized(self.items, 2 * self.size, sizeof(Item))
-        self.capacity = 2 * self.size
+    self.size, self.n_chosen, self.thin_at = kept, self.n_chosen - self.n_safe, 0
+    self.scorer.epoch.scan_work += self.scorer.work - work
+    if not self.n_safe:
+        self.streak = 0
+    return 0
+
+
+cdef int recall(Index self) except -1:
+    """Make the safe entries candidates again."""
+    cdef size_t at
+    for at in range(self.flags.n_slots):
+        if self.flags.slots[at].bits & SAFE:
+            append(self, self.flags.slots[at].key - 1)
+            self.flags.slots[at].bits, self.n_safe = CANDIDATE, self.n_safe - 1
     return 0

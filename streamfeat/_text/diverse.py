@@ -13,7 +13,7 @@ from .._base.forgetting import Duration
 from .._kernels.document import amount, is_missing
 from .._kernels.kept import Kept
 from .._kernels.reader import Reader
-from .._kernels.selector import SelectorStream
+from .._kernels.selector import SelectorStream, label_set
 from ..ranking import Ranking, _Entry
 
 
@@ -25,6 +25,7 @@ class DiverseTerms(Diverse):
         stream: SelectorStream,
         reader: Reader,
         *,
+        multilabel: bool,
         size: int | None,
         seed: int,
         window: Duration | None,
@@ -32,6 +33,7 @@ class DiverseTerms(Diverse):
     ) -> None:
         super().__init__(size=size, seed=seed, window=window, half_life=half_life)
         self._stream, self._reader, self._timed = stream, reader, forgetting.is_timed(window, half_life)
+        self._multilabel = multilabel
         self._every_term = Kept(reader=reader, terms=None)
         self._kept: Kept | None = None  # the selection, until anything changes
         self._lock = threading.RLock()  # keeps the counts and the sample in step
@@ -47,6 +49,8 @@ class DiverseTerms(Diverse):
         if is_missing(y):
             return
         weight, time = amount("w", w), forgetting.microseconds(t) if self._timed else None
+        if self._multilabel:  # in the sample, each combination of labels is a class
+            y = label_set(y)
         terms: dict[Hashable, Any] = {}
         with self._lock:
             if self.wants(weight, time):  # read once, since a tokenizer may be slow and `x` an iterator
@@ -63,7 +67,7 @@ class DiverseTerms(Diverse):
     def kept(self, k: int) -> Kept:
         """The filter of a transform."""
         with self._lock:
-            if self._stream.n_labels < 2:
+            if not self._stream.has_ranking:
                 return self._every_term
             if self._kept is None:
                 picks = self._picks(lambda n: self._stream.top(n, _Entry), k)

@@ -1,0 +1,3 @@
+from .term_scorer import TermScorer
+
+class CellSums(TermScorer): ...

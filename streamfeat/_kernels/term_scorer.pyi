@@ -1,0 +1,5 @@
+from .epoch import Scorer
+
+MEASURES: tuple[str, ...]
+
+class TermScorer(Scorer): ...

@@ -1,0 +1,3 @@
+from .candidates import Selection
+
+class Turns(Selection): ...
