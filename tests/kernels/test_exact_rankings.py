@@ -3,7 +3,7 @@
 import brute_force
 import pytest
 from brute_force import Document, assert_top
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from random_streams import MEMORIES, follow, streams
 
@@ -58,3 +58,15 @@ def test_a_live_ranking_of_real_text_equals_a_first_one(texts, labels, measure, 
         if i % 10 == 0:
             copy = model.clone(include_attributes=True)
             assert live == (copy.top_k(10**6)[:20], copy.top_k(10**6, "email")[:20])
+
+
+# The same tests with every query a full scan: bounds must be a matter of speed alone.
+@pytest.mark.parametrize("measure", ["mi", "chi2", "pmi"])
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(stream=streams(), memory=MEMORIES)
+def test_without_bounds(without_bounds, measure, stream, memory):
+    stream = stream[:50]
+    test_tfidf.hypothesis.inner_test(stream, memory, {})
+    test_hashing.hypothesis.inner_test(stream, memory)
+    test_terms_overall_and_by_label.hypothesis.inner_test(measure, stream, memory, 0)
+    test_pairs.hypothesis.inner_test(measure.replace("chi2", "npmi"), stream, memory, 2, False, 0)
