@@ -1,16 +1,20 @@
-"""What selection does for a river classifier: progressive-validation accuracy, size and speed."""
+"""What selection does for a classifier: accuracy by strategy and k, size and speed."""
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Iterator
 from typing import Any
 
 from river import evaluate, feature_extraction, feature_selection, metrics, naive_bayes, stats
+from sklearn.naive_bayes import MultinomialNB
 
 import streamfeat
 
 from .harness import Corpus, Row
+
+STRATEGIES = ("best", "per_label", "diverse")
 
 
 def run(corpus: Corpus) -> Iterator[Row]:
@@ -18,11 +22,39 @@ def run(corpus: Corpus) -> Iterator[Row]:
     counts = feature_extraction.BagOfWords(tokenizer=streamfeat.tokenize).transform_one
     numbers: dict[Any, int] = {}
     rows = [(dict(counts(text)), numbers.setdefault(label, len(numbers))) for text, label in corpus.labelled]
+    yield from held_out(corpus.labelled)
+    yield from in_a_pipeline(corpus.labelled)
     yield validate("all terms", None, rows)
-    for k in (100, 1000, 10_000):
-        yield validate(f"TermSelector(k={k:,})", streamfeat.TermSelector(k), rows)
+    for k, strategy in [*itertools.product((20, 100, 1000), STRATEGIES), (10_000, "best")]:
+        yield validate(
+            f"TermSelector(k={k:,}), {strategy}", streamfeat.TermSelector(k, strategy=strategy), rows
+        )
     river = feature_selection.SelectKBest(stats.PearsonCorr(), k=1000, use_abs=True)
     yield validate("river SelectKBest(PearsonCorr(), k=1,000)", river, rows)
+
+
+def held_out(rows: list[tuple[str, Any]]) -> Iterator[Row]:
+    """Terms are chosen and naive Bayes is fitted on four fifths of the rows, and it is marked on the rest."""
+    texts, labels, cut = [text for text, _ in rows], [label for _, label in rows], len(rows) * 4 // 5
+    for k in (10, 20, 100, 300, 1000):
+        accuracies = []
+        for strategy in STRATEGIES:
+            selector = streamfeat.TermSelector(k, strategy=strategy)
+            selector.learn_many(texts[:cut], labels[:cut])
+            X, _ = selector.transform_sparse(texts)
+            accuracy = MultinomialNB().fit(X[:cut], labels[:cut]).score(X[cut:], labels[cut:])
+            accuracies.append(f"{strategy} {accuracy:.1%}")
+        yield Row(f"held-out accuracy, k={k:,}", ", ".join(accuracies))
+
+
+def in_a_pipeline(rows: list[tuple[str, Any]]) -> Iterator[Row]:
+    accuracies = []
+    for strategy in STRATEGIES:
+        model = streamfeat.TermSelector(100, strategy=strategy) | naive_bayes.MultinomialNB()
+        accuracies.append(
+            f"{strategy} {evaluate.progressive_val_score(rows, model, metrics.Accuracy()).get():.1%}"
+        )
+    yield Row("progressive accuracy of a river pipeline, k=100", ", ".join(accuracies))
 
 
 class Selected(naive_bayes.MultinomialNB):
