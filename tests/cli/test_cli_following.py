@@ -23,7 +23,9 @@ from cli_support import (
 )
 
 import streamfeat
+from streamfeat.cli._input.documents import Documents
 from streamfeat.cli._run import ticks
+from streamfeat.cli._view import remarks
 
 STREAM = b"".join(LINES)
 NOON = 1_700_006_400
@@ -125,6 +127,20 @@ def test_a_stream_may_lie_wholly_in_the_future():
 def test_only_a_pipe_goes_by_arrival(span, tmp_path):
     path = saved(tmp_path / "a.txt", "oil\n")
     assert f"{span} 15m needs each row's time" in refusal("terms", "-", path, span, "15m")
+
+
+def test_a_flood_is_named_once_while_the_pipe_is_open(monkeypatch):
+    read, said = Documents.__iter__, []
+
+    def left_open(documents):
+        yield from read(documents)
+        until(lambda: said)
+
+    monkeypatch.setattr(Documents, "batches", left_open)
+    monkeypatch.setattr(remarks, "_LOOK_EVERY", 0)
+    monkeypatch.setattr(remarks, "note", said.append)
+    assert run("terms", "-", stdin="".join(f"flood w{i}\n" for i in range(100)).encode()).status == 0
+    assert len(said) == 1 and "'flood' (100%)" in said[0]
 
 
 @posix

@@ -80,8 +80,9 @@ class _States:
     def _of_workers(self, path: str) -> Any:
         from ...engines import kafka
 
+        # In this order, the counts hold at least the messages that `n` says, though workers go on saving.
+        partitions = estimators.opened(path, kafka.progress)
         estimator = estimators.opened(path, kafka.read)
-        partitions = kafka.progress(path)
         self.n += sum(partition.offset for partition in partitions)
         malformed = sum(partition.n_malformed for partition in partitions)
         if malformed > self._malformed.get(path, 0):
