@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import signal
@@ -21,6 +22,16 @@ _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `streamfeat` with these arguments, by default the process's, and return its exit status."""
+    if argv is not None:
+        return _run(argv)
+    # The process is ours. The collector would walk every imported module many times, and once more at exit.
+    gc.set_threshold(50_000)
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _run(argv: Sequence[str]) -> int:
     try:
         options = parse(argv)
         conflicts.check(options)
