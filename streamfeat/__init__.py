@@ -9,8 +9,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bm25 import BM25
     from .cooccurrence import Cooccurrence
     from .feature_selector import FeatureSelector
+    from .frozen import FrozenColumns, FrozenTerms
     from .hashing import HashingTFIDF
     from .mutual_info import KNNMutualInfo, MutualInfo
     from .per_key import PerKey
@@ -24,9 +26,12 @@ if TYPE_CHECKING:
     __version__: str
 
 __all__ = [
+    "BM25",
     "TFIDF",
     "Cooccurrence",
     "FeatureSelector",
+    "FrozenColumns",
+    "FrozenTerms",
     "HashingTFIDF",
     "KNNMutualInfo",
     "MutualInfo",

@@ -80,6 +80,8 @@ class PerKey(
                 estimator,
             )
         traits = estimator._traits
+        if traits.fixed is not None:
+            raise SettingError("{estimator} is a frozen selection, the same for every key; use it as it is")
         if traits.by is not None:
             raise SettingError("{estimator} is a PerKey already; put both keys in one field, as a tuple")
         if by is None or not isinstance(by, Hashable) or callable(by):

@@ -54,6 +54,10 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         """Roughly the memory in use. It may be asked often, so a large estimator should answer in O(1)."""
         return int(self._raw_memory_usage)
 
+    def _check(self) -> None:
+        """Verify the invariants: at least those that loading does."""
+        self.clone(include_attributes=True)
+
     def merge(self, other: Self) -> None:
         """Add what `other` has learned to this estimator, leaving `other` as it is.
 

@@ -162,12 +162,13 @@ cdef class TrendStream(PresenceStream):
         cdef Document keys = listed(terms)
         if keys.size > MAX_OVERLAPS:
             raise ValueError(f"overlaps are counted among at most {<int>MAX_OVERLAPS} terms")
-        result = np.zeros((keys.size, keys.size))
+        cdef bytearray result = bytearray(keys.size * keys.size * sizeof(double)), places
         self.enter()
         try:
             self.table.terms.find(keys)
-            add_overlaps(self.window, keys, np.zeros(self.table.terms.end, np.uint8), result)
-            return result
+            places = bytearray(self.table.terms.end)
+            add_overlaps(self.window, keys, places, <double*><char*>result)
+            return np.frombuffer(result).reshape(keys.size, keys.size)
         finally:
             self.guard.leave()
 
@@ -204,7 +205,7 @@ cdef class TrendStream(PresenceStream):
         self.past.check()
 
 
-cdef int add_overlaps(Window window, Document keys, unsigned char[::1] places, double[:, ::1] out) except -1:
+cdef void add_overlaps(Window window, Document keys, unsigned char* places, double* out) noexcept:
     """`places` is zeros, one for each id, and gets each key's place plus one."""
     cdef unsigned char[MAX_OVERLAPS] found
     cdef const Record* record
@@ -220,5 +221,4 @@ cdef int add_overlaps(Window window, Document keys, unsigned char[::1] places, d
                 n_found += 1
         for j in range(n_found):
             for other in range(n_found):
-                out[found[j], found[other]] += record.weight
-    return 0
+                out[found[j] * keys.size + found[other]] += record.weight
