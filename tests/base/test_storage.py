@@ -22,6 +22,7 @@ import streamfeat as sf
 from streamfeat import _file_format
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "v1"
+RELEASED = Path(__file__).parents[1] / "released"
 SECONDS = dt.timedelta(seconds=1)
 MODELS = {
     "tfidf": sf.TFIDF(stop_words=["w0"], max_df=0.9),
@@ -198,6 +199,30 @@ def test_wrong_content_under_a_valid_checksum_is_refused_or_harmless(name, monke
         model._stream.check()
         assert all(math.isfinite(score) for _, score in model.top_k())
     assert refused > 100
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "name",
+    [
+        "bm25_plain",
+        "term_selector_diverse",
+        "term_selector_multilabel_window",
+        "trending_capped",
+        "trending_window",
+        "per_key_terms",
+        "frozen_columns",
+    ],
+)
+def test_the_same_of_what_came_with_version_2(name, monkeypatch):
+    refused = 0
+    for content in altered(_file_format.read(RELEASED / "v2" / f"{name}.state")):
+        monkeypatch.setattr(_file_format, "read", lambda path, content=content: content)
+        try:
+            sf.load("state")._check()
+        except sf.StateError:
+            refused += 1
+    assert refused > 50
 
 
 @pytest.mark.parametrize(

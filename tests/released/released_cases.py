@@ -1,4 +1,4 @@
-"""What each release is asked to save, and what is observed of it. It uses the first release's names only."""
+"""What each release is asked to save, and what is observed of it."""
 
 import datetime as dt
 
@@ -43,18 +43,52 @@ def estimators():
     }
 
 
+def additions():
+    """The same for what came with format 2."""
+    timed = {"window": 50 * SECOND}
+    models = {
+        "bm25_plain": sf.BM25(1.2, analyzer="char_wb", ngram_range=(2, 3)),
+        "bm25_window": sf.BM25(window=25, keep_numbers=False),
+        "cooccurrence_breaks": sf.Cooccurrence(5, min_count=1, breaks=True, stop_words=["w3"], **timed),
+        "term_selector_per_label": sf.TermSelector(4, strategy="per_label"),
+        "term_selector_diverse": sf.TermSelector(4, strategy="diverse", max_samples=20, half_life=15),
+        "term_selector_multilabel": sf.TermSelector(4, multilabel=True),
+        "term_selector_multilabel_window": sf.TermSelector(4, multilabel=True, **timed),
+        "trending_capped": sf.Trending(recent=7, half_life=15, max_terms=9),
+        "trending_window": sf.Trending(recent=10 * SECOND, **timed),
+        "per_key_terms": sf.PerKey(sf.TFIDF(on="text", **timed), by="key", max_keys=3),
+        "per_key_columns": sf.PerKey(sf.FeatureSelector(2, method="bins"), by="key"),
+        "feature_selector_bins": sf.FeatureSelector(2, method="bins"),
+        "feature_selector_bins_window": sf.FeatureSelector(2, method="bins", **timed),
+        "feature_selector_decay": sf.FeatureSelector(2, half_life=25 * SECOND),
+        "feature_selector_regression": sf.FeatureSelector(2, target="number"),
+        "feature_selector_diverse": sf.FeatureSelector(2, strategy="diverse"),
+    }
+    frozen = {"frozen_terms": "term_selector_per_label", "frozen_columns": "feature_selector_plain"}
+    sources = estimators() | models
+    return models | {name: feed(sources[source].clone(), PAST).freeze() for name, source in frozen.items()}
+
+
 def adapters():
     """Fitted scikit-learn transformers."""
     kinds = [*TEXT, "feature_selector"]
     return {f"adapter_{kind}": to_sklearn(feed(estimators()[f"{kind}_plain"], PAST)) for kind in kinds}
 
 
-def label(i):
-    return "abc"[i % 3]
+def label(model, i):
+    target = model._traits.target
+    return {
+        "category": "abc"[i % 3],
+        "categories": list("abc"[i % 3 :][: i % 4]),
+        "number": i % 3 + i % 5 / 9,
+    }[target]
 
 
 def example(model, i):
-    if isinstance(model, sf.FeatureSelector):
+    if isinstance(model, sf.PerKey):
+        x = example(model.estimator, i)
+        return (x if isinstance(x, dict) else {"text": x}) | {"key": i // 3 % 4}
+    if model._traits.takes == "rows":
         return {
             "size": i % 3 + i * 7 % 11 / 8,
             "floor": i * i % 4,
@@ -69,9 +103,9 @@ def feed(model, steps):
     for i in steps:
         w, t = 1 + i % 2 / 10, i - i % 5 * 8
         if isinstance(model, sf.MutualInfo | sf.KNNMutualInfo):
-            model.update(i % 3 + i * 7 % 5 // 3, label(i), w)
-        elif isinstance(model, sf.TermSelector | sf.FeatureSelector):
-            model.learn_one(example(model, i), label(i), w=w, t=t)
+            model.update(i % 3 + i * 7 % 5 // 3, label(model, i), w)
+        elif model._supervised:
+            model.learn_one(example(model, i), label(model, i), w=w, t=t)
         else:
             model.learn_one(example(model, i), w=w, t=t)
     return model
@@ -81,8 +115,10 @@ def observed(model):
     """What a user can see of an estimator, as a flat dict of numbers."""
     if isinstance(model, sf.MutualInfo | sf.KNNMutualInfo):
         return {"n": model.n, "value": model.get()}
-    seen = {"n": model.n, "n_late": model.n_late}
-    seen |= {f"{place} {feature}": score for place, (feature, score) in enumerate(model.top_k(8))}
+    seen = {} if model._traits.fixed else {"n": model.n, "n_late": model.n_late}
+    ranked = {key: model[key] for key in model} if isinstance(model, sf.PerKey) else {"": model}
+    for key, one in ranked.items() if seen else ():
+        seen |= {f"{key}{place} {feature}": score for place, (feature, score) in enumerate(one.top_k(8))}
     for i in PROBES:
         for name, value in model.transform_one(example(model, i)).items():
             seen[f"row {i}: {name}"] = value if isinstance(value, int | float) else 1
@@ -97,7 +133,7 @@ def observed_adapter(adapter):
 
 def refit(adapter):
     model = adapter.estimator_
-    return adapter.partial_fit([example(model, i) for i in FUTURE], [label(i) for i in FUTURE])
+    return adapter.partial_fit([example(model, i) for i in FUTURE], [label(model, i) for i in FUTURE])
 
 
 def work(directory, steps):
@@ -107,7 +143,7 @@ def work(directory, steps):
     model = sf.TermSelector(4, on="body", window=40 * SECOND)
     sink = kafka.Sink(model, directory, label="kind", time="at")
     for i in steps:
-        record = {"body": example(model, i), "kind": label(i), "at": i} if i % 10 else {}
+        record = {"body": example(model, i), "kind": label(model, i), "at": i} if i % 10 else {}
         sink.add(record, None, 0, [], "mail", i % 2, i // 2)
     sink.flush()
 

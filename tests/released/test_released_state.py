@@ -9,12 +9,17 @@ import pytest
 import released_cases as cases
 
 import streamfeat as sf
+from streamfeat import _file_format
 from streamfeat.engines import kafka
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda folder: folder.name)
+FOLDERS = sorted(Path(__file__).parent.glob("v*"))
+STATES = sorted(Path(__file__).parent.glob("v*/*.state"))
+
+
+@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
 def folder(request):
     return request.param
 
@@ -27,9 +32,16 @@ def unpickled(folder, name):
     return pickle.loads((folder / f"{name}.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("name", cases.estimators())
+def test_each_format_has_its_fixtures():
+    assert [folder.name for folder in FOLDERS] == [f"v{n + 1}" for n in range(_file_format.VERSION)]
+    assert {path.stem for path in FOLDERS[0].glob("*.state")} == set(cases.estimators())
+    assert {path.stem for path in FOLDERS[-1].glob("*.state")} == {*cases.estimators(), *cases.additions()}
+
+
+@pytest.mark.parametrize("path", STATES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 @pytest.mark.parametrize("form", ["state", "pickle", "saved again"])
-def test_an_estimator(folder, name, form, tmp_path):
+def test_an_estimator(path, form, tmp_path):
+    folder, name = path.parent, path.stem
     model = unpickled(folder, name) if form == "pickle" else sf.load(folder / f"{name}.state")
     if form == "saved again":
         model.save(tmp_path / "state")
