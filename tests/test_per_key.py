@@ -166,6 +166,7 @@ def test_an_event_that_counts_for_nothing_makes_no_key():
         (sf.TFIDF, {}, "must be a streamfeat transformer"),
         (sf.MutualInfo(), {}, "must be a streamfeat transformer"),
         (sf.PerKey(sf.TFIDF(), by="other"), {}, "is a PerKey already"),
+        (sf.FrozenTerms(["aa"]), {}, "is a frozen selection"),
         (sf.TFIDF(on="key"), {}, "by and on both name"),
         (sf.TFIDF(), {"by": None}, "by must be the name of a field"),
         (sf.TFIDF(), {"max_keys": 0}, "max_keys must be at least 1"),

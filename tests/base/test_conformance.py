@@ -21,8 +21,15 @@ MODELS = [
     sf.Cooccurrence(on="text", span=None, measure="mi", max_pairs=500),
     sf.TermSelector(20, on="text"),
     sf.TermSelector(20, on="text", measure="chi2", max_terms=200),
+    sf.TermSelector(20, on="text", strategy="per_label", keep_numbers=False),
+    sf.TermSelector(20, on="text", strategy="diverse", analyzer="char_wb", ngram_range=(3, 3)),
+    sf.BM25(on="text", k=50),
+    sf.Cooccurrence(on="text", min_count=1, breaks=True),
     sf.Trending(20, on="text", recent=10, half_life=30),
     sf.FeatureSelector(1),
+    sf.FeatureSelector(1, method="bins", half_life=50),
+    sf.FeatureSelector(1, target="number"),
+    sf.FeatureSelector(1, strategy="diverse"),
 ]
 # These add fields, take them away or cast them to floats, so they need documents that are dicts of counts.
 FIELD_CHECKS = [
@@ -77,6 +84,7 @@ def test_checks_with_text(model, check, rows):
     [
         sf.TFIDF(),
         sf.HashingTFIDF(),
+        sf.BM25(),
         sf.Cooccurrence(span=None),
         sf.TermSelector(),
         sf.Trending(recent=9),
@@ -98,6 +106,14 @@ def test_a_model_for_each_key(inner, rows):
             check(model.clone())
     for check in ROW_CHECKS:
         check(model.clone(), rows)
+
+
+@pytest.mark.parametrize("check", ROW_CHECKS)
+def test_several_labels_and_frozen_selections(check, rows):
+    several = [(x, {"mail": y, "long": x["length"] > 200}) for x, y in rows]
+    check(sf.TermSelector(20, on="text", multilabel=True), several)
+    check(sf.FrozenTerms(["the", "message"], on="text"), rows)
+    check(sf.FrozenColumns(["length"]), for_model(sf.FeatureSelector(), rows))
 
 
 @each_model

@@ -1,16 +1,12 @@
 """Learning, querying, advancing, merging, saving and loading in any order, against a list of documents."""
 
-import datetime as dt
 import pickle
 import tempfile
-from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-import brute_force
 import pytest
-from brute_force import Document, assert_top, periods, remembered
+from brute_force import Document, remembered
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -21,46 +17,13 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from lifetimes import KINDS, WORDS
 
 import streamfeat as sf
 
-SECOND = dt.timedelta(seconds=1)
-RECENT = 4  # seconds
-
-
-class Kind(NamedTuple):
-    """An estimator, and its scores by brute force: a function of the documents held and of `options`."""
-
-    make: type
-    scores: Callable
-    options: dict = {}  # noqa: RUF012
-    settings: dict = {}  # noqa: RUF012
-
-    def new(self, memory):
-        spans = {name: seconds * SECOND for name, seconds in memory.items()}
-        return self.make(on="text", **self.options, **self.settings, **spans)
-
-    def held(self, documents, now, memory):
-        """The documents that count, as one list or for a trend as two."""
-        if self.make is sf.Trending:
-            return periods(documents, now, RECENT, **memory)
-        return [remembered(documents, now, **memory)]
-
-
-KINDS = [
-    Kind(sf.TFIDF, brute_force.tfidf_scores),
-    Kind(sf.HashingTFIDF, brute_force.tfidf_scores),
-    Kind(sf.TermSelector, brute_force.term_scores, {"measure": "mi"}),
-    Kind(sf.TermSelector, brute_force.term_scores, {"measure": "chi2"}),
-    Kind(sf.Cooccurrence, brute_force.pair_scores, {"measure": "npmi", "min_count": 0, "span": 3}),
-    Kind(sf.Cooccurrence, brute_force.pair_scores, {"measure": "mi", "min_count": 0, "span": None}),
-    Kind(sf.Cooccurrence, brute_force.pair_scores, {"measure": "pmi", "min_count": 0, "symmetric": True}),
-    Kind(sf.Trending, brute_force.trend_scores, settings={"recent": RECENT * SECOND}),
-    Kind(sf.Trending, brute_force.trend_scores, {"min_score": 1.5}, {"recent": RECENT * SECOND}),
-]
 DOCUMENTS = st.builds(
     Document,
-    st.lists(st.sampled_from([*"abcdefgh", "é", "a term of over sixteen bytes"]), max_size=6),
+    st.lists(st.sampled_from(WORDS), max_size=6),
     st.sampled_from([0, 1, "x"]),
     st.sampled_from([1, 1, 1, 0, 0.25, 7]),
     st.integers(-12, 3),  # relative to now
@@ -84,8 +47,9 @@ class Lifetime(RuleBasedStateMachine):
     def teach(self, model, document, now):
         """Learn a document on an estimator whose clock shows `now`, and return what it then shows."""
         document = document._replace(time=now + document.time, key=document.key if self.keyed else None)
-        x, label = {"text": document.tokens, "key": document.key}, [document.label] * model._supervised
-        model.learn_one(x, *label, w=document.weight, t=document.time)
+        document = document._replace(label=self.kind.label(document))
+        x = self.kind.event(document) | ({"key": document.key} if self.keyed else {})
+        model.learn_one(x, *[document.label] * model._supervised, w=document.weight, t=document.time)
         self.documents.append(document)
         self.n_late += "window" in self.memory and document.time <= now - self.memory["window"]
         return max(now, document.time)
@@ -98,7 +62,7 @@ class Lifetime(RuleBasedStateMachine):
     def query(self, k):
         for key, held in self.held().items():
             model = self.model[key] if self.keyed else self.model
-            assert_top(model.top_k(k), self.kind.scores(*held, **self.kind.options), k)
+            self.kind.check(model, k, *held, **self.kind.options)
 
     @precondition(lambda self: self.timed)
     @rule(seconds=st.integers(-3, 11))
@@ -145,12 +109,9 @@ class Lifetime(RuleBasedStateMachine):
         assert not self.keyed or set(self.model.keys()) == set(held)
 
 
-@pytest.mark.parametrize("keyed", [False, True], ids=["alone", "for each key"])
 @pytest.mark.parametrize(
-    "kind", KINDS, ids=lambda kind: f"{kind.make.__name__}{kind.options | kind.settings}"
+    ("kind", "keyed"), [*((kind, False) for kind in KINDS), *((kind, True) for kind in KINDS[::5])], ids=str
 )
 def test_a_lifetime(kind, keyed):
-    examples = settings().max_examples // (8 if keyed else 3)
-    run_state_machine_as_test(
-        lambda: Lifetime(kind, keyed), settings=settings(max_examples=examples, stateful_step_count=40)
-    )
+    steps = settings(max_examples=settings().max_examples // 4, stateful_step_count=40)
+    run_state_machine_as_test(lambda: Lifetime(kind, keyed), settings=steps)

@@ -1,10 +1,10 @@
-"""One way to drive and to compare the four text estimators."""
+"""One way to drive and to compare the text estimators that take a window or half-life alone."""
 
 import numpy as np
 
 import streamfeat as sf
 
-KINDS = [sf.TFIDF, sf.HashingTFIDF, sf.Cooccurrence, sf.TermSelector]
+KINDS = [sf.TFIDF, sf.HashingTFIDF, sf.BM25, sf.Cooccurrence, sf.TermSelector]
 
 
 def teach(model, x, label="a", **keywords):
