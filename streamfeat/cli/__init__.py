@@ -23,15 +23,15 @@ _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `streamfeat` with these arguments, by default the process's, and return its exit status."""
     if argv is not None:
-        return _run(argv)
+        return _status_of(argv)
     # The process is ours. The collector would walk every imported module many times, and once more at exit.
     gc.set_threshold(50_000)
-    status = _run(sys.argv[1:])
+    status = _status_of(sys.argv[1:])
     gc.freeze()
     return status
 
 
-def _run(argv: Sequence[str]) -> int:
+def _status_of(argv: Sequence[str]) -> int:
     try:
         options = parse(argv)
         conflicts.check(options)
