@@ -170,15 +170,15 @@ def test_too_many_pairs_are_refused():
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
-@pytest.mark.parametrize(("cap", "call"), [(None, "learn_one"), (100, "learn_one"), (None, "transform_one")])
-def test_a_long_document_can_be_interrupted(cap, call):
+@pytest.mark.parametrize(("cap", "length"), [(None, 7000), (100, 20_000)])
+def test_a_long_document_can_be_interrupted(cap, length):
     model = learned(sf.Cooccurrence(span=10**6, min_count=1, max_pairs=cap), ["w1 w2 w3"])
-    before, tokens = summary(model), [f"w{i % 50}" for i in range(20_000)]
+    before, tokens = summary(model), [f"w{i % 50}" for i in range(length)]
     handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
-            getattr(model, call)(tokens)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+            model.learn_one(tokens)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, handler)

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from .._kernels.joint import BITS
 from .state_checks import State, require
 
-_BITS = 385  # the least weight, 1e-100, is a multiple of 2**-385
-UNIT = 2.0**_BITS
+UNIT = 2.0**BITS
 
 
 def pack_weights(weights: Collection[int]) -> State:
     """Each weight as a multiple of one power of two, so that whole counts stay small numbers."""
-    shift = min([_BITS, *((weight & -weight).bit_length() - 1 for weight in weights)])
-    return {"exponent": shift - _BITS, "multiples": [weight >> shift for weight in weights]}
+    shift = min([BITS, *((weight & -weight).bit_length() - 1 for weight in weights)])
+    return {"exponent": shift - BITS, "multiples": [weight >> shift for weight in weights]}
 
 
 def unpack_weights(state: State, size: int) -> list[int]:
     exponent, multiples = state["exponent"], state["multiples"]
-    require(type(exponent) is int and -_BITS <= exponent <= 0, "the weights' exponent is out of range")
+    require(type(exponent) is int and -BITS <= exponent <= 0, "the weights' exponent is out of range")
     require(isinstance(multiples, list) and len(multiples) == size, "weights and keys differ in number")
     require(all(type(multiple) is int for multiple in multiples), "a weight is not a whole multiple")
-    weights = [multiple << (exponent + _BITS) for multiple in multiples]
+    weights = [multiple << (exponent + BITS) for multiple in multiples]
     require(all(0 < weight < 1e150 * UNIT for weight in weights), "a weight is out of range")
     return weights
