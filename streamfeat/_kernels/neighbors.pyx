@@ -215,7 +215,7 @@ cdef inline const Point* centre(Neighborhoods self, const Line* line, size_t i) 
 cdef inline size_t rank(Neighborhoods self, const Line* line, const Point* point) noexcept:
     """How many of the line's points precede this one.
 
-    Balls lie all over memory, so a step looks at three, and the last at all that are left: their loads overlap.
+    Balls lie all over memory, so each step looks at several, whose loads can overlap.
     """
     cdef size_t i, low = 0, size = line.size, quarter, passed
     while size > 8:
