@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base import horizon
-from ._records import Fields, epoch_seconds
+from ._records import PLAIN_SECONDS, TIMES, Fields
 
 # Steps that pass on the cells of their `frame` unread, or only see whether they are missing. Dask keeps
 # these classes private, so they go by name: under another name, a conversion stays and is warned of.
@@ -102,7 +102,9 @@ def learned_whole(blank: Any, fields: Fields, frame: Any) -> Any:
 def _seconds(column: Any) -> Any:
     if column.dtype.kind == "M" and not column.hasnans:
         return column.to_numpy("M8[us]").astype(np.int64) / 1e6
-    return np.array([epoch_seconds(value) for value in column.tolist()], float)
+    if column.dtype.kind in "iuf" and not column.hasnans and column.between(0, PLAIN_SECONDS).all():
+        return column.to_numpy(float)
+    return np.array([TIMES.seconds(value) for value in column.tolist()], float)
 
 
 def records(frame: Any) -> Any:

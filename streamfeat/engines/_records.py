@@ -11,7 +11,9 @@ from .._base.stateful import Stateful
 from .._base.times import Times
 
 FAR = "more than a day beyond this machine's clock"
-_TIMES = Times(in_order=False)
+TIMES = Times(in_order=False)
+PLAIN_SECONDS = 1e10  # up to here a number is epoch seconds as it stands, and is spared the parser
+_SCALARS = frozenset({str, float, int, bool, type(None)})
 
 
 class Event(NamedTuple):
@@ -47,37 +49,42 @@ class Fields:
 
     def event(self, record: Any, t: Any = None) -> Event:
         """Raises `ValueError` or `TypeError` for a bad record. `t` serves where no field holds the time."""
-        found = {name: self._find(record, name) for name in self.names}
-        if self.traits.on is None and found:
-            x = self._rest(dotted.flattened(self._rest(record))) | {name: found[name] for name in self.own}
-        else:
-            x = {name: found[name] for name in self.own} or record
+        if self.names and type(record) is not dict and not isinstance(record, Mapping):
+            raise TypeError(f"a record must be a dict with the fields {self.names}, got {record!r:.60}")
+        x = {} if self.traits.on is not None else self._rest(record) if self.names else record
+        for name in self.own:
+            x[name] = _find(record, name)
+        y = None if self.label is None else _find(record, self.label)
+        t = t if self.time is None else _find(record, self.time)
         if not self.traits.needs_time:
-            return Event(x, found.get(self.label))
-        t = t if self.time is None else _TIMES.read(found[self.time])
-        return Event(x, found.get(self.label), t, forgetting.microseconds(t) / 1e6)
+            return Event(x, y)
+        if type(t) in (float, int) and 0 <= t < PLAIN_SECONDS:
+            return Event(x, y, t, t)
+        t = TIMES.read(t)
+        return Event(x, y, t, forgetting.microseconds(t) / 1e6)
 
     def learn(self, estimator: Any, event: Event) -> None:
         """Learn one event, or raise and change nothing."""
-        arguments = event[:1] if self.label is None else event[:2]
+        arguments = (event.x,) if self.label is None else (event.x, event.y)
         if self.traits.needs_time:
             estimator.learn_one(*arguments, t=event.t)
         else:
             estimator.learn_one(*arguments)
 
-    def _find(self, record: Any, name: Hashable) -> Any:
-        if not isinstance(record, dict | Mapping):
-            raise TypeError(f"a record must be a dict with the fields {self.names}, got {record!r:.60}")
-        if (value := dotted.find(record, name)) is dotted.ABSENT:
-            raise ValueError(f"the record has no field {name!r}; it has {list(record)!r:.200}")
-        return value
-
     def _rest(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
-        return {name: value for name, value in record.items() if name not in self.names}
+        """The record, flattened, without the fields that are named."""
+        rest = dict(record)
+        for name in self.names:
+            rest.pop(name, None)
+        if _SCALARS.issuperset(map(type, rest.values())):
+            return rest
+        return {name: value for name, value in dotted.flattened(rest).items() if name not in self.names}
 
 
-def epoch_seconds(value: Any) -> float:
-    return forgetting.microseconds(_TIMES.read(value)) / 1e6
+def _find(record: Mapping[Any, Any], name: Hashable) -> Any:
+    if (value := dotted.find(record, name)) is dotted.ABSENT:
+        raise ValueError(f"the record has no field {name!r}; it has {list(record)!r:.200}")
+    return value
 
 
 def _given(*names: Hashable) -> list[Hashable]:

@@ -13,6 +13,8 @@ from .._records import Event
 from ._directory import settled
 from ._messages import check_savable
 
+_USUAL = {float: True, int: True, str: False, bool: False}  # whether a value of the type is a number
+
 
 class Kinds:
     """The starting counts, or else the first value that any worker meets, make a feature numeric or not."""
@@ -32,12 +34,16 @@ class Kinds:
         return event._replace(x={name: self._cell(name, value) for name, value in event.x.items()})
 
     def _cell(self, name: Hashable, value: Any) -> Any:
+        if _USUAL.get(type(value), ...) is self._is_numeric.get(name):
+            return value
         if is_missing(value):
             return None
-        if name not in self._is_numeric and not self._is_declared(name):
+        if self._is_declared(name):
+            self._is_numeric[name] = False
+        elif name not in self._is_numeric:
             path = self._folder / hashlib.sha256(ascii(name).encode()).hexdigest()[:32]
             self._is_numeric[name] = settled(path, "numeric" if is_number(value) else "counted") == "numeric"
-        if self._is_numeric.get(name):
+        if self._is_numeric[name]:
             if not is_number(value):
                 raise TypeError(
                     f"feature {name!r} must be a number, as its first value was; got {value!r:.60}"

@@ -14,6 +14,7 @@ from .._records import Event, Fields
 
 # What a message can make a parser or tokenizer raise. Lack of memory or disk is not the message's fault.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+_COUNTED = (list, tuple, np.ndarray, Mapping)  # documents that are tokens already
 
 
 class Message(NamedTuple):
@@ -102,7 +103,7 @@ def _keys(event: Event, fields: Fields) -> Iterator[Any]:
         yield x[traits.by]
     if traits.takes == "rows":
         yield from x
-    elif isinstance(tokens := x if traits.on is None else x[traits.on], list | tuple | np.ndarray | Mapping):
+    elif type(tokens := x if traits.on is None else x[traits.on]) is not str and isinstance(tokens, _COUNTED):
         if any(token is None or token != token for token in tokens):
             raise ValueError("a token is null or NaN")
         yield from tokens
