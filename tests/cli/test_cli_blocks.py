@@ -12,9 +12,10 @@ from cli_support import run, saved, scores, term_information
 
 import streamfeat
 from streamfeat.cli._commands.arguments import parse
+from streamfeat.cli._input import reading
 from streamfeat.cli._input.documents import Documents
 from streamfeat.cli._input.events import Batch
-from streamfeat.cli._input.formats import blocks, delimited, parquet
+from streamfeat.cli._input.formats import blocks, lines, parquet
 from streamfeat.cli._messages import Failure
 
 # For each column, its usual cells and its rare ones.
@@ -38,7 +39,7 @@ FAULTS = ["", " ", "{0}{0}", '"stray', 'mid"dle', '"a"b{0}c', ' "a"{0}b', "{1}",
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "_WORTH_ARROW", 0)
+    monkeypatch.setattr(reading, "_WORTH_BATCHES", 0)
     monkeypatch.setattr(blocks, "_SMALLEST", 40)
     for name, value in (("_FIRST_ROWS", 2), ("_FEWEST_ROWS", 5), ("_MOST_ROWS", 5)):
         monkeypatch.setattr(parquet, name, value)
@@ -78,12 +79,12 @@ def table(rng, names, rarely):
         csv.writer(out := io.StringIO(), delimiter=delimiter, quoting=quoting).writerow(cells)
         return out.getvalue().removesuffix("\r\n")
 
-    lines = [line(names)]
+    rows = [line(names)]
     for _ in range(80):
-        lines.append(line([rng.choice(KINDS[name][rng.random() < rarely]) for name in names]))
+        rows.append(line([rng.choice(KINDS[name][rng.random() < rarely]) for name in names]))
         if rng.random() < rarely:
-            lines.append(rng.choice(FAULTS).format(delimiter, lines[0]))
-    return (ending.join(lines) + rng.choice(["", ending])).encode(errors="surrogateescape")
+            rows.append(rng.choice(FAULTS).format(delimiter, rows[0]))
+    return (ending.join(rows) + rng.choice(["", ending])).encode(errors="surrogateescape")
 
 
 def random_run(rng):
@@ -146,6 +147,14 @@ def test_typed_columns_of_parquet(flags, discrete, tmp_path):
     )
 
 
+def test_plain_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "BATCH_CHARACTERS", 100)
+    path = saved(tmp_path / "a.txt", b"oil up\r\n \n\xef\xbb\xbfwheat\rcaf\xe9\n" * 20 + b"last")
+    assert (
+        share_in_batches(["terms", path, "--encoding", "utf-8", "--skip-bad-rows"], streamfeat.TFIDF()) == 1
+    )
+
+
 def test_batches_are_learned_as_scikit_learn_counts_them(tmp_path):
     rng = random.Random(0)
     rows = [(f"{rng.choice(WORDS[:5])} w{rng.randrange(9)}", rng.choice("ab")) for _ in range(200)]
@@ -160,5 +169,5 @@ def test_a_row_that_the_estimator_refuses_is_named_by_its_line(flags, tmp_path, 
     arguments = ("terms", saved(tmp_path / "a.csv", "text,label\n" + rows), "--label", "label", *flags)
     batched = run(*arguments)
     assert "line 20002" in batched.err
-    monkeypatch.setattr(delimited, "_WORTH_ARROW", 1 << 30)
+    monkeypatch.setattr(reading, "_WORTH_BATCHES", 1 << 30)
     assert run(*arguments) == batched

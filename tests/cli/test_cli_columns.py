@@ -9,8 +9,9 @@ from sklearn.metrics import mutual_info_score
 
 import streamfeat
 from streamfeat.cli._commands.arguments import parse
+from streamfeat.cli._input import reading
 from streamfeat.cli._input.documents import Documents
-from streamfeat.cli._input.formats import blocks, delimited
+from streamfeat.cli._input.formats import blocks
 
 rng = random.Random(0)
 LABELS = ["stay", "left"] * 20
@@ -150,9 +151,9 @@ def test_a_resumed_column_keeps_its_kind(tmp_path):
     assert got["price"] == pytest.approx(mutual_info_score(LABELS, LABELS))
 
 
-@pytest.mark.parametrize("worth_arrow", [0, 1 << 30], ids=["in batches", "row by row"])
-def test_a_numeric_label_is_read_as_a_cell_is(worth_arrow, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_WORTH_ARROW", worth_arrow)
+@pytest.mark.parametrize("worth_batches", [0, 1 << 30], ids=["in batches", "row by row"])
+def test_a_numeric_label_is_read_as_a_cell_is(worth_batches, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_WORTH_BATCHES", worth_batches)
     monkeypatch.setattr(blocks, "_SMALLEST", 100)
     expected = streamfeat.FeatureSelector(target="number")
     expected.learn_many([{"city": city} for city in CITIES[:-1]], PRICES[:-1])

@@ -274,6 +274,13 @@ def test_spellings_of_several_labels(spell, separator, tmp_path):
     assert [event[:2] for event in Documents(options, streamfeat.TermSelector(multilabel=True))] == TOPICS
 
 
+def test_a_document_counts_for_each_of_its_labels():
+    piped = json_lines(*({"text": text, "label": labels} for text, labels in TOPICS))
+    each = [term_information([(x, topic in y) for x, y in TOPICS]) for topic in ("grain", "wheat", "crude")]
+    expected = {term: sum(scored[term] for scored in each) for term in each[0]}
+    assert scores("terms", "-", *LABELLED, "--multilabel", stdin=piped) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     ("written", "cause"),
     [

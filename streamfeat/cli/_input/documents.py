@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple, cast
 
@@ -45,8 +46,7 @@ class Documents:
         self._had_header = False
 
     def __iter__(self) -> Iterator[Event]:
-        for source in self.sources:
-            yield from self.of(source)
+        return itertools.chain.from_iterable(map(self.of, self.sources))
 
     def of(self, source: Source) -> Iterator[Event]:
         reading = Reading(source, self._interpreter.wanted, self._options, self.tally)
@@ -56,11 +56,11 @@ class Documents:
         """The same events, in batches where that is faster. A pipe's always come singly."""
         interpreter = self._interpreter
         if not interpreter.can_batch or all(source.size is None for source in self.sources):
-            yield from self
-            return
-        for source in self.sources:
-            reading = Reading(source, interpreter.wanted, self._options, self.tally, interpreter.batch)
-            yield from self._events(reading)
+            return iter(self)
+        return itertools.chain.from_iterable(
+            self._events(Reading(source, interpreter.wanted, self._options, self.tally, interpreter.batch))
+            for source in self.sources
+        )
 
     def habits(self) -> Habits:
         return Habits(self.times.unit, list(self.labels), list(self._interpreter.keys), self._had_header)

@@ -24,7 +24,7 @@ class Event(NamedTuple):
 class Batch:
     """Successive rows of a file, which have no time or key."""
 
-    X: Any  # an Arrow array of documents, or an Arrow table
+    X: Any  # a list or an Arrow array of documents, or an Arrow table
     y: list[Any] | None
     source: str
     lines: Sequence[int]
@@ -36,7 +36,7 @@ class Batch:
         return Batch(self.X[part], self.y and self.y[part], self.source, self.lines[part])
 
     def __iter__(self) -> Iterator[Event]:
-        for i, x in enumerate(self.X.to_pylist()):
+        for i, x in enumerate(self.X if isinstance(self.X, list) else self.X.to_pylist()):
             if isinstance(x, dict):
                 x = {name: value for name, value in x.items() if value is not None and value == value}
             yield Event(x, self.y[i] if self.y else None, None, self.source, int(self.lines[i]))

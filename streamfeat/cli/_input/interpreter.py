@@ -69,8 +69,9 @@ class Interpreter:
         if self._cells is not None:
             x = self._cells.read(fields, delimiter)
         else:
-            x = _field(record, self.wanted.names["--text"])
-            x = x if type(x) is str else _text_of(x)
+            name = self.wanted.names["--text"]
+            if type(x := fields.get(name)) is not str:
+                x = _text_of(_field(record, name))
             x = x if traits.on is None else {traits.on: x}
         if traits.by is not None:
             x[traits.by] = key

@@ -48,8 +48,9 @@ class Labels:
 
     def read(self, value: Any) -> Hashable:
         """The label, `None` if there is none, or `ValueError`."""
-        if type(value) is not str:
-            value = plain(value)
+        if type(value) is str and value and value in self._by_text:
+            return self._by_text[value]
+        value = plain(value)
         if isinstance(value, str):
             value = category(value)
         elif isinstance(value, list | dict):

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from ..._messages import Failure, note
 from ..events import Batch
 from ..reading import Reading, Record
-from ..source import FORMATS, UNDECODED
-from ..text import Text
-from . import delimited, objects
+from ..source import FORMATS
+from . import delimited, lines, objects
 
 _ARRAY = re.compile(r"\[\s*(\{|\]?$)")  # but not a log's "[INFO] ..."
 
@@ -52,13 +51,4 @@ def _from_text(reading: Reading, form: str | None) -> Iterator[Record | Batch]:
         else:
             if form is None and is_json:
                 note(f"reading {source.name} as plain lines; if it is JSON, name a key with --text")
-            yield from _lines(reading, text)
-
-
-def _lines(reading: Reading, text: Text) -> Iterator[Record]:
-    source, name = reading.source, reading.wanted.names["--text"]
-    for line in text:
-        if UNDECODED in line:
-            reading.reject(text.line, source.undecodable())
-        elif line and not line.isspace():
-            yield source.name, text.line, {name: line.rstrip("\r\n")}, None
+            yield from lines.records(reading, text)

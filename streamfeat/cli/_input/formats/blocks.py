@@ -17,14 +17,15 @@ import pyarrow.csv
 
 from .. import arrays
 from ..events import Batch
-from ..reading import Record
+from ..reading import BATCH_CHARACTERS, Record
 from ..text import BOM
 from .rows import Dialect, Rows
 
 # Characters. Blocks grow while they are clean, so a stray fault costs few rows their speed.
 _SMALLEST = 1 << 16
-_LARGEST_OF_TEXTS = 2_000_000  # one slice of `learn_many`
 _LARGEST_OF_CELLS = 1 << 23  # gives each column of a wide table many values
+# Each column of a batch costs as much as dozens of its cells, so a very wide table skips the small sizes.
+_WIDE, _LARGEST_OF_WIDE = 500, 1 << 25
 _PIECE = 1 << 19  # bytes that Arrow parses at once, in the cache
 _LF, _CR = b"\n\r"
 
@@ -39,15 +40,17 @@ class _Layout(NamedTuple):
 
 def records(rows: Rows) -> Iterator[Record | Batch]:
     size = _SMALLEST
-    largest = _LARGEST_OF_CELLS if rows.reading.wanted.others else _LARGEST_OF_TEXTS
+    largest = _LARGEST_OF_CELLS if rows.reading.wanted.others else BATCH_CHARACTERS
     while block := rows.text.take(size, whole_lines=True):
         batch = _batch(rows, block)
         if batch is None:
             rows.text.restore(block)
             yield from rows.read(only_ahead=True)
-        elif len(batch):
+            size = max(_SMALLEST, size // 8)
+            continue
+        if len(batch):
             yield batch
-        size = max(_SMALLEST, size // 8) if batch is None else min(largest, 2 * size)
+        size = _LARGEST_OF_WIDE if len(rows.header.places) > _WIDE else min(largest, 2 * size)
 
 
 def _batch(rows: Rows, block: str) -> Batch | None:

@@ -20,7 +20,6 @@ _RAREST_FIRST = "\t|;,"  # in running text
 _NO_DELIMITER = "\x1f"
 _HEADER_LINES = 10
 _SAMPLE_ROWS, _SAMPLE_LINES = 20, 2000
-_WORTH_ARROW = 1 << 19  # bytes; a smaller file is read in less time than pyarrow takes to load
 
 
 def records(reading: Reading, text: Text) -> Iterator[Record | Batch]:
@@ -34,7 +33,7 @@ def records(reading: Reading, text: Text) -> Iterator[Record | Batch]:
         dialect = dialect._replace(delimiter=_NO_DELIMITER)
     reading.delimiter = dialect.delimiter
     rows = Rows(reading, text, Header(reading, names), dialect)
-    if reading.batch and (reading.source.size or 0) >= _WORTH_ARROW:
+    if reading.is_worth_batches:
         from . import blocks
 
         return blocks.records(rows)

@@ -29,13 +29,13 @@ def records(reading: Reading, text: Text, *, is_array: bool) -> Iterator[Record]
 def picked(reading: Reading, objects: Iterable[Numbered]) -> Iterator[Record]:
     """The objects' wanted fields. A name that none of them has had is an error at the end."""
     source, wanted = reading.source, reading.wanted
-    unseen = dict(wanted.names)
+    names, unseen = set(wanted.names.values()), dict(wanted.names)
     keys: dict[str, None] = {}
     for line, record in objects:
         if not record:
             continue
         try:
-            fields = _fields(record, wanted)
+            fields = record if not wanted.others and record.keys() >= names else _fields(record, wanted)
             if unseen and len(keys) < _KEYS_SHOWN:
                 keys |= dict.fromkeys(flattened(record) or record)
         except ValueError as error:
