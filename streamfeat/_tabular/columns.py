@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -157,4 +158,8 @@ def _warn_of_identifier(name: Hashable) -> None:
         name,
         int(MAX_VALUES),
     )
-    warnings.warn(warning, stacklevel=5)
+    # A row, a frame and a merge come by paths of different depth, and each is the caller's line.
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("streamfeat."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
