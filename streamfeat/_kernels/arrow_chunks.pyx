@@ -11,31 +11,22 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 
-cdef struct ArrowSchema:  # the fields of these three are the specification's
+cdef struct ArrowSchema:  # this and the next are as the specification has them
     const char* format
     const char* name
     const char* metadata
     int64_t flags, n_children
     void* children
     ArrowSchema* dictionary
-    void (*release)(ArrowSchema*) noexcept nogil
-    void* private_data
-
-
-cdef struct ArrowArray:
-    int64_t length, null_count, offset, n_buffers, n_children
-    const void** buffers
-    void* children
-    ArrowArray* dictionary
-    void (*release)(ArrowArray*) noexcept nogil
+    void (*release)(ArrowSchema*) noexcept
     void* private_data
 
 
 cdef struct ArrowArrayStream:
-    int (*get_schema)(ArrowArrayStream*, ArrowSchema*) noexcept nogil
-    int (*get_next)(ArrowArrayStream*, ArrowArray*) noexcept nogil
-    const char* (*get_last_error)(ArrowArrayStream*) noexcept nogil
-    void (*release)(ArrowArrayStream*) noexcept nogil
+    int (*get_schema)(ArrowArrayStream*, ArrowSchema*) noexcept  # both return 0 or an errno
+    int (*get_next)(ArrowArrayStream*, ArrowArray*) noexcept
+    const char* (*get_last_error)(ArrowArrayStream*) noexcept
+    void (*release)(ArrowArrayStream*) noexcept  # the capsule calls it
     void* private_data
 
 
@@ -52,7 +43,7 @@ cdef class Owner:
 
 @cython.final
 cdef class Buffer:
-    cdef Owner owner
+    cdef object owner
     cdef const void* data
     cdef Py_ssize_t size  # in bytes
 
@@ -62,13 +53,6 @@ cdef class Buffer:
 
 @cython.final
 cdef class Chunk:
-    cdef Owner owner
-    cdef const ArrowArray* array
-    cdef readonly str format  # the specification's format string; empty for an extension type
-    cdef readonly Py_ssize_t length, offset, n_buffers
-    cdef readonly bint has_nulls
-    cdef readonly Chunk dictionary  # what its items are indices into, or None
-
     def buffer(self, Py_ssize_t index, Py_ssize_t size):
         """A buffer's first `size` bytes. The interface gives no sizes: they follow from the format."""
         if not 0 <= index < self.n_buffers or size < 0 or (size and self.array.buffers[index] == NULL):
@@ -103,6 +87,13 @@ cdef bint is_extension(const char* metadata) except -1:
     return False
 
 
+cdef int check(ArrowArrayStream* stream, int code) except -1:
+    if code == 0:
+        return 0
+    cdef const char* cause = stream.get_last_error(stream)
+    raise OSError(code, "an Arrow column cannot be read" if cause == NULL else cause.decode(errors="replace"))
+
+
 def chunks(column):
     """The chunks of an object that has `__arrow_c_stream__`. No data is copied."""
     capsule = column.__arrow_c_stream__()
@@ -110,13 +101,11 @@ def chunks(column):
     cdef ArrowSchema schema
     cdef Owner owner
     cdef list found = []
-    if stream.release == NULL or stream.get_schema(stream, &schema):
-        raise ValueError("an Arrow column did not give its type")
+    check(stream, stream.get_schema(stream, &schema))
     try:
         while True:
             owner = Owner()
-            if stream.get_next(stream, &owner.array):
-                raise ValueError("an Arrow column did not give its next chunk")
+            check(stream, stream.get_next(stream, &owner.array))
             if owner.array.release == NULL:
                 return found
             found.append(chunk_of(owner, &owner.array, &schema))

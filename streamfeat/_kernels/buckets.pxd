@@ -69,18 +69,21 @@ cdef inline void cut(const double* masses, size_t size, size_t n_bins, uint32_t*
     None counts for more than one bin's share, so that a very common value leaves bins for the others.
     """
     cdef size_t i
-    cdef double mass, share = 0, total = 0, before = 0
+    cdef double mass, heaviest = 0, total = 0, before = 0
     for i in range(size):
-        share += masses[i]
-        bins[i] = i
-    if size <= n_bins or not 0 < share < 1e300:
+        total, heaviest = total + masses[i], max(heaviest, masses[i])
+    if size <= n_bins or not 0 < total < 1e300:
+        for i in range(size):
+            bins[i] = i
         return
-    share /= n_bins
-    for i in range(size):
-        total += min(masses[i], share)
-    cdef double scale = n_bins / total
+    cdef double share = total / n_bins
+    if heaviest > share:
+        total = 0
+        for i in range(size):
+            total += min(masses[i], share)
+    cdef double scale = n_bins / total, last = n_bins - 1.0
     for i in range(size):
         mass = min(masses[i], share)
         # Whole counts often fall exactly on an edge, where the rounding of sums must not decide.
-        bins[i] = <uint32_t>min((before + mass / 2) * scale + 1e-9, n_bins - 1.0)
+        bins[i] = <int>min(last, (before + mass / 2) * scale + 1e-9)
         before += mass

@@ -128,7 +128,9 @@ cdef class Counted(Feature):
 cdef inline bint looks_unique(Counted self, size_t n_values, size_t more_rows) noexcept:
     if self.declared or n_values <= FEW_VALUES:
         return self.dropped
-    return n_values > MAX_VALUES or (self.seen + more_rows >= TRIAL_ROWS and 2 * n_values > self.rows + more_rows)
+    if n_values > MAX_VALUES:
+        return True
+    return self.seen + more_rows >= TRIAL_ROWS and 2 * n_values > self.rows + more_rows
 
 
 cdef void free_lines(Counted self) noexcept:

@@ -13,7 +13,8 @@ cdef enum:
     ROOM = 512  # buckets; more than are wanted, so that joining them is rare
     SLOT_BITS = 12
 
-cdef uint64_t EXPONENT = 0x7FF0000000000000ULL  # all of these bits are set in an infinity or a NaN
+cdef extern from *:
+    const uint64_t EXPONENT "0x7FF0000000000000ULL"  # all of these bits are set in an infinity or a NaN
 
 
 cdef struct Index:  # buckets in order of arrival, named by a number's bits without the lowest `shift`
@@ -22,9 +23,13 @@ cdef struct Index:  # buckets in order of arrival, named by a number's bits with
     size_t end
 
 
+cdef inline size_t home(uint64_t key) noexcept:
+    return key * 0x9E3779B97F4A7C15ULL >> 64 - SLOT_BITS
+
+
 cdef inline size_t place_of(Index* index, uint64_t key) noexcept:
     """A new key is entered; the caller sees to room."""
-    cdef size_t at = key * 0x9E3779B97F4A7C15ULL >> 64 - SLOT_BITS
+    cdef size_t at = home(key)
     while index.keys[index.slots[at]] != key:
         if index.slots[at]:
             at = (at + 1) & ((1 << SLOT_BITS) - 1)
@@ -65,6 +70,33 @@ cdef int join(Index* index, double* counts, size_t n_labels, size_t most) noexce
     return low
 
 
+cdef struct Column:
+    const double* numbers
+    const int32_t* labels  # each under `n_labels`
+    const double* weights  # NULL for all ones
+    size_t size, n_labels
+
+
+cdef inline void count(double* counts, Column column, size_t i, size_t place) noexcept:
+    counts[place * column.n_labels + column.labels[i]] += 1 if column.weights == NULL else column.weights[i]
+
+
+cdef inline size_t count_known(Index* index, double* counts, Column column, size_t i, int shift) noexcept:
+    """Count rows from the i-th on, up to the first that is not finite or not in its bucket's first slot."""
+    cdef uint64_t bits
+    cdef double number
+    cdef size_t place
+    while i < column.size:
+        number = column.numbers[i] + 0.0  # −0.0 becomes 0.0
+        memcpy(&bits, &number, 8)
+        place = index.slots[home(bits >> shift)]
+        if index.keys[place] != bits >> shift or bits << 1 >= EXPONENT << 1:
+            break
+        count(counts, column, i, place)
+        i += 1
+    return i
+
+
 def histogram(
     const double[::1] numbers not None,
     const int32_t[::1] labels not None,
@@ -77,29 +109,36 @@ def histogram(
     Without `weights` each row weighs 1.
     """
     cdef Index index
-    cdef Py_ssize_t i, size = len(numbers), n_missing = 0
+    cdef size_t i, size = len(numbers), n_missing = 0
     cdef uint64_t bits
     cdef double number
     cdef int shift = 0
-    cdef bint is_sound = True
-    cdef bint is_weighted = weights is not None
     if len(labels) != size or (weights is not None and len(weights) != size) or not 2 <= most < ROOM:
         raise ValueError("the columns differ in length, or the buckets are too many")
     cdef double[:, ::1] table = np.zeros((ROOM + 1, n_labels))
+    if np.asarray(labels).view(np.uint32).max(initial=0) >= n_labels:
+        raise ValueError("a label is out of range")
     cdef double* counts = &table[0, 0]
+    cdef Column column
+    column.numbers, column.labels, column.weights = &numbers[0], &labels[0], NULL
+    column.size, column.n_labels = size, n_labels
+    if weights is not None:
+        column.weights = &weights[0]
     clear(&index)
-    for i in range(size):
+    i = count_known(&index, counts, column, 0, shift)
+    while i < size:
         number = numbers[i] + 0.0
         memcpy(&bits, &number, 8)
-        if bits & EXPONENT == EXPONENT or <size_t>labels[i] >= n_labels:
-            n_missing, is_sound = n_missing + 1, is_sound and number != number
-            continue
-        counts[place_of(&index, bits >> shift) * n_labels + labels[i]] += weights[i] if is_weighted else 1
-        if index.end > ROOM:
-            shift += join(&index, counts, n_labels, most)
+        if number != number:
+            n_missing += 1
+        elif bits & EXPONENT == EXPONENT:
+            raise ValueError("a number is infinite")
+        else:
+            count(counts, column, i, place_of(&index, bits >> shift))
+            if index.end > ROOM:
+                shift += join(&index, counts, n_labels, most)
+        i = count_known(&index, counts, column, i + 1, shift)
     shift += join(&index, counts, n_labels, most)
-    if not is_sound:
-        raise ValueError("a number is infinite, or a label is out of range")
     firsts = np.empty(index.end - 1, np.uint64)
     cdef uint64_t[::1] buckets = firsts
     for i in range(buckets.shape[0]):

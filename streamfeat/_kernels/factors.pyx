@@ -56,13 +56,16 @@ cdef inline uint32_t length_of(uint64_t head) noexcept:
     return length
 
 
-cdef inline int32_t code_of(Factors self, uint64_t head, uint64_t tail, const uint8_t* text, size_t row) except -1:
+cdef inline int32_t code_of(
+    Factors self, uint64_t head, uint64_t tail, const uint8_t* text, size_t row
+) except -1:
     cdef size_t at = home(self, head, tail)
     cdef const Key* key
     while self.slots[at]:
         key = &self.keys[self.slots[at] - 1]
-        if key.head == head and key.tail == tail and (text == NULL or not memcmp(text, key.text, length_of(head))):
-            return self.slots[at] - 1
+        if key.head == head and key.tail == tail:
+            if text == NULL or not memcmp(text, key.text, length_of(head)):
+                return self.slots[at] - 1
         at = (at + 1) & ((<size_t>1 << self.bits) - 1)
     return insert(self, Key(head, tail, text, row), at)
 

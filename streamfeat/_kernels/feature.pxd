@@ -23,7 +23,7 @@ cdef struct Entry:  # one feature's part of a row
 
 @cython.final
 cdef class Rules:
-    cdef readonly bint bins, neighbors  # what a numeric feature keeps; with both, neighbours while it is short
+    cdef readonly bint bins, neighbors  # how numbers are scored; with both, by neighbours while SHORT
     cdef readonly bint numeric_target, windowed
     cdef readonly size_t most_buckets  # that a query has of a feature, in each era
     cdef dict sampling  # the arguments of `Samples`

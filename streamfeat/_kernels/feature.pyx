@@ -26,7 +26,8 @@ cdef class Rules:
         self.bins, self.neighbors = bins, neighbors
         self.numeric_target, self.windowed = numeric_target, windowed
         self.most_buckets = BUCKETS_AGAINST_NUMBERS if numeric_target else BUCKETS
-        self.sampling, self.declared, self.is_number, self.as_number = sampling, declared, is_number, as_number
+        self.sampling, self.declared = sampling, declared
+        self.is_number, self.as_number = is_number, as_number
 
     cpdef bint declares(self, name) except -1:
         return self.declared is True or name in self.declared

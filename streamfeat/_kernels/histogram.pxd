@@ -2,7 +2,7 @@
 cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 
-from .tallies cimport Line
+from .tallies cimport Cell, Line
 
 
 cdef struct Pair:
@@ -20,12 +20,15 @@ cdef class Histogram:
     cdef int shift  # the low bits of a position that its bucket ignores, from 0 to 63
     cdef uint32_t n_paired  # the labels in `pairs`: 2, or 0 where sums must be exact
 
+    cdef size_t place  # of the bucket that was last claimed
+    cdef Cell* cell  # that was claimed with it, unless the label is paired
+
     cdef double era  # which rows it takes under decay; else 0
     cdef double weight  # of all its rows; kept up under decay only
     cdef Histogram older  # that of an earlier era, or None
 
-    cdef Py_ssize_t claim(self, uint64_t position, uint32_t label) except -1
-    cdef void add(self, size_t at, uint32_t label, double weight, double low) noexcept
+    cdef int claim(self, uint64_t position, uint32_t label) except -1
+    cdef void add(self, uint32_t label, double weight, double low) noexcept
     cdef void remove(self, uint64_t position, uint32_t label, double weight) noexcept
     cdef void rescale(self, double factor) noexcept
     cdef void prune(self, double floor) noexcept

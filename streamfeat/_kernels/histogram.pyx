@@ -7,7 +7,6 @@ from libc.string cimport memmove, memset
 
 from . cimport tallies
 from .buckets cimport bucket_of, least_shift
-from .tallies cimport Cell
 from .memory cimport resized, roomier, zeroed
 
 
@@ -30,24 +29,25 @@ cdef class Histogram:
                 size += self.lines[i].capacity * sizeof(Cell)
         return size + (0 if self.older is None else self.older.__sizeof__())
 
-    cdef Py_ssize_t claim(self, uint64_t position, uint32_t label) except -1:
-        """The place of the position's bucket, with room for the label. Follow it with `add`, or `prune`."""
+    cdef int claim(self, uint64_t position, uint32_t label) except -1:
+        """Make room for the label in the position's bucket. Follow it with `add`, or else `prune`."""
         cdef uint64_t bucket = bucket_of(position, self.shift)
-        cdef size_t at = place_of(self, bucket)
-        if at == self.size or self.buckets[at] != bucket:
-            insert(self, at, bucket)
+        if self.place >= self.size or self.buckets[self.place] != bucket:
+            self.place = place_of(self, bucket)
+            if self.place == self.size or self.buckets[self.place] != bucket:
+                insert(self, self.place, bucket)
         if label >= self.n_paired:
             if self.lines == NULL:
                 self.lines = <Line*>zeroed(self.capacity, sizeof(Line))
-            tallies.claim(&self.lines[at], label)
-        return at
+            self.cell = tallies.claim(&self.lines[self.place], label)
+        return 0
 
-    cdef void add(self, size_t at, uint32_t label, double weight, double low) noexcept:
+    cdef void add(self, uint32_t label, double weight, double low) noexcept:
         self.weight += weight
         if label < self.n_paired:
-            self.pairs[at].weights[label] += weight
+            self.pairs[self.place].weights[label] += weight
         else:
-            tallies.add(tallies.place_of(&self.lines[at], label), weight, low, 1)
+            tallies.add(self.cell, weight, low, 1)
 
     cdef void remove(self, uint64_t position, uint32_t label, double weight) noexcept:
         """Take back a row that was added. No label may be paired."""

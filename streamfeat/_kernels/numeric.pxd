@@ -14,7 +14,6 @@ cdef class Numeric(Feature):
     cdef Line present  # the labels of its rows, for as long as it has samples
 
     cdef Histogram claimed  # the histogram of the row that is being learned
-    cdef size_t place  # and its bucket
 
     cdef Histogram histogram(self, double era)
     cdef void drop_samples(self) noexcept

@@ -5,9 +5,11 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from . cimport tallies
+from .binning cimport add_bins, add_buckets
 from .buckets cimport position_of, with_spares
 from .feature cimport SHORT, Entry
 from .information cimport Information
+from .sums cimport value_of
 from .tallies cimport Cell
 
 # The share of a feature's weight under which it lets go of the eras before the last two, and its rows of
@@ -54,7 +56,7 @@ cdef class Numeric(Feature):
         if self.rules.bins:
             if self.claimed is None or self.claimed.era != era:
                 self.claimed = self.histogram(era)
-            self.place = self.claimed.claim(position_of(entry.content.number), label)
+            self.claimed.claim(position_of(entry.content.number), label)
         if self.samples is not None:
             self.samples.reserve(1)
             tallies.claim(&self.present, label)
@@ -63,7 +65,7 @@ cdef class Numeric(Feature):
     cdef void add(self, Entry* entry, uint32_t label, double weight) noexcept:
         self.rows += 1
         if self.rules.bins:
-            self.claimed.add(self.place, label, weight, 0)
+            self.claimed.add(label, weight, 0)
         if self.samples is None:
             return
         if self.rules.bins and self.rows > SHORT:
@@ -110,20 +112,20 @@ cdef class Numeric(Feature):
     cdef double score(self, Information information, double bar) except -1:
         cdef double binned, share, most
         if self.samples is None:
-            information.add_bins(self.newest, self.rules.most_buckets)
+            add_bins(information, self.newest, self.rules.most_buckets)
             binned = information.finish()
             return binned if binned < bar or not binned else max(0.0, binned - information.chance())
         information.begin(1)
         information.add_line(&self.present)
         share = information.margins[0] / information.total if information.n_lines else 0
         # The samples are unweighted and may be a subset, so their labels' entropy can be the higher one.
-        most = information.present_entropy()
-        return information.finish() + share * min(self.samples.estimate(), most)
+        most = value_of(information.doubt) / information.total
+        return information.finish() + min(share * self.samples.estimate(), most)
 
     cdef double ceiling(self, Information information) except -1:
         if self.samples is not None:
             return information.entropy
-        information.add_buckets(self.newest)
+        add_buckets(information, self.newest)
         return information.finish()
 
 

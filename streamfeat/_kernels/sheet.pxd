@@ -1,6 +1,6 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 cimport cython
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from .feature cimport Entry, Feature, Rules
 from .heap cimport Heap
@@ -47,6 +47,16 @@ cdef class Sheet:
     cdef void fade(self, double floor) noexcept
     cdef int check_limits(self, size_t more_labels, size_t more_features) except -1
     cdef bint is_worn(self) noexcept
+
+
+@cython.final
+cdef class Column:
+    cdef object name
+    cdef const double[::1] numbers
+    cdef const int32_t[::1] codes
+    cdef tuple values  # None for numbers
+
+    cdef int read(self, Sheet sheet, Py_ssize_t row) except -1
 
 
 cdef inline Entry* entries_of(Row* row) noexcept:

@@ -59,7 +59,7 @@ cdef class Sheet:
         """Check a cell, and add it to the row unless it is missing."""
         if isinstance(value, float):
             return self.read_number(name, value)
-        cdef bint is_numpy = type(value) is not str and type(value) is not int and type(value) in NUMPY_NUMBERS
+        cdef bint is_numpy = type(value) is not str and type(value) in NUMPY_NUMBERS
         if value != value if is_numpy else is_missing(value):
             return 0
         cdef Feature feature = held(self, name)
@@ -92,7 +92,10 @@ cdef class Sheet:
         cdef Row* kept = NULL
         cdef Feature feature
         cdef Labels labels = self.labels
-        row.label = labels.intern_position(position_of(row.target), era) if labels.numeric else labels.intern(y)
+        if labels.numeric:
+            row.label = labels.intern_position(position_of(row.target), era)
+        else:
+            row.label = labels.intern(y)
         row.size = self.size
         cdef bint is_new = not labels.entries[row.label].total.rows
         try:
@@ -194,6 +197,24 @@ cdef class Sheet:
             or self.window.capacity > 4 * self.window.size + 1024
             or self.heaviest > 1e12 * self.labels.total.high
         )
+
+
+@cython.final
+cdef class Column:
+    """A frame's column: numbers with NaN for the missing, or else codes into `values` with −1."""
+
+    def __cinit__(self, name, cells, values):
+        self.name = name
+        if values is None:
+            self.numbers = cells
+        else:
+            self.codes, self.values = cells, tuple(values)
+
+    @cython.boundscheck(True)
+    cdef int read(self, Sheet sheet, Py_ssize_t row) except -1:
+        if self.values is None:
+            return sheet.read_number(self.name, self.numbers[row])
+        return 0 if self.codes[row] < 0 else sheet.read(self.name, self.values[self.codes[row]])
 
 
 cdef inline Feature held(Sheet self, name):

@@ -9,7 +9,7 @@ from .histogram cimport Histogram
 from .labels cimport Label, Labels
 from .numeric cimport Numeric
 from .sheet cimport Row, entries_of
-from .tallies cimport Line
+from .tallies cimport Cell, Line
 
 import numpy as np
 
@@ -62,6 +62,7 @@ cdef tuple export_labels(Labels labels):
 cdef dict export_cells(const Line* lines, size_t n_lines, const uint32_t[::1] places):
     """Each cell, with the place of its line among all of these."""
     cdef size_t i, j, size = 0
+    cdef Cell cell
     for i in range(n_lines):
         size += lines[i].size
     cells = {"lines": np.empty(size, np.uint32), "labels": np.empty(size, np.uint32)}
@@ -71,8 +72,9 @@ cdef dict export_cells(const Line* lines, size_t n_lines, const uint32_t[::1] pl
     size = 0
     for i in range(n_lines):
         for j in range(lines[i].size):
-            owners[size], labels[size], rows[size] = i, places[lines[i].cells[j].label], lines[i].cells[j].rows
-            weights[size], lows[size] = lines[i].cells[j].weight, lines[i].cells[j].low
+            cell = lines[i].cells[j]
+            owners[size], labels[size], rows[size] = i, places[cell.label], cell.rows
+            weights[size], lows[size] = cell.weight, cell.low
             size += 1
     return cells
 

@@ -172,8 +172,9 @@ cdef int load_histogram(Histogram histogram, dict part, ids, double factor) exce
     return 0
 
 
-cdef inline int put(Histogram histogram, uint64_t position, uint32_t label, double weight, double low) except -1:
-    histogram.add(histogram.claim(position, label), label, weight, low)
+cdef int put(Histogram histogram, uint64_t position, uint32_t label, double weight, double low) except -1:
+    histogram.claim(position, label)
+    histogram.add(label, weight, low)
     return histogram.coarsen(0) if histogram.size > histogram.most else 0
 
 

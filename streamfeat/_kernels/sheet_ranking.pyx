@@ -34,9 +34,8 @@ cdef list top(Sheet sheet, Information information, size_t k, entry):
     cdef size_t i, size
     cdef double score, bar = INFINITY
     cdef Item* items = <Item*>resized(NULL, len(sheet.features) + 1, sizeof(Item))
-    candidates.features = []
-    sheet.turn += 1
     try:
+        candidates.features, sheet.turn = [], sheet.turn + 1
         for feature in sheet.leaders:
             if feature.rows and not feature.is_identifier() and <size_t>len(candidates.features) < k:
                 feature.turn = sheet.turn

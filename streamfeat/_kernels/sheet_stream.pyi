@@ -6,11 +6,9 @@ from numpy.typing import NDArray
 
 from .clock import Clock
 from .feature import Rules
+from .sheet import Column
 
 _Entry = TypeVar("_Entry")
-
-class Column:
-    def __init__(self, name: Hashable, cells: NDArray[Any], values: Iterable[Any] | None) -> None: ...
 
 class SheetStream:
     rules: Final[Rules]

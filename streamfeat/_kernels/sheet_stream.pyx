@@ -4,8 +4,9 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, floor, isfinite
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport uint64_t
 
+from .binning cimport bin_target
 from .buckets cimport ERA
 from .clock cimport FADED, Clock, arrival, decay, is_late, next_landmark
 from .counted cimport Counted
@@ -14,33 +15,10 @@ from .feature cimport Feature, Rules
 from .guard cimport Guard
 from .information cimport Information
 from .labels cimport TARGET_BUCKETS, squared
-from .sheet cimport Row, Sheet
+from .sheet cimport Column, Row, Sheet
 from .sheet_export cimport export
 from .sheet_load cimport loaded
 from .sheet_ranking cimport top
-
-
-@cython.final
-cdef class Column:
-    """A frame's column: numbers with NaN for the missing, or else codes into `values` with −1."""
-
-    cdef object name
-    cdef const double[::1] numbers
-    cdef const int32_t[::1] codes
-    cdef tuple values  # None for numbers
-
-    def __cinit__(self, name, cells, values):
-        self.name = name
-        if values is None:
-            self.numbers = cells
-        else:
-            self.codes, self.values = cells, tuple(values)
-
-    @cython.boundscheck(True)
-    cdef int read(self, Sheet sheet, Py_ssize_t row) except -1:
-        if self.values is None:
-            return sheet.read_number(self.name, self.numbers[row])
-        return 0 if self.codes[row] < 0 else sheet.read(self.name, self.values[self.codes[row]])
 
 
 @cython.final
@@ -71,7 +49,9 @@ cdef class SheetStream:
         """Learn a row. The label, weight and time (in microseconds, or 0) have been checked."""
         learn(self, x, None, 0, y, weight, time)
 
-    def learn_rows(self, columns, labels, const double[::1] weights not None, const double[::1] times not None):
+    def learn_rows(
+        self, columns, labels, const double[::1] weights not None, const double[::1] times not None
+    ):
         """Learn a frame's rows in turn, but for those whose label is None."""
         cdef tuple cells = tuple(columns), ys = tuple(labels)
         cdef Py_ssize_t row
@@ -203,7 +183,7 @@ def kept_cells(dict row not None, frozenset names):
     return kept
 
 
-cdef int learn(SheetStream self, dict x, tuple columns, Py_ssize_t row, y, double weight, double time) except -1:
+cdef int learn(SheetStream self, dict x, tuple columns, size_t row, y, double weight, double time) except -1:
     """A warning may be raised as an error, so it comes before the row is taken, which is then read again."""
     cdef Sheet sheet
     cdef Feature suspect
@@ -279,6 +259,9 @@ cdef int prepare(SheetStream self) except -1:
     if sheet.coarse or sheet.labels.crowded:
         rebuild(self)
     self.information.prepare(self.sheet.labels)
+    if self.rules.numeric_target:
+        bin_target(self.information, self.sheet.labels)
+    self.information.sum_classes(self.sheet.labels)
     self.prepared = True
     return 0
 

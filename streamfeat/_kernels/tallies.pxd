@@ -24,17 +24,19 @@ cdef inline Cell* place_of(const Line* line, uint32_t label) noexcept:
     """The label's cell, or where it belongs."""
     if label < line.size and line.cells[label].label == label:
         return line.cells + label
+    if not line.size or line.cells[line.size - 1].label < label:
+        return line.cells + line.size
     cdef Cell* low = line.cells
     cdef uint32_t half, size = line.size
     while size > 1:
         half = size // 2
         low, size = low + (half if low[half - 1].label < label else 0), size - half
-    return low + (size > 0 and low.label < label)
+    return low
 
 
 cdef inline int reserve(Line* line, size_t size) except -1:
     if size > line.capacity:
-        size = max(size, <size_t>line.capacity + line.capacity // 4)
+        size = max(size, <size_t>line.capacity + line.capacity // 2)
         line.cells = <Cell*>resized(line.cells, size, sizeof(Cell))
         line.capacity = size
     return 0

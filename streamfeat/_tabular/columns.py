@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from .._base.errors import SettingWarning
 from .._base.state_checks import State
 from .._kernels.document import is_missing
 from .._kernels.feature import MAX_VALUES
-from .._kernels.sheet_stream import Column, SheetStream
+from .._kernels.sheet import Column
+from .._kernels.sheet_stream import SheetStream
 from ..ranking import Ranking, _Entry
 from . import state as saved
 from .batch import Batch, Cells
@@ -49,12 +50,14 @@ class Columns:
 
     def learn_batch(self, batch: Batch) -> bool:
         """False, with nothing learned, if a column is so odd that its rows must be read one by one."""
+        is_worth_summing = self._is_worth_summing(batch)
+        if is_worth_summing and self._sample is None and self._learn_summary(batch, batch.columns()):
+            return True  # with only one column in memory at a time
         try:
-            summed = self._is_worth_summing(batch) and self._learn_summary(batch)
-            columns = dict(batch.columns()) if self._sample is not None or not summed else {}
+            columns = dict(batch.columns())
         except (TypeError, ValueError):
             return False
-        if summed:
+        if is_worth_summing and self._sample is not None and self._learn_summary(batch, columns.items()):
             self._offer(batch, columns, batch.frame.n_rows)
         else:
             self._learn_rows(batch, columns)
@@ -65,11 +68,11 @@ class Columns:
         effort = _CELLS_A_FEATURE * max(width, stream.n_features) + _CELLS_A_KEY * stream.n_keys
         return not (stream.clock.window or stream.clock.half_life) and batch.frame.n_rows * width > effort
 
-    def _learn_summary(self, batch: Batch) -> bool:
+    def _learn_summary(self, batch: Batch, columns: Iterable[tuple[Hashable, Cells]]) -> bool:
         """If this fails, the rows in turn find which is at fault, and those before it stay learned."""
         try:
-            self.stream.absorb(Summary(batch, self.stream.rules).snapshot())
-        except ValueError:
+            self.stream.absorb(Summary(batch, self.stream.rules).snapshot(columns))
+        except (TypeError, ValueError):
             return False
         return True
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,9 @@ class Summary:
         self._rows = slice(None) if counts.all() else np.flatnonzero(counts)
         self._weights = None if batch.weights is None else batch.weights[self._rows]
 
-    def snapshot(self) -> State:
+    def snapshot(self, columns: Iterable[tuple[Hashable, Cells]]) -> State:
         labels = self._label_part(self._batch.labels)
-        parts = {name: part for name, cells in self._batch.columns() if (part := self._feature(cells))}
+        parts = {name: part for name, cells in columns if (part := self._feature(cells))}
         state = {"now": 0.0, "landmark": 0.0, "n_late": 0}
         return state | {"labels": labels, "names": list(parts), "features": list(parts.values())}
 

@@ -72,7 +72,9 @@ def test_any_order_and_split_gives_the_plain_score(seed, target):
     for by_frame, n_parts in [(True, 1), (False, 1), (True, 2), (False, 5)]:
         model = sf.FeatureSelector(method="bins", target=target)
         for rows in np.split(rng.permutation(n), np.sort(rng.integers(n, size=n_parts - 1))):
-            model.merge(pickle.loads(pickle.dumps(teach(model.clone(), x[rows], y[rows], w[rows], by_frame=by_frame))))
+            model.merge(
+                pickle.loads(pickle.dumps(teach(model.clone(), x[rows], y[rows], w[rows], by_frame=by_frame)))
+            )
         scores.append(model.score("x"))
     assert scores == pytest.approx([scores[0]] * 4, abs=1e-13)
     assert scores[0] == near(plain_bins.score(x, y, w, numeric_target=target == "number"), x)
@@ -96,7 +98,9 @@ def test_a_window_equals_a_fresh_selector_through_changes_of_scale(seed, target)
         assert model.score("x") == pytest.approx(fresh.score("x"), abs=1e-13)
     halves[0].merge(halves[1])
     assert halves[0].score("x") == pytest.approx(model.score("x"), abs=1e-13)
-    assert model.score("x") == near(plain_bins.score(x[held], y[held], w[held], numeric_target=target == "number"), held)
+    assert model.score("x") == near(
+        plain_bins.score(x[held], y[held], w[held], numeric_target=target == "number"), held
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -155,11 +159,17 @@ def test_a_numeric_target_is_near_the_truth(correlation):
     y = correlation * x + math.sqrt(1 - correlation**2) * noise
     model = learned({"x": x, "sign": x > 0, "word": np.where(noise > 9, "a", "b")}, y, target="number")
     assert model.score("x") == pytest.approx(-math.log(1 - correlation**2) / 2, rel=0.05, abs=0.001)
-    assert (model.score("sign") <= model.score("x") + 0.001, model.score("word"), model.labels) == (True, 0, [])
+    assert (model.score("sign") <= model.score("x") + 0.001, model.score("word"), model.labels) == (
+        True,
+        0,
+        [],
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*identifier")
-@pytest.mark.parametrize(("n", "n_values", "n_labels"), [(12, 3, 2), (300, 9, 3), (400, 150, 2), (900, 40, 30), (5000, 11, 2)])
+@pytest.mark.parametrize(
+    ("n", "n_values", "n_labels"), [(12, 3, 2), (300, 9, 3), (400, 150, 2), (900, 40, 30), (5000, 11, 2)]
+)
 def test_counted_scores_lose_what_scikit_learn_expects_of_shuffled_labels(n, n_values, n_labels):
     rng = np.random.default_rng(0)
     y = rng.zipf(1.5, n) % n_labels
@@ -189,7 +199,9 @@ def test_auto_changes_from_neighbours_to_bins_after_2000_rows_of_a_feature():
 def test_a_heavy_row_is_that_many_rows_and_light_ones_are_shares():
     _, x, y, _ = stream(0, 500)
     scores = {
-        (w, copies): teach(sf.FeatureSelector(method="bins"), x.repeat(copies), y.repeat(copies), w, by_frame=True)
+        (w, copies): teach(
+            sf.FeatureSelector(method="bins"), x.repeat(copies), y.repeat(copies), w, by_frame=True
+        )
         for w, copies in itertools.product((1e-30, 1, 3), (1, 3))
     }
     assert scores[3, 1].score("x") == pytest.approx(scores[1, 3].score("x"), abs=1e-13)

@@ -33,7 +33,10 @@ def arrow_table():
     words = holed(WORDS[code] for code in CODES)
     columns = {
         "float": (holed(RNG.normal(Y).tolist()), pa.float64()),
-        "nan": ([math.nan if hole else code / 2 for hole, code in zip(HOLES, CODES, strict=True)], pa.float32()),
+        "nan": (
+            [math.nan if hole else code / 2 for hole, code in zip(HOLES, CODES, strict=True)],
+            pa.float32(),
+        ),
         "int": (holed(CODES), pa.int8()),
         "rare": ([code if i % 5 == 0 else None for i, code in enumerate(CODES)], pa.uint16()),
         "code": (holed(2**60 + code for code in CODES), pa.int64()),
@@ -47,7 +50,9 @@ def arrow_table():
     }
     return pa.table(
         {
-            name: pa.chunked_array([pa.array(cells[:999], kind), pa.array([], kind), pa.array(cells, kind)[999:]])
+            name: pa.chunked_array(
+                [pa.array(cells[:999], kind), pa.array([], kind), pa.array(cells, kind)[999:]]
+            )
             for name, (cells, kind) in columns.items()
         }
     )
@@ -104,7 +109,10 @@ def test_every_kind_of_column(library, no_rows):
     ids=str,
 )
 def test_weights_times_and_missing_labels(settings, no_rows):
-    y = [None if i % 17 == 0 else label + (i % 7) / 7 * ("target" in settings) for i, label in enumerate(Y.tolist())]
+    y = [
+        None if i % 17 == 0 else label + (i % 7) / 7 * ("target" in settings)
+        for i, label in enumerate(Y.tolist())
+    ]
     w, t = (np.arange(N) % 4) * 0.7, np.arange(N) - np.arange(N) % 9 * 13
     looped, batched = sf.FeatureSelector(**settings), sf.FeatureSelector(**settings)
     looped.learn_many(ROWS * 2, y * 2, w=np.tile(w, 2), t=np.tile(t, 2))
@@ -144,7 +152,9 @@ def test_a_column_takes_the_kind_that_its_feature_has():
 
 
 def test_an_identifier_and_many_labels():
-    frame = pl.DataFrame({"id": [f"customer number {i}" for i in range(12_000)], "x": np.arange(12_000) % 300})
+    frame = pl.DataFrame(
+        {"id": [f"customer number {i}" for i in range(12_000)], "x": np.arange(12_000) % 300}
+    )
     for y in (frame["x"], frame["x"] < 100):
         model = sf.FeatureSelector()
         with pytest.warns(UserWarning, match="'id' looks like an identifier") as caught:

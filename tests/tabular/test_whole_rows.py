@@ -80,7 +80,10 @@ def test_memory_errors(settings):
 def test_ctrl_c(settings, make):
     """Every row has every feature, so a copy of the label must keep all of the label's entropy."""
     y = [i % 3 == 0 for i in range(3000)]
-    X, before = make([dict.fromkeys("abcdef", label) for label in y]), signal.signal(signal.SIGALRM, signal.default_int_handler)
+    X, before = (
+        make([dict.fromkeys("abcdef", label) for label in y]),
+        signal.signal(signal.SIGALRM, signal.default_int_handler),
+    )
     model = sf.FeatureSelector(**settings)
     model.learn_many(X, y)
     try:
@@ -130,7 +133,9 @@ def test_the_limit_on_features():
     assert model.n == 0
 
 
-@pytest.mark.parametrize("settings", [{"window": 30}, {"window": 30, "method": "bins"}, {"half_life": 2}, {"w": 0}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{"window": 30}, {"window": 30, "method": "bins"}, {"half_life": 2}, {"w": 0}], ids=str
+)
 @pytest.mark.filterwarnings("ignore:.*identifier")
 def test_ever_new_names_values_and_labels_take_bounded_memory(settings):
     w = settings.pop("w", 1)
