@@ -293,3 +293,22 @@ def test_what_is_no_list_of_labels_is_refused(written, cause):
     assert cause in refusal(
         "terms", "-", *LABELLED, "--multilabel", stdin=json_lines({"text": "a", "label": written})
     )
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (("--sheet", "data"), "--sheet needs a workbook"),
+        (("--quote-char", "'", "--no-quotes"), "not both"),
+        (("--quote-char", ";", "--delimiter", ";"), "must differ"),
+        (("--multilabel", "b.csv"), "name the files first"),
+    ],
+)
+def test_options_that_make_no_sense_are_refused_before_any_reading(flags, cause):
+    assert cause in refusal("terms", "-", *LABELLED, *flags)
+
+
+def test_a_table_that_pandas_wrote_by_columns_is_explained():
+    assert "orient='records'" in refusal(
+        "terms", "-", *LABELLED, stdin=pd.DataFrame(RECORDS).to_json().encode()
+    )

@@ -13,7 +13,7 @@ from .events import Batch, Event
 from .formats.header import NO_HEADER
 from .interpreter import Interpreter
 from .reading import Reading
-from .source import Source
+from .source import FORMATS, Source
 from .tally import Tally
 
 
@@ -39,6 +39,9 @@ class Documents:
         if options.quote_char and options.quote_char == options.delimiter:
             raise Failure("--quote-char and --delimiter must differ")
         self.sources = [Source(path, options.encoding) for path in options.files]
+        forms = {options.input_format or FORMATS.get(source.suffix) for source in self.sources}
+        if options.sheet is not None and "xlsx" not in forms:
+            raise Failure("--sheet needs a workbook (.xlsx)")
         self.tally = Tally(options.skip_bad_rows)
         self._options = options
         self._interpreter = Interpreter(options, estimator, whole=whole)

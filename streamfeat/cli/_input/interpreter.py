@@ -12,7 +12,7 @@ from ..._base.times import Times
 from .._messages import listed, quoted
 from .cells import Cells
 from .events import Batch, Event
-from .labels import Labels
+from .labels import REACH_IN, Labels
 from .names import Wanted
 from .reading import Reading, Record
 from .values import plain
@@ -143,5 +143,5 @@ def _text_of(value: Any) -> Any:
         return str(value) if value == value else None
     if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
         return value
-    way_out = "; reach into an object with a dotted name" if isinstance(value, dict) else ""
+    way_out = REACH_IN if isinstance(value, dict) else ""
     raise ValueError(f"a document is a string or a list of strings, got {quoted(value)}{way_out}")

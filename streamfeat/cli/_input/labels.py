@@ -12,6 +12,8 @@ from .._messages import listed, note, quoted
 from .names import folded
 from .values import plain
 
+REACH_IN = "; reach into an object with a dotted name, or have pandas write orient='records'"
+
 _MOST = 20_000  # under a window, labels may come and go for ever
 
 
@@ -54,7 +56,10 @@ class Labels:
         if isinstance(value, str):
             value = category(value)
         elif isinstance(value, list | dict):
-            raise ValueError(f"a {self._noun} is one value, got {quoted(value)}")
+            way_out = REACH_IN if isinstance(value, dict) else ""
+            if self._noun == "label" and isinstance(value, list):
+                way_out = "; terms takes several with --multilabel"
+            raise ValueError(f"a {self._noun} is one value, got {quoted(value)}{way_out}")
         if value is None or value == "" or value != value:
             return None
         if len(self._by_text) > _MOST:

@@ -30,7 +30,7 @@ def records(reading: Reading) -> Iterator[Record]:
         for number, row in rows:
             cells = _texts(row)
             cells += [""] * (width - len(cells))
-            if header.is_filler(cells) or header.is_filler(cells[:width]):
+            if header.is_filler(cells[:width]):
                 continue
             if reading.options.no_header and (misfit := header.misfit(cells)):
                 reading.reject(number, misfit)
