@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._kernels.arrow import ArrowStrings
 from .errors import SettingError, SettingTypeError, Worded
 
 Row = dict[Any, Any]
@@ -68,6 +69,8 @@ def rows(X: Any, on: Hashable | None = None) -> Iterable[Any]:
 
 def column(name: str, data: Any) -> Iterable[Any]:
     """One value a row, with `None` for a series' missing values."""
+    if (strings := arrow_strings(data, None)) is not None:
+        return strings.to_list()
     series = native(data)
     if series is not None and not hasattr(series, "columns"):
         return _values(series)
@@ -94,8 +97,8 @@ def _is_map(series: Any) -> bool:
     return type(kind).__name__ == "MapType"
 
 
-def arrow_strings(X: Any, on: Hashable | None) -> Any:
-    """The documents of a batch as a column that Arrow's interface can hand over in place; else `None`."""
+def arrow_strings(X: Any, on: Hashable | None) -> ArrowStrings | None:
+    """A series, or a frame's column `on`, if it is of strings that can be read in place."""
     series = native(X)
     if series is None or hasattr(series, "columns") != (on is not None):
         return None
@@ -110,7 +113,7 @@ def arrow_strings(X: Any, on: Hashable | None) -> Any:
         series = native(inner := inner.array.__arrow_array__())
     import narwhals.stable.v2 as nw
 
-    return inner if series.dtype == nw.String and hasattr(inner, "__arrow_c_stream__") else None
+    return ArrowStrings(inner) if series.dtype == nw.String and hasattr(inner, "__arrow_c_stream__") else None
 
 
 def n_threads(n_jobs: Any) -> int:

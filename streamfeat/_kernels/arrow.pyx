@@ -7,7 +7,9 @@ The structs are those of https://arrow.apache.org/docs/format/CDataInterface.htm
 cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcmp
 
+from .document cimport decode
 from .slices cimport Slice
 from .spans cimport UTF8, Span
 
@@ -54,6 +56,7 @@ cdef enum Layout:
 
 cdef enum:
     INLINE = 12
+    N_RECENT = 1024  # strings that `to_list` remembers
 
 LAYOUTS = {b"u": OFFSETS, b"U": LARGE_OFFSETS, b"vu": VIEWS}
 
@@ -116,6 +119,26 @@ cdef class ArrowStrings:
 
     def __len__(self):
         return self.size
+
+    def to_list(self):
+        """As Python strings, and None. Equal ones are mostly one object, which is quick for labels."""
+        cdef list values = [None] * self.size, strings = [None] * N_RECENT
+        cdef Span[N_RECENT] recent
+        cdef Chunk chunk
+        cdef Span span
+        cdef size_t i, at, row = 0
+        for chunk in self.chunks:
+            for i in range(chunk.array.length):
+                span, row = chunk.span(i), row + 1
+                if span.data == NULL:
+                    continue
+                at = span.size
+                if span.size:
+                    at = (at + 7 * span.data[0] + 31 * span.data[at // 2] + 127 * span.data[at - 1]) % N_RECENT
+                if strings[at] is None or recent[at].size != span.size or memcmp(recent[at].data, span.data, span.size):
+                    strings[at], recent[at] = decode(span.data, span.size), span
+                values[row - 1] = strings[at]
+        return values
 
     def slices(self, on, size_t cost):
         """The rows, in slices that each end once they have reached this cost."""

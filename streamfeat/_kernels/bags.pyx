@@ -13,7 +13,12 @@ from .document cimport HEAD, MAX_CHARACTERS, OBJECT, Token, read_head
 from .memory cimport NONE, prefetch, raw_resized, roomier
 from .reader cimport Reader
 from .slices cimport NOT_TEXT, Slice
+from .spans cimport Span
 from .tokens cimport UNLOCKED
+
+cdef extern from "pages.h" nogil:
+    const size_t HUGE_PAGE
+    void ask_for_huge_pages(void* start, size_t size)
 
 cdef enum:
     AHEAD = 16  # how many tokens ahead a slot is fetched
@@ -44,9 +49,12 @@ cdef class Lexicon:
         cdef size_t i, at, n_slots = 16
         while 8 * n_terms > 5 * n_slots:
             n_slots *= 2
-        cdef void* block = raw_resized(NULL, n_slots + 1, sizeof(Slot))
-        cdef Slot* slots = <Slot*>(<char*>block + sizeof(Slot) - <size_t>block % sizeof(Slot))
-        memset(slots, 0, n_slots * sizeof(Slot))
+        cdef size_t n_bytes = n_slots * sizeof(Slot), unit = HUGE_PAGE if n_bytes >= HUGE_PAGE else sizeof(Slot)
+        cdef void* block = raw_resized(NULL, n_bytes + unit, 1)
+        cdef Slot* slots = <Slot*>(<char*>block + unit - <size_t>block % unit)
+        if unit == HUGE_PAGE:
+            ask_for_huge_pages(slots, n_bytes)
+        memset(slots, 0, n_bytes)
         for i in range(self.mask + 1 if self.block != NULL else 0):
             if self.slots[i].seen:
                 at = self.slots[i].hash & (n_slots - 1)
@@ -120,34 +128,62 @@ def read_bags(Reader reader not None, Slice part not None, size_t first, bint ta
     """The slice's rows from `first` on, until one fails or they have been much work."""
     cdef Bags bags = Bags()
     cdef Lexicon lexicon = Lexicon()
-    cdef Document scratch = Document.__new__(Document)
-    cdef size_t row = first, work = 0
+    cdef Document one = Document.__new__(Document), other = Document.__new__(Document)
+    cdef size_t stop, work = 0, n_terms = min(part.cost // 64, <size_t>1 << 16)
     bags.start, bags.tallied = part.start + first, tally
     reserve_rows(bags, part.size)
-    reserve_entries(bags, min(part.cost // 8, <size_t>1 << 20))
-    lexicon.resize(min(part.cost // 64, <size_t>1 << 16))
+    reserve_entries(bags, min(part.cost // 6, <size_t>1 << 20))
+    bags.terms.reserve_tokens(2 * n_terms)
+    bags.terms.reserve_text(16 * n_terms)
+    lexicon.resize(n_terms)
     try:
-        while row < part.size and work < MAX_WORK:
+        while first + bags.size < part.size and work < MAX_WORK:
             if reader.built_in:
                 with nogil:
-                    while row < part.size and work < MAX_WORK and scan(reader, part, row, scratch):
-                        add_row(bags, lexicon, scratch.tokens, scratch.size, scratch.text)
-                        work += scratch.size * reader.longest
-                        row += 1
-            for _ in range(LOCKED_RUN):
-                if row < part.size and work < MAX_WORK:
-                    work += add_any(bags, lexicon, reader, part, row) * reader.longest
-                    row += 1
+                    add_texts(bags, lexicon, reader, part, first, one, other, &work)
+            stop = min(part.size, first + bags.size + LOCKED_RUN)
+            while first + bags.size < stop and work < MAX_WORK:
+                work += add_any(bags, lexicon, reader, part, first + bags.size) * reader.longest
     except Exception as error:
         bags.error = error
     return bags
 
 
-cdef inline int scan(Reader reader, Slice part, size_t row, Document document) except -1 nogil:
-    if part.spans[row].data == NULL or part.spans[row].size > MAX_CHARACTERS:
+cdef int add_texts(
+    Bags self, Lexicon lexicon, Reader reader, Slice part, size_t first, Document one, Document other,
+    size_t* work,
+) except -1 nogil:
+    """Until a row needs the GIL. Each row is scanned before the last is added, while that one's slots load."""
+    cdef size_t row = first + self.size
+    cdef void* current = <void*>one
+    cdef void* following = <void*>other
+    cdef bint scanned = scan(reader, lexicon, part, row, one)
+    while scanned:
+        row += 1
+        work[0] += (<Document>current).size * reader.longest
+        try:
+            scanned = row < part.size and work[0] < MAX_WORK
+            scanned = scanned and scan(reader, lexicon, part, row, <Document>following)
+        finally:  # an error belongs to the later row
+            add_row(self, lexicon, (<Document>current).tokens, (<Document>current).size, (<Document>current).text)
+        current, following = following, current
+    return 0
+
+
+cdef inline bint scan(Reader reader, Lexicon lexicon, Slice part, size_t row, Document document) except -1 nogil:
+    """False where the row must be read with the GIL."""
+    cdef Span text = part.spans[row]
+    cdef size_t i
+    if text.data == NULL or text.size > MAX_CHARACTERS:
         document.size = 0
-        return part.spans[row].size == 0
-    return reader.scan(part.spans[row], UNLOCKED, document)
+        return text.size == 0
+    if row + 2 < part.size:
+        prefetch(part.spans[row + 2].data)
+    if not reader.scan(text, UNLOCKED, document):
+        return False
+    for i in range(min(document.size, <size_t>AHEAD)):
+        prefetch(&lexicon.slots[document.tokens[i].hash & lexicon.mask])
+    return True
 
 
 cdef Py_ssize_t add_any(Bags self, Lexicon lexicon, Reader reader, Slice part, size_t row) except -1:
@@ -183,12 +219,11 @@ cdef int add_row(
     reserve_entries(self, n + size + 1)
     cdef uint32_t* ids = self.ids
     cdef double* counts = self.counts
-    for i in range(min(size, <size_t>AHEAD)):
-        prefetch(&slots[tokens[i].hash & mask])
     memset(counts + n, 0, size * sizeof(double))
     for i in range(size):
         token = &tokens[i]
-        prefetch(&slots[tokens[min(i + AHEAD, size - 1)].hash & mask])
+        if i + AHEAD < size:
+            prefetch(&slots[token[AHEAD].hash & mask])
         if token.length == OBJECT:
             head[0], head[1] = token.start, 0
         else:

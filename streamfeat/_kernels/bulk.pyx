@@ -63,6 +63,8 @@ cdef bint count(Table table, Bags bags, Document labels, double weight) except -
         table.labels.intern(labels)  # with the GIL, for the labels that are not strings
         table.check_labels()
         with nogil:
+            # The table will be at least this large, so growing there at once wastes nothing.
+            table.terms.reserve(bags.terms.size - min(bags.terms.size, table.terms.size))
             table.terms.intern(bags.terms)
             for i in range(n_entries):
                 rows.terms.ids[i] = bags.terms.tokens[bags.ids[i]].id

@@ -7,6 +7,7 @@ from libc.string cimport memset
 
 from .bags cimport Bags
 from .columns cimport place
+from .dicts cimport roomy_dict
 from .memory cimport NONE, raw_resized
 
 import numpy as np
@@ -35,13 +36,16 @@ def as_dicts(Bags bags not None, bint whole):
     """A dict of the kept terms for each row; with `whole`, their values are ints."""
     cdef list names = [None] * bags.terms.size, results = []
     cdef dict result
-    cdef size_t i, row
+    cdef size_t i, row, n_kept
     check_placed(bags)
     for i in range(bags.terms.size):
         if bags.places[i] != NONE:
             names[i] = bags.name(i)
     for row in range(bags.size):
-        result = {}
+        n_kept = 0
+        for i in range(bags.starts[row], bags.starts[row + 1]):
+            n_kept += bags.places[bags.ids[i]] != NONE
+        result = roomy_dict(n_kept)
         for i in range(bags.starts[row], bags.starts[row + 1]):
             if bags.places[bags.ids[i]] != NONE:
                 result[names[bags.ids[i]]] = <object><size_t>bags.counts[i] if whole else <object>bags.counts[i]

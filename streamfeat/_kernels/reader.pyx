@@ -3,6 +3,7 @@
 
 cimport cython
 from cpython.dict cimport PyDict_Keys, PyDict_Values
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_GetLength
 
 from .document cimport LARGEST, MAX_CHARACTERS, OBJECT, SMALLEST, amount, is_missing, listed
@@ -14,6 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from unicodedata import normalize
 
 cdef extern from "Python.h":
+    Py_ssize_t Py_REFCNT(PyObject* object)
     str PyUnicode_FromObject(object text)
 
 cdef enum:
@@ -100,7 +102,7 @@ cdef class Reader:
     cdef void hand_back(self, Document document) noexcept:
         """A river pipeline transforms the text that it has just learned, which then needs no second scan."""
         global handed_back
-        handed_back = document is last_document
+        handed_back = document is not None and document is last_document
 
     cdef int scan(self, Span text, Stage stage, Document document) except -1 nogil:
         """Fill a document by the built-in tokenizer. Returns 0 if that takes a later stage."""
@@ -161,6 +163,16 @@ cdef int refine(Reader self, Document document) except -1 nogil:
     return 0
 
 
+cdef Document blank():
+    """A document to scan into: the last one with its buffers, unless it is still in use."""
+    global last_document, handed_back
+    if last_document is None or Py_REFCNT(<PyObject*>last_document) > 1:
+        return Document.__new__(Document)
+    cdef Document document = last_document
+    last_document, handed_back, document.tallied = None, False, False
+    return document
+
+
 cdef Document from_text(Reader self, text):
     cdef Document document
     cdef size_t i
@@ -171,7 +183,7 @@ cdef Document from_text(Reader self, text):
             raise TypeError(f"the preprocessor must return a string, got {type(text).__name__}")
         check_length(PyUnicode_GetLength(text))
     if self.tokenizer is None:
-        document = Document.__new__(Document)
+        document = blank()
         # Most text needs nothing but lowercasing letter by letter, which the scan does as it goes.
         if not self.scan(span_of(text), RAW, document):
             text = self.fold(PyUnicode_FromObject(text))

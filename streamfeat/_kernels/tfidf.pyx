@@ -7,6 +7,7 @@ from libc.stdint cimport uint32_t
 
 from .columns cimport place, sorted_columns
 from .counts cimport Counts, lasting
+from .dicts cimport roomy_dict
 from .document cimport OBJECT, Token, single
 from .formulas cimport log_one_plus, rest
 from .memory cimport NONE
@@ -117,8 +118,8 @@ cdef class TfidfStream(Stream):
 
     def transform(self, x, bint selected):
         cdef Document entries = self.entries(self.read(x))
-        cdef dict result = {}
-        cdef size_t i
+        cdef dict result
+        cdef size_t i, n_kept = 0
         cdef double idf, length = 0, squares = 0
         cdef Token* token
         self.guard.enter()
@@ -133,9 +134,13 @@ cdef class TfidfStream(Stream):
             for i in range(entries.size):
                 token = &entries.tokens[i]
                 idf = kept_idf(self, token, limits, index)
-                token.count = INFINITY if idf == INFINITY else self.term_weight(token.count, length) * idf
-                squares += 0 if idf == INFINITY else token.count * token.count
-            norm = norm_of(self, squares)
+                if idf == INFINITY:
+                    token.count = INFINITY
+                else:
+                    token.count = self.term_weight(token.count, length) * idf
+                    squares += token.count * token.count
+                    n_kept += 1
+            norm, result = norm_of(self, squares), roomy_dict(n_kept)
             for i in range(entries.size):
                 if entries.tokens[i].count != INFINITY:
                     result[self.key(entries, i)] = entries.tokens[i].count / norm

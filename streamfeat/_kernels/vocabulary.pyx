@@ -12,7 +12,7 @@ from .document cimport OBJECT, Token, decode, same_text
 from .memory cimport NONE, prefetch, raw_resized, resized
 
 cdef enum:
-    AHEAD = 12  # how many tokens ahead a slot is fetched
+    CHUNK = 32  # tokens
 
 
 @cython.final
@@ -45,9 +45,15 @@ cdef class Vocabulary(Counts):
     cdef int find(self, Document document) except -1 nogil:
         """Set each token's id, to NONE if its term is not held."""
         cdef size_t i
-        fetch_first(self, document)
+        cdef Token* token
+        # A document that has just been learned comes with ids, which are likely still right.
+        cdef bint has_ids = document.size and document.tokens[0].id != NONE
         for i in range(document.size):
-            document.tokens[i].id = self.slots[probe(self, document, i)].entry - 1 if self.size else NONE
+            token = &document.tokens[i]
+            if i % CHUNK == 0 and not has_ids and self.size:
+                guess(self, token, min(document.size - i, <size_t>CHUNK))
+            if not has_id(self, token, document.text):
+                token.id = self.slots[probe(self, token, document)].entry - 1 if self.size else NONE
         return 0
 
     cdef void drop_from(self, Document document) noexcept nogil:
@@ -63,15 +69,18 @@ cdef class Vocabulary(Counts):
     cdef int intern(self, Document document) except -1 nogil:
         """Set each token's id, claiming one for a new term."""
         cdef size_t i, at
+        cdef Token* token
         self.reserve(1)
-        fetch_first(self, document)
         for i in range(document.size):
-            at = probe(self, document, i)
-            if self.slots[at].entry:
-                document.tokens[i].id = self.slots[at].entry - 1
-            else:
-                insert(self, document, &document.tokens[i], at)
-                self.reserve(1)
+            token = &document.tokens[i]
+            if i % CHUNK == 0:
+                guess(self, token, min(document.size - i, <size_t>CHUNK))
+            if not has_id(self, token, document.text):
+                at = probe(self, token, document)
+                token.id = self.slots[at].entry - 1
+                if token.id == NONE:
+                    insert(self, document, token, at)
+                    self.reserve(1)
         return 0
 
     cdef void fetch_names(self, Document document) noexcept:
@@ -93,19 +102,30 @@ cdef class Vocabulary(Counts):
         return self.terms[id].hash if self.terms[id].length != OBJECT or type(self.names[id]) is int else 0
 
 
-cdef inline void fetch_first(Vocabulary self, Document document) noexcept nogil:
-    cdef size_t i
-    for i in range(min(document.size, <size_t>AHEAD) if self.size else 0):
-        prefetch(&self.slots[home(self, document.tokens[i].hash)])
+cdef void guess(Vocabulary self, Token* tokens, size_t size) noexcept nogil:
+    """Set ids by the hash alone. The table outgrows the caches, so slots and then terms are fetched together."""
+    cdef size_t i, at
+    cdef uint32_t id
+    for i in range(size):
+        prefetch(&self.slots[home(self, tokens[i].hash)])
+    for i in range(size):
+        at = home(self, tokens[i].hash)
+        while (self.slots[at].entry != 0) & (self.slots[at].hash != tokens[i].hash):
+            at = next_slot(self, at)
+        id = tokens[i].id = self.slots[at].entry - 1
+        prefetch(&self.terms[0 if id == NONE else id])
 
 
-cdef inline Py_ssize_t probe(Vocabulary self, Document document, size_t i) except -1 nogil:
-    """The slot of the document's i-th token, or the empty one where it belongs."""
-    cdef const Token* token = &document.tokens[i]
-    if i + AHEAD < document.size:
-        prefetch(&self.slots[home(self, token[AHEAD].hash)])
-    if i + AHEAD // 2 < document.size and self.slots[home(self, token[AHEAD // 2].hash)].entry:
-        prefetch(&self.terms[self.slots[home(self, token[AHEAD // 2].hash)].entry - 1])
+cdef inline bint has_id(Vocabulary self, const Token* token, const unsigned char* text) noexcept nogil:
+    """Whether the token is text and its id is that text's. A free id has a length of 0."""
+    if token.id >= self.end or token.length == 0 or token.length == OBJECT:
+        return False
+    cdef const Term* term = &self.terms[token.id]
+    return term.length == token.length and same_text(text_of(term), text + token.start, token.length)
+
+
+cdef inline Py_ssize_t probe(Vocabulary self, const Token* token, Document document) except -1 nogil:
+    """The token's slot, or the empty one where it belongs."""
     if token.length == OBJECT:
         return probe_object(self, token, document)
     return probe_text(self, token, document.text)

@@ -30,7 +30,7 @@ class Batch:
         self._threads = threads if reader.built_in else 1
         self._reader, self._tally = reader, tally
         column = batches.arrow_strings(X, reader.on)
-        self.rows: Any = batches.rows(X, reader.on) if column is None else ArrowStrings(column)
+        self.rows: Any = batches.rows(X, reader.on) if column is None else column
 
     def __len__(self) -> int:
         """An iterator is read out for this."""
