@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import numbers
 import os
+import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sized
 from typing import Any, NamedTuple
 
@@ -92,28 +93,31 @@ def _values(series: Any) -> list[Any]:
 
 
 def _is_map(series: Any) -> bool:
-    inner = series.to_native()
+    inner, pyarrow = series.to_native(), sys.modules.get("pyarrow")
     kind = inner.type if series.implementation.is_pyarrow() else getattr(inner.dtype, "pyarrow_dtype", None)
-    return type(kind).__name__ == "MapType"
+    return pyarrow is not None and isinstance(kind, pyarrow.MapType)
 
 
 def arrow_strings(X: Any, on: Hashable | None) -> ArrowStrings | None:
     """A series, or a frame's column `on`, if it is of strings that can be read in place."""
-    series = native(X)
-    if series is None or hasattr(series, "columns") != (on is not None):
+    pyarrow = sys.modules.get("pyarrow")
+    # narwhals takes longer to import than most files take to read, so Arrow's own columns go around it.
+    if on is None and pyarrow is not None and isinstance(X, pyarrow.Array | pyarrow.ChunkedArray):
+        if X.type not in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()):
+            return None
+        return ArrowStrings(pyarrow.chunked_array([X]) if isinstance(X, pyarrow.Array) else X)
+    data = native(X)
+    if data is None or hasattr(data, "columns") != (on is not None):
         return None
     if on is not None:
-        if on not in series.columns:
-            return None
-        series = series.get_column(on)
-    inner = series.to_native()
-    if series.implementation.is_pandas_like():
-        if getattr(inner.dtype, "storage", None) != "pyarrow":
-            return None
-        series = native(inner := inner.array.__arrow_array__())
+        return arrow_strings(data.get_column(on).to_native(), None) if on in data.columns else None
+    inner = data.to_native()
+    if data.implementation.is_pandas_like():
+        is_arrow = getattr(inner.dtype, "storage", None) == "pyarrow"
+        return arrow_strings(inner.array.__arrow_array__(), None) if is_arrow else None
     import narwhals.stable.v2 as nw
 
-    return ArrowStrings(inner) if series.dtype == nw.String and hasattr(inner, "__arrow_c_stream__") else None
+    return ArrowStrings(inner) if data.dtype == nw.String and hasattr(inner, "__arrow_c_stream__") else None
 
 
 def n_threads(n_jobs: Any) -> int:

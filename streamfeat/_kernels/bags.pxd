@@ -3,6 +3,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from .document cimport Document
+from .lexicon cimport Entries
 
 
 @cython.final
@@ -10,9 +11,7 @@ cdef class Bags:
     cdef Document terms  # each distinct term once, in the order of first appearance
     cdef uint32_t* starts  # where each row's entries begin, and behind them where the last one's end
     cdef readonly size_t size  # in rows
-    cdef uint32_t* ids  # by entry: a position in `terms`
-    cdef double* counts  # by entry; a transform turns them into values
-    cdef size_t capacity  # in entries
+    cdef Entries entries  # a transform turns their counts into values
     cdef bint tallied  # whether a row has an entry for each distinct term, not for each token
     cdef uint32_t* places  # by term, once `place` has run: its column, or NONE to leave it out
     cdef bint hashed  # whether the terms are buckets: tokens without text, whose hash is their number

@@ -55,7 +55,7 @@ cdef bint count(Table table, Bags bags, Document labels, double weight) except -
     cdef double* amounts = <double*>raw_resized(NULL, bags.size + n_ids // 2 + 1, sizeof(double))
     cdef Rows rows
     rows.size, rows.starts = bags.size, bags.starts
-    rows.terms = Part(n_entries, <uint32_t*>(amounts + bags.size), NULL, bags.counts)
+    rows.terms = Part(n_entries, <uint32_t*>(amounts + bags.size), NULL, bags.entries.counts)
     rows.labels = Part(labels.size, rows.terms.ids + n_entries, NULL, NULL)
     rows.pairs = Part(0, rows.labels.ids + labels.size, amounts, NULL)
     table.mark()
@@ -67,7 +67,7 @@ cdef bint count(Table table, Bags bags, Document labels, double weight) except -
             table.terms.reserve(bags.terms.size - min(bags.terms.size, table.terms.size))
             table.terms.intern(bags.terms)
             for i in range(n_entries):
-                rows.terms.ids[i] = bags.terms.tokens[bags.ids[i]].id
+                rows.terms.ids[i] = bags.terms.tokens[bags.entries.ids[i]].id
             for i in range(labels.size):
                 rows.labels.ids[i] = labels.tokens[i].id
             table.pair_up(&rows)

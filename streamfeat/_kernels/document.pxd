@@ -94,15 +94,6 @@ cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_
     return length <= HEAD or memcmp(a + HEAD, b + HEAD, length - HEAD) == 0
 
 
-cdef inline int emit(Document document, size_t start, size_t length) except -1 nogil:
-    """Append a slice of the text as a token, which `finish` completes."""
-    if document.size == document.capacity:
-        document.reserve_tokens(20)
-    document.tokens[document.size].start, document.tokens[document.size].length = start, length
-    document.size += 1
-    return 0
-
-
 cdef inline bint follows_break(Document document, size_t i) noexcept nogil:
     """Of a document that is not tallied."""
     return document.tokens[i].count == AFTER_BREAK

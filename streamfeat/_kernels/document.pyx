@@ -87,7 +87,7 @@ cdef class Document:
         cdef size_t i
         for i in range(self.size):
             token = &self.tokens[i]
-            token.hash, token.id, token.count = hash_text(self.text + token.start, token.length), NONE, 1
+            token.hash, token.id = hash_text(self.text + token.start, token.length), NONE
 
     cdef int tally(self) except -1:
         """Keep the first of each term's tokens, with their total count."""
@@ -97,8 +97,9 @@ cdef class Document:
         cdef uint32_t* slots = stack
         cdef size_t i, at, size = 0, n_slots = 64
         cdef Token* tokens = self.tokens
-        cdef Token* token
-        cdef Token* first
+        cdef Token token
+        cdef const Token* first
+        cdef size_t entry
         while n_slots < 2 * self.size or n_slots < min(8 * self.size, <size_t>STACK_SLOTS):
             n_slots *= 2
         if n_slots > STACK_SLOTS:
@@ -107,22 +108,24 @@ cdef class Document:
             memset(slots, 0, n_slots * sizeof(uint32_t))
         try:
             for i in range(self.size):
-                token = &tokens[i]
-                at = token.hash & (n_slots - 1)
-                while slots[at]:
-                    first = &tokens[slots[at] - 1]
+                # Whether a word repeats cannot be predicted, so no branch asks: an empty slot stands for the
+                # next free place, where the token is put with a count of 0 and so matches itself.
+                token = tokens[size] = tokens[i]
+                tokens[size].count, at = 0, token.hash
+                while True:
+                    entry = slots[at & (n_slots - 1)]
+                    entry |= (size + 1) & -<size_t>(entry == 0)
+                    first = &tokens[entry - 1]
                     if first.hash == token.hash and first.length == token.length and (
                         PyObject_RichCompareBool(self.keys[first.start], self.keys[token.start], Py_EQ)
                         if token.length == OBJECT
                         else same_text(self.text + first.start, self.text + token.start, token.length)
                     ):
-                        first.count += token.count
                         break
-                    at = (at + 1) & (n_slots - 1)
-                else:
-                    tokens[size] = token[0]
-                    size += 1
-                    slots[at] = size
+                    at += 1
+                tokens[entry - 1].count += token.count
+                slots[at & (n_slots - 1)] = entry
+                size += entry > size
         finally:
             if n_slots > STACK_SLOTS:
                 PyMem_Free(slots)

@@ -44,11 +44,11 @@ def as_dicts(Bags bags not None, bint whole):
     for row in range(bags.size):
         n_kept = 0
         for i in range(bags.starts[row], bags.starts[row + 1]):
-            n_kept += bags.places[bags.ids[i]] != NONE
+            n_kept += bags.places[bags.entries.ids[i]] != NONE
         result = roomy_dict(n_kept)
         for i in range(bags.starts[row], bags.starts[row + 1]):
-            if bags.places[bags.ids[i]] != NONE:
-                result[names[bags.ids[i]]] = <object><size_t>bags.counts[i] if whole else <object>bags.counts[i]
+            if bags.places[bags.entries.ids[i]] != NONE:
+                result[names[bags.entries.ids[i]]] = <object><size_t>bags.entries.counts[i] if whole else <object>bags.entries.counts[i]
         results.append(result)
     return results
 
@@ -72,7 +72,7 @@ def as_rows(Bags bags not None):
             for row in range(bags.size):
                 for i in range(bags.starts[row], bags.starts[row + 1]):
                     if is_stored(bags, i):
-                        ends[bags.ids[i]] += 1
+                        ends[bags.entries.ids[i]] += 1
                         row_sizes[row] += 1
                 ends[n_terms + row] = n_cells
                 n_cells += row_sizes[row]
@@ -102,18 +102,18 @@ cdef int transpose_twice(
         for row in range(bags.size):
             for i in range(bags.starts[row], bags.starts[row + 1]):
                 if is_stored(bags, i):
-                    cells[ends[bags.ids[i]]] = Cell(row, i)
-                    ends[bags.ids[i]] += 1
+                    cells[ends[bags.entries.ids[i]]] = Cell(row, i)
+                    ends[bags.entries.ids[i]] += 1
         for i in range(n_cells):
             at = row_ends[cells[i].row]
             row_ends[cells[i].row] = at + 1
-            values[at], columns[at] = bags.counts[cells[i].entry], bags.places[bags.ids[cells[i].entry]]
+            values[at], columns[at] = bags.entries.counts[cells[i].entry], bags.places[bags.entries.ids[cells[i].entry]]
     PyMem_RawFree(cells)
     return 0
 
 
 cdef inline bint is_stored(Bags bags, size_t entry) noexcept nogil:
-    return bags.places[bags.ids[entry]] != NONE and bags.counts[entry] != 0
+    return bags.places[bags.entries.ids[entry]] != NONE and bags.entries.counts[entry] != 0
 
 
 cdef size_t address(array) except? 0:

@@ -37,7 +37,7 @@ cdef int word_ngrams(Document document, size_t shortest, size_t longest) except 
     words, out = document.tokens, document.tokens + n_words
     for n in range(shortest, min(longest, n_words) + 1):
         for i in range(n_words - n + 1):
-            out.start = words[i].start
+            out.start, out.count = words[i].start, 1
             out.length = words[i + n - 1].start + words[i + n - 1].length - words[i].start
             out += 1
     document.size += n_ngrams
@@ -67,14 +67,14 @@ cdef int character_ngrams(Document document, size_t shortest, size_t longest) ex
         for n in range(min(shortest, length), min(longest, length) + 1):
             if length == word.length:
                 for j in range(length - n + 1):
-                    out[j].start, out[j].length = word.start + j, n
+                    out[j] = Token(word.start + j, n, 0, 0, 1)
             else:
                 first = last = word.start
                 for j in range(n - 1):
                     last += width(text[last])
                 for j in range(length - n + 1):
                     last += width(text[last])
-                    out[j].start, out[j].length = first, last - first
+                    out[j] = Token(first, last - first, 0, 0, 1)
                     first += width(text[first])
             out += length - n + 1
     document.size += n_ngrams

@@ -23,5 +23,8 @@ cdef class Reader:
     cdef Document read(self, x)
     cdef Document read_document(self, x)
     cdef void hand_back(self, Document document) noexcept
-    cdef int scan(self, Span text, Stage stage, Document document) except -1 nogil
+    cdef int scan(self, Span text, Stage stage, Document document, bint hashes) except -1 nogil
     cpdef str fold(self, str text)
+
+
+cdef size_t ascii_length(Span text) noexcept nogil

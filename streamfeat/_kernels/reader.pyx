@@ -5,6 +5,8 @@ cimport cython
 from cpython.dict cimport PyDict_Keys, PyDict_Values
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_GetLength
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from .document cimport LARGEST, MAX_CHARACTERS, OBJECT, SMALLEST, amount, is_missing, listed
 from .ngrams cimport character_ngrams, word_ngrams
@@ -104,11 +106,14 @@ cdef class Reader:
         global handed_back
         handed_back = document is not None and document is last_document
 
-    cdef int scan(self, Span text, Stage stage, Document document) except -1 nogil:
-        """Fill a document by the built-in tokenizer. Returns 0 if that takes a later stage."""
+    cdef int scan(self, Span text, Stage stage, Document document, bint hashes) except -1 nogil:
+        """Fill a document by the built-in tokenizer. Returns 0 if that takes a later stage.
+
+        Without `hashes`, the tokens' hashes and ids may be left unset.
+        """
         cdef bint lowercase = self.lowercase and stage != FOLDED
         document.size = document.used = 0
-        if stage != FOLDED and self.strip_accents is not None and not is_ascii(text):
+        if stage != FOLDED and self.strip_accents is not None and ascii_length(text) < text.size:
             return 0
         if not (
             scan_spaced(text, lowercase, stage, document)
@@ -116,9 +121,9 @@ cdef class Reader:
             else scan_words(text, lowercase, self.bigrams, stage, document)
         ):
             return 0
-        if not self.characters and (self.stop_words is not None or self.longest == 1):
+        if self.stop_words is not None or (hashes and self.longest == 1 and not self.characters):
             document.finish()
-        refine(self, document)
+        refine(self, document, hashes)
         return 1
 
     cpdef str fold(self, str text):
@@ -138,15 +143,21 @@ cdef class Reader:
         return text
 
 
-cdef bint is_ascii(Span text) noexcept nogil:
-    cdef unsigned char seen = 0
-    cdef size_t i
-    for i in range(text.size if text.width == UTF8 else 0):
-        seen |= text.data[i]
-    return text.width == UTF8 and seen < 128
+cdef size_t ascii_length(Span text) noexcept nogil:
+    """How many bytes come before the first that is not ASCII."""
+    cdef size_t at = 0, size = text.size if text.width == UTF8 else 0
+    cdef uint64_t[2] words
+    while at + sizeof(words) <= size:
+        memcpy(words, text.data + at, sizeof(words))
+        if (words[0] | words[1]) & 0x8080808080808080ULL:
+            break
+        at += sizeof(words)
+    while at < size and text.data[at] < 128:
+        at += 1
+    return at
 
 
-cdef int refine(Reader self, Document document) except -1 nogil:
+cdef int refine(Reader self, Document document, bint hashes) except -1 nogil:
     """From words to terms."""
     if not self.keep_numbers:
         drop_numbers(document)
@@ -154,12 +165,12 @@ cdef int refine(Reader self, Document document) except -1 nogil:
         self.stop_words.drop_from(document)
     if self.characters:
         character_ngrams(document, self.shortest, self.longest)
-        document.finish()
     elif self.longest > 1:
         word_ngrams(document, self.shortest, self.longest)
-        document.finish()
     elif self.breaks:
         mark_breaks(document)
+    if hashes and (self.characters or self.longest > 1):
+        document.finish()
     return 0
 
 
@@ -185,9 +196,9 @@ cdef Document from_text(Reader self, text):
     if self.tokenizer is None:
         document = blank()
         # Most text needs nothing but lowercasing letter by letter, which the scan does as it goes.
-        if not self.scan(span_of(text), RAW, document):
+        if not self.scan(span_of(text), RAW, document, True):
             text = self.fold(PyUnicode_FromObject(text))
-            self.scan(span_of(text), FOLDED, document)
+            self.scan(span_of(text), FOLDED, document, True)
         return document
     tokens = self.tokenizer(self.fold(PyUnicode_FromObject(text)))
     if isinstance(tokens, (str, bytes)) or not hasattr(tokens, "__iter__"):
@@ -197,7 +208,7 @@ cdef Document from_text(Reader self, text):
     for i in range(document.size if self.longest > 1 else 0):
         if document.tokens[i].length == OBJECT:
             raise TypeError(f"n-grams need string tokens, but the tokenizer gave {document.name(i)!r:.60}")
-    refine(self, document)
+    refine(self, document, True)
     return document
 
 

@@ -223,12 +223,12 @@ cdef inline double norm_of(TfidfStream self, double squares) noexcept nogil:
 
 cdef void weigh_row(TfidfStream self, Bags bags, size_t start, size_t end) noexcept nogil:
     """Each term's count must hold its IDF."""
-    cdef double length = sum_of(bags.counts + start, end - start) if self.lengths else 0, squares = 0
-    cdef double* values = bags.counts
+    cdef double length = sum_of(bags.entries.counts + start, end - start) if self.lengths else 0, squares = 0
+    cdef double* values = bags.entries.counts
     cdef size_t i
     for i in range(start, end):
-        if bags.places[bags.ids[i]] != NONE:
-            values[i] = self.term_weight(values[i], length) * bags.terms.tokens[bags.ids[i]].count
+        if bags.places[bags.entries.ids[i]] != NONE:
+            values[i] = self.term_weight(values[i], length) * bags.terms.tokens[bags.entries.ids[i]].count
             squares += values[i] * values[i]
     cdef double norm = norm_of(self, squares)
     for i in range(start, end):

@@ -8,7 +8,7 @@ the words stays in the text, so that breaks can be told once some words have bee
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
-from .document cimport AFTER_BREAK, OBJECT, Token, emit
+from .document cimport AFTER_BREAK, OBJECT, Token
 from .spans cimport INVALID, UTF8, next_point, put_utf8, utf8_room
 
 from unicodedata import category, is_normalized
@@ -110,6 +110,14 @@ cdef inline uint32_t entry_of(uint32_t point, Stage stage) except? 0 nogil:
     return UNKNOWN if entry & UNSTABLE and stage != FOLDED else entry
 
 
+cdef inline int emit(Document document, size_t start, size_t length) except -1 nogil:
+    if document.size == document.capacity:
+        document.reserve_tokens(20)
+    document.tokens[document.size] = Token(start, length, 0, 0, 1)
+    document.size += 1
+    return 0
+
+
 cdef int scan_words(Span text, bint lowercase, bint bigrams, Stage stage, Document document) except -1 nogil:
     if text.width == UTF8 and scan_ascii(text, lowercase, document):
         return 1
@@ -143,6 +151,7 @@ cdef int scan_ascii(Span text, bint lowercase, Document document) except -1 nogi
         tokens, size = document.tokens, document.size
         for i in range(n_edges // 2):
             tokens[size].start, tokens[size].length = edges[2 * i], edges[2 * i + 1] - edges[2 * i]
+            tokens[size].count = 1
             size += tokens[size].length >= 2
         document.size = size
         if inside:

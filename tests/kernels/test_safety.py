@@ -108,6 +108,35 @@ def test_a_key_that_calls_back_cannot_corrupt_the_tables(kind, memory, method):
     model = teach(kind(), "")  # the last keys die with the first estimator, and call this one
 
 
+def test_a_second_thread_waits_for_the_guard_and_then_sees_the_whole_document():
+    model, inside, may_leave, seen = sf.TFIDF(), threading.Event(), threading.Event(), []
+    model.learn_one([Key("held", "eq", lambda: (inside.set(), may_leave.wait(30)))])
+    learner = threading.Thread(target=model.learn_one, args=(["new", Key("other")],))
+    reader = threading.Thread(target=lambda: seen.append((model.n, model.n_terms)))
+    learner.start()
+    assert inside.wait(30)
+    reader.start()
+    reader.join(0.2)
+    waited = reader.is_alive()
+    may_leave.set()
+    learner.join()
+    reader.join()
+    assert waited and seen == [(2, 3)]
+
+
+def test_threads_that_learn_batches_into_one_estimator_lose_nothing(texts):
+    shared, alone = sf.TFIDF(), sf.TFIDF()
+    threads = [threading.Thread(target=shared.learn_many, args=(texts,)) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+        alone.learn_many(texts)
+        shared.transform_sparse(texts[:20])
+    for thread in threads:
+        thread.join()
+    shared._check()
+    assert shared.top_k(100) == alone.top_k(100)
+
+
 def test_a_call_from_inside_a_call_is_named():
     model = sf.TFIDF()
     model.learn_one([Key("held", "eq", model.top_k)])

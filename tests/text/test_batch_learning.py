@@ -45,11 +45,13 @@ MODELS = [
     sf.TFIDF(max_terms=20),
     sf.TFIDF(tokenizer=str.split),
     sf.HashingTFIDF(16),
+    sf.BM25(stop_words="english", keep_numbers=False),
     sf.TermSelector(),
     sf.TermSelector(window=40),
     sf.TermSelector(half_life=40),
     sf.TermSelector(5, strategy="diverse", max_samples=20),
     sf.Cooccurrence(),
+    sf.Cooccurrence(breaks=True, stop_words="english"),
     sf.Cooccurrence(span=None),
     sf.Trending(recent=30),
 ]

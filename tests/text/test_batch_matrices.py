@@ -15,6 +15,7 @@ MODELS = [
     sf.TFIDF(False, idf_formula="plain", sublinear_tf=True, min_df=2, max_df=0.5),
     sf.TFIDF(k=30, window=40),
     sf.HashingTFIDF(64),
+    sf.BM25(min_df=2),
     sf.TermSelector(20),
     sf.TermSelector(5, strategy="diverse"),
     sf.FrozenTerms(["the", "of", "never seen"]),

@@ -1,3 +1,4 @@
+import pydoc
 import re
 import unicodedata
 
@@ -149,3 +150,12 @@ def test_the_same_string_object_reads_as_an_equal_one(kind, options):
             else:
                 assert same.transform_one(text) == fresh.transform_one(copy)
     assert same.top_k() == fresh.top_k() != []
+
+
+@pytest.mark.parametrize("kind", [sf.TFIDF, sf.HashingTFIDF, sf.BM25, sf.TermSelector, sf.Trending])
+def test_help_shows_the_text_options(kind):
+    page = pydoc.render_doc(kind, renderer=pydoc.plaintext)
+    assert "**text" not in page
+    for name in ("on", "stop_words", "tokenizer", "ngram_range", "keep_numbers", "analyzer"):
+        assert re.search(rf"[( ]{name}: ", page), "the signature lacks it"
+        assert re.search(rf"\| +{name}\n +\| +\S", page), "the parameters lack it"

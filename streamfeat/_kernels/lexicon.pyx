@@ -1,0 +1,187 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The hash table that numbers and tallies the tokens of many documents.
+
+Unlike a `Vocabulary` it is brief and only grows, so it spends memory on speed: a token costs one cache line.
+"""
+
+cimport cython
+from libc.string cimport memcmp, memcpy
+
+from .document cimport HEAD, OBJECT, hash_text, read_head
+from .memory cimport NONE, out_of_memory, prefetch, raw_resized, roomier
+
+cdef enum:
+    CHUNK = 128  # tokens whose slots are fetched together
+
+
+@cython.final
+cdef class Lexicon:
+    def __cinit__(self, *, Document terms not None, bint tally, size_t n_terms):
+        """`terms` is empty, and `n_terms` a guess."""
+        self.terms, self.tally = terms, tally
+        terms.reserve_tokens(n_terms)
+        terms.reserve_text(8 * n_terms)
+        resize(self, n_terms)
+
+    def __dealloc__(self):
+        free_pages(self.pages)
+
+    cdef int adopt_objects(self, Document document) except -1:
+        """Make the tokens that are not strings refer to the lexicon's keys, so that equal ones look alike."""
+        cdef Token* token
+        cdef size_t i
+        for i in range(document.size if document.keys else 0):
+            token = &document.tokens[i]
+            if token.length == OBJECT:
+                if self.objects is None:
+                    self.objects, self.terms.keys = {}, []
+                key = document.keys[token.start]
+                token.start = self.objects.setdefault(key, len(self.terms.keys))
+                if token.start == len(self.terms.keys):
+                    self.terms.keys.append(key)
+        return 0
+
+    cdef int add_rows(
+        self, Document document, const uint32_t* ends, size_t n_rows, Entries* entries, uint32_t* entry_ends
+    ) except -1 nogil:
+        """Append the rows whose tokens end at `ends`, and note where their entries do.
+
+        A token with text need not have been hashed.
+        """
+        cdef Slot[CHUNK] wanted
+        cdef const Token* tokens = document.tokens
+        cdef size_t row = 0, start, stop, at = 0, size = ends[n_rows - 1]
+        cdef uint32_t first = entries.size if self.tally else NONE
+        reserve_entries(entries, entries.size + size + 1)
+        while row < n_rows:
+            start, stop = at, min(at + CHUNK, size)
+            if 2 * (self.terms.size + stop - start) > self.mask:
+                resize(self, self.terms.size + stop - start)
+            describe(self, tokens + start, stop - start, document.text, wanted)
+            while row < n_rows and ends[row] <= stop:
+                add(self, wanted + (at - start), tokens + at, ends[row] - at, document.text, entries, first)
+                at, entry_ends[row] = ends[row], entries.size
+                first, row = entries.size if self.tally else NONE, row + 1
+            add(self, wanted + (at - start), tokens + at, stop - at, document.text, entries, first)
+            at = stop
+        return 0
+
+
+cdef int resize(Lexicon self, size_t n_terms) except -1 nogil:
+    cdef size_t i, at, mask = 15
+    while 2 * n_terms > mask:
+        mask = 2 * mask + 1
+    cdef Pages pages = new_pages((mask + 1) * sizeof(Slot))
+    if pages.start == NULL:
+        out_of_memory()
+    cdef Slot* slots = <Slot*>pages.start
+    cdef const Slot* old = <Slot*>self.pages.start
+    for i in range(self.mask + 1 if self.terms.size else 0):
+        if old[i].seen:
+            at = old[i].hash & mask
+            while slots[at].seen:
+                at = (at + 1) & mask
+            slots[at] = old[i]
+    free_pages(self.pages)
+    self.pages, self.mask = pages, mask
+    return 0
+
+
+cdef void describe(
+    Lexicon self, const Token* tokens, size_t size, const unsigned char* text, Slot* wanted
+) noexcept nogil:
+    """What each token's slot must hold. The slots start to load."""
+    cdef const Slot* slots = <Slot*>self.pages.start
+    cdef size_t i, length, mask = self.mask
+    cdef uint64_t[2] head
+    cdef uint64_t state
+    cdef uint32_t hash
+    for i in range(size):
+        length = tokens[i].length
+        if length - 1 < HEAD:
+            read_head(text + tokens[i].start, length, head)
+            state = (head[0] + head[1] * 0xC2B2AE3D27D4EB4FULL) * 0x9E3779B97F4A7C15ULL
+            hash = ((state ^ state >> 32) * 0x9E3779B97F4A7C15ULL) >> 32
+        elif length == 0 or length == OBJECT:  # a bucket or the empty string; or a key
+            head[0], head[1], hash = tokens[i].start if length else tokens[i].hash, 0, tokens[i].hash
+        else:
+            read_head(text + tokens[i].start, length, head)
+            hash = hash_text(text + tokens[i].start, length)
+        wanted[i].head[0], wanted[i].head[1], wanted[i].length, wanted[i].hash = head[0], head[1], length, hash
+        prefetch(&slots[hash & mask])
+
+
+cdef inline int add(
+    Lexicon self, const Slot* wanted, const Token* tokens, size_t size, const unsigned char* text,
+    Entries* entries, uint32_t first,
+) except -1 nogil:
+    """A term that was seen after the entry `first` is in the row already."""
+    cdef Slot* slots = <Slot*>self.pages.start
+    cdef Slot* slot
+    cdef uint32_t* ids = entries.ids
+    cdef double* counts = entries.counts
+    cdef uint32_t n = entries.size, entry, is_repeat
+    cdef size_t i, at
+    for i in range(size):
+        at = wanted[i].hash
+        while True:
+            slot = &slots[at & self.mask]
+            if not slot.seen:
+                insert(self, slot, &wanted[i], tokens[i], text)
+                break
+            if not (
+                (slot.head[0] ^ wanted[i].head[0]) | (slot.head[1] ^ wanted[i].head[1])
+                | (slot.length ^ wanted[i].length)
+            ) and (slot.length <= HEAD or same_tail(self.terms, slot.term, &tokens[i], text)):
+                break
+            at += 1
+        # Without a branch, since whether a word repeats cannot be predicted.
+        is_repeat = slot.seen > first
+        entry = n + ((slot.seen - 1 - n) & -is_repeat)
+        counts[n] = 0
+        counts[entry] += tokens[i].count
+        slot.seen, ids[entry] = entry + 1, slot.term
+        n += 1 - is_repeat
+    entries.size = n
+    return 0
+
+
+cdef bint same_tail(Document terms, size_t term, const Token* token, const unsigned char* text) noexcept nogil:
+    return token.length == OBJECT or not memcmp(
+        terms.text + terms.tokens[term].start, text + token.start, token.length
+    )
+
+
+cdef int insert(Lexicon self, Slot* slot, const Slot* wanted, Token token, const unsigned char* text) except -1 nogil:
+    token.id = NONE
+    if 0 < token.length != OBJECT:
+        token.hash = hash_text(text + token.start, token.length)
+    copy_token(self.terms, token, text)
+    slot[0] = wanted[0]
+    slot.term, slot.seen = self.terms.size - 1, 0
+    return 0
+
+
+cdef int copy_token(Document document, Token token, const unsigned char* text) except -1 nogil:
+    if document.size == document.capacity:
+        document.reserve_tokens(1)
+    if token.length != OBJECT:
+        if document.used + token.length + HEAD > document.room:
+            document.reserve_text(token.length)
+        memcpy(document.text + document.used, text + token.start, HEAD)
+        if token.length > HEAD:
+            memcpy(document.text + document.used, text + token.start, token.length)
+        token.start = document.used
+        document.used += token.length
+    document.tokens[document.size] = token
+    document.size += 1
+    return 0
+
+
+cdef int reserve_entries(Entries* entries, size_t needed) except -1 nogil:
+    if needed > entries.capacity:
+        needed = roomier(entries.capacity, needed)
+        entries.ids = <uint32_t*>raw_resized(entries.ids, needed, sizeof(uint32_t))
+        entries.counts = <double*>raw_resized(entries.counts, needed, sizeof(double))
+        entries.capacity = needed
+    return 0
