@@ -72,10 +72,11 @@ cdef class Chunk:
 
     cdef Span span(self, size_t i) noexcept:
         cdef const void** buffers = self.array.buffers
+        cdef const uint8_t* present = <const uint8_t*>buffers[0]
         cdef const View* view
         cdef int64_t start, end
         i += self.array.offset
-        if self.array.null_count and buffers[0] != NULL and not (<const uint8_t*>buffers[0])[i // 8] >> i % 8 & 1:
+        if self.array.null_count and present != NULL and not present[i // 8] >> i % 8 & 1:
             return Span(NULL, 0, UTF8)
         if self.layout == VIEWS:
             view = <const View*>buffers[1] + i
@@ -135,7 +136,7 @@ cdef class ArrowStrings:
                 at = span.size
                 if span.size:
                     at = (at + 7 * span.data[0] + 31 * span.data[at // 2] + 127 * span.data[at - 1]) % N_RECENT
-                if strings[at] is None or recent[at].size != span.size or memcmp(recent[at].data, span.data, span.size):
+                if strings[at] is None or not is_same(recent[at], span):
                     strings[at], recent[at] = decode(span.data, span.size), span
                 values[row - 1] = strings[at]
         return values
@@ -156,6 +157,10 @@ cdef class ArrowStrings:
             yield part
 
 
+cdef inline bint is_same(Span a, Span b) noexcept:
+    return a.size == b.size and memcmp(a.data, b.data, a.size) == 0
+
+
 cdef Py_ssize_t fill(Slice part, Chunk chunk, size_t at, size_t cost) except -1:
     part.owners.append(chunk)
     while True:
@@ -169,4 +174,4 @@ cdef int check(ArrowArrayStream* stream, int code) except -1:
     if code == 0:
         return 0
     cdef const char* cause = stream.get_last_error(stream)
-    raise OSError(code, "the Arrow column cannot be read" if cause == NULL else cause.decode(errors="replace"))
+    raise OSError(code, "an unreadable Arrow column" if cause == NULL else cause.decode(errors="replace"))

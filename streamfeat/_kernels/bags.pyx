@@ -149,7 +149,9 @@ cdef class Filler:
         self.reader.scan(Span(&joined[0], ends[n_rows - 1], UTF8), UNLOCKED, self.scratch, False)
         for i in range(n_rows):
             ends[i] = n_before(self.scratch, ends[i])
-        self.lexicon.add_rows(self.scratch, ends, n_rows, &self.bags.entries, self.bags.starts + self.bags.size + 1)
+        self.lexicon.add_rows(
+            self.scratch, ends, n_rows, &self.bags.entries, self.bags.starts + self.bags.size + 1
+        )
         self.bags.size += n_rows
         self.row += n_rows
         self.work += self.scratch.size

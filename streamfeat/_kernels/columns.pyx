@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-"""The columns of a sparse matrix: a fixed sequence of terms, in which a kernel finds a term without Python."""
+"""The columns of a sparse matrix: a fixed sequence, in which a kernel finds a term without Python."""
 
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
@@ -64,7 +64,8 @@ cdef class Columns:
         return Columns, (list(self),)
 
     def __repr__(self):
-        return f"Columns({self[:10]!r})" if len(self) <= 10 else f"Columns({self[:10]!r} and {len(self) - 10:,} more)"
+        more = f" and {len(self) - 10:,} more" if len(self) > 10 else ""
+        return f"Columns({self[:10]!r}{more})"
 
 
 Sequence.register(Columns)
@@ -83,7 +84,7 @@ def column_order(term):
 
 cdef struct Spelling:
     const unsigned char* text  # UTF-8, whose bytes sort as Python's strings do
-    Token token
+    Token token  # where that text lies in its document
 
 
 cdef int compare(const void* first, const void* second) noexcept nogil:
@@ -114,7 +115,7 @@ cdef Columns sorted_columns(Document terms):
     with nogil:
         for i in range(n):
             token = terms.tokens[order[i]]
-            spellings[i] = Spelling(terms.text + token.start, token)
+            spellings[i].text, spellings[i].token = terms.text + token.start, token
             if i + 1 == n or keys[order[i + 1]] != keys[order[i]]:
                 if i > first:
                     qsort(spellings + first, i + 1 - first, sizeof(Spelling), compare)

@@ -238,9 +238,17 @@ cdef inline void change(Counts self, const Part* part, double weight, Step step)
     cdef unsigned char* untouched = self.untouched
     cdef const uint32_t* ids = part.ids
     cdef size_t i
-    update(&self.count, part, part.first, weight, step)
-    if self.has_second:
-        update(&self.second, part, part.second, weight, step)
+    cdef double* counts = self.count.values
+    cdef double* seconds = self.second.values
+    if self.windowed:
+        update(&self.count, part, part.first, weight, step)
+        if self.has_second:
+            update(&self.second, part, part.second, weight, step)
+    else:
+        for i in range(part.size):
+            counts[ids[i]] += weight if part.first == NULL else weight * part.first[i]
+            if seconds != NULL:
+                seconds[ids[i]] += weight if part.second == NULL else weight * part.second[i]
     for i in range(part.size if self.watched and step != PLAN else 0):
         untouched[ids[i]] = False
 
@@ -248,14 +256,11 @@ cdef inline void change(Counts self, const Part* part, double weight, Step step)
 cdef inline void update(
     Column* column, const Part* part, const double* amounts, double weight, Step step
 ) noexcept nogil:
+    """Of a column under a window."""
     cdef size_t i
     cdef double amount
     cdef double* values = column.values
     cdef Shadow* shadow
-    if column.shadows == NULL:
-        for i in range(part.size):
-            values[part.ids[i]] += weight if amounts == NULL else weight * amounts[i]
-        return
     for i in range(part.size):
         amount = weight if amounts == NULL else weight * amounts[i]
         shadow = &column.shadows[part.ids[i]]

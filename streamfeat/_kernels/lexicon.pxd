@@ -4,12 +4,6 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from .document cimport Document, Token
 
-cdef extern from "pages.h" nogil:
-    ctypedef struct Pages:
-        void* start
-    Pages new_pages(size_t size)
-    void free_pages(Pages pages)
-
 
 cdef struct Slot:  # half a cache line, with all that a token needs
     uint64_t[2] head  # the term's first HEAD bytes, padded with zeros; for a term without text, what names it
@@ -29,7 +23,8 @@ cdef struct Entries:  # the rows of a sparse matrix, as they grow
 cdef class Lexicon:
     cdef Document terms  # each distinct term once, in the order of first appearance
     cdef bint tally  # whether a row gets an entry for each distinct term, not for each token
-    cdef Pages pages  # of the slots
+    cdef void* block  # the allocation in which the slots lie
+    cdef Slot* slots  # aligned, so that none straddles two cache lines
     cdef size_t mask  # the number of slots less one; they are a power of two, and at most half are full
     cdef dict objects  # each key that is not a string, with its position in `terms.keys`
 

@@ -5,10 +5,11 @@ Unlike a `Vocabulary` it is brief and only grows, so it spends memory on speed: 
 """
 
 cimport cython
-from libc.string cimport memcmp, memcpy
+from cpython.mem cimport PyMem_RawFree
+from libc.string cimport memcmp, memcpy, memset
 
 from .document cimport HEAD, OBJECT, hash_text, read_head
-from .memory cimport NONE, out_of_memory, prefetch, raw_resized, roomier
+from .memory cimport NONE, prefetch, raw_resized, roomier
 
 cdef enum:
     CHUNK = 128  # tokens whose slots are fetched together
@@ -24,7 +25,7 @@ cdef class Lexicon:
         resize(self, n_terms)
 
     def __dealloc__(self):
-        free_pages(self.pages)
+        PyMem_RawFree(self.block)
 
     cdef int adopt_objects(self, Document document) except -1:
         """Make the tokens that are not strings refer to the lexicon's keys, so that equal ones look alike."""
@@ -71,19 +72,18 @@ cdef int resize(Lexicon self, size_t n_terms) except -1 nogil:
     cdef size_t i, at, mask = 15
     while 2 * n_terms > mask:
         mask = 2 * mask + 1
-    cdef Pages pages = new_pages((mask + 1) * sizeof(Slot))
-    if pages.start == NULL:
-        out_of_memory()
-    cdef Slot* slots = <Slot*>pages.start
-    cdef const Slot* old = <Slot*>self.pages.start
+    cdef void* block = raw_resized(NULL, mask + 2, sizeof(Slot))
+    cdef Slot* slots = <Slot*>(<char*>block + sizeof(Slot) - <size_t>block % sizeof(Slot))
+    cdef const Slot* old = self.slots
+    memset(slots, 0, (mask + 1) * sizeof(Slot))
     for i in range(self.mask + 1 if self.terms.size else 0):
         if old[i].seen:
             at = old[i].hash & mask
             while slots[at].seen:
                 at = (at + 1) & mask
             slots[at] = old[i]
-    free_pages(self.pages)
-    self.pages, self.mask = pages, mask
+    PyMem_RawFree(self.block)
+    self.block, self.slots, self.mask = block, slots, mask
     return 0
 
 
@@ -91,7 +91,7 @@ cdef void describe(
     Lexicon self, const Token* tokens, size_t size, const unsigned char* text, Slot* wanted
 ) noexcept nogil:
     """What each token's slot must hold. The slots start to load."""
-    cdef const Slot* slots = <Slot*>self.pages.start
+    cdef const Slot* slots = self.slots
     cdef size_t i, length, mask = self.mask
     cdef uint64_t[2] head
     cdef uint64_t state
@@ -116,7 +116,7 @@ cdef inline int add(
     Entries* entries, uint32_t first,
 ) except -1 nogil:
     """A term that was seen after the entry `first` is in the row already."""
-    cdef Slot* slots = <Slot*>self.pages.start
+    cdef Slot* slots = self.slots
     cdef Slot* slot
     cdef uint32_t* ids = entries.ids
     cdef double* counts = entries.counts
@@ -152,7 +152,9 @@ cdef bint same_tail(Document terms, size_t term, const Token* token, const unsig
     )
 
 
-cdef int insert(Lexicon self, Slot* slot, const Slot* wanted, Token token, const unsigned char* text) except -1 nogil:
+cdef int insert(
+    Lexicon self, Slot* slot, const Slot* wanted, Token token, const unsigned char* text
+) except -1 nogil:
     token.id = NONE
     if 0 < token.length != OBJECT:
         token.hash = hash_text(text + token.start, token.length)

@@ -14,8 +14,7 @@ import numpy as np
 
 
 cdef struct Cell:
-    uint32_t row
-    uint32_t entry  # in the bags
+    uint32_t row, entry  # positions in the bags
 
 
 def keep_counts(Bags bags not None, columns):
@@ -36,6 +35,7 @@ def as_dicts(Bags bags not None, bint whole):
     """A dict of the kept terms for each row; with `whole`, their values are ints."""
     cdef list names = [None] * bags.terms.size, results = []
     cdef dict result
+    cdef double count
     cdef size_t i, row, n_kept
     check_placed(bags)
     for i in range(bags.terms.size):
@@ -48,7 +48,8 @@ def as_dicts(Bags bags not None, bint whole):
         result = roomy_dict(n_kept)
         for i in range(bags.starts[row], bags.starts[row + 1]):
             if bags.places[bags.entries.ids[i]] != NONE:
-                result[names[bags.entries.ids[i]]] = <object><size_t>bags.entries.counts[i] if whole else <object>bags.entries.counts[i]
+                count = bags.entries.counts[i]
+                result[names[bags.entries.ids[i]]] = <object><size_t>count if whole else <object>count
         results.append(result)
     return results
 
@@ -77,7 +78,9 @@ def as_rows(Bags bags not None):
                 ends[n_terms + row] = n_cells
                 n_cells += row_sizes[row]
         values, columns = np.empty(n_cells), np.empty(n_cells, np.int32)
-        transpose_twice(bags, terms, n_kept, ends, n_cells, <double*>address(values), <int32_t*>address(columns))
+        transpose_twice(
+            bags, terms, n_kept, ends, n_cells, <double*>address(values), <int32_t*>address(columns)
+        )
     finally:
         PyMem_RawFree(ends)
     return values, columns, sizes
@@ -107,7 +110,8 @@ cdef int transpose_twice(
         for i in range(n_cells):
             at = row_ends[cells[i].row]
             row_ends[cells[i].row] = at + 1
-            values[at], columns[at] = bags.entries.counts[cells[i].entry], bags.places[bags.entries.ids[cells[i].entry]]
+            values[at] = bags.entries.counts[cells[i].entry]
+            columns[at] = bags.places[bags.entries.ids[cells[i].entry]]
     PyMem_RawFree(cells)
     return 0
 

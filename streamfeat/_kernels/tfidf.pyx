@@ -3,18 +3,19 @@
 
 cimport cython
 from libc.math cimport INFINITY, log, sqrt
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from .columns cimport place, sorted_columns
 from .counts cimport Counts, lasting
 from .dicts cimport roomy_dict
 from .document cimport OBJECT, Token, single
+from .epoch cimport Scorer, is_steady, signed_with
 from .formulas cimport log_one_plus, rest
 from .memory cimport NONE
 from .spans cimport UTF8, Span
 from .table cimport weight_of
 from .term_table cimport TermTable, sum_of
-from .topk cimport Index, Scorer
+from .topk cimport Index
 from .vocabulary cimport Term, text_of
 
 
@@ -55,6 +56,19 @@ cdef class MeanTfidf(Scorer):
         if 0 < self.max_share < 1 and df > self.max_share * self.epoch.limit * (1 + 1e-9):
             return -INFINITY
         return self.table.ranked.second.values[id] * plain_idf(df, self.epoch.limit)
+
+    cdef uint64_t signature(self, uint32_t id) noexcept:
+        cdef Counts ranked = self.table.ranked
+        if not is_steady(ranked, id):
+            return 0
+        return signed_with(signed_with(0, ranked.count.values[id]), ranked.second.values[id])
+
+    cdef double least(self, uint32_t id) noexcept:
+        # Untouched, df cannot rise, and the total and N fall only to their lasting parts.
+        cdef double df = self.table.ranked.count.values[id], n = lasting(&self.table.totals.count, 0)
+        if self.max_share < 1 and df > (self.max_count * self.table.scale + self.max_share * n) * (1 - 1e-9):
+            return -INFINITY
+        return lasting(&self.table.ranked.second, id) * plain_idf(df, n)
 
 
 cdef class TfidfStream(Stream):
@@ -158,11 +172,11 @@ cdef class TfidfStream(Stream):
         try:
             self.locate(bags.terms)
             index, limits = selection(self), df_limits(self)
-            for i in range(bags.terms.size):
-                tokens[i].count = kept_idf(self, &tokens[i], limits, index)
-                if tokens[i].count == INFINITY:
-                    bags.places[i] = NONE
             with nogil:
+                for i in range(bags.terms.size):
+                    tokens[i].count = kept_idf(self, &tokens[i], limits, index)
+                    if tokens[i].count == INFINITY:
+                        bags.places[i] = NONE
                 for i in range(bags.size):
                     weigh_row(self, bags, bags.starts[i], bags.starts[i + 1])
         finally:
@@ -205,11 +219,11 @@ cdef Index selection(TfidfStream self):
     if not self.k:
         return None
     cdef Index index = self.index(NONE)
-    index.select(self.k)
+    index.choose(self.k)
     return index
 
 
-cdef inline double kept_idf(TfidfStream self, const Token* token, Limits limits, Index index) noexcept:
+cdef inline double kept_idf(TfidfStream self, const Token* token, Limits limits, Index index) noexcept nogil:
     """Infinity for a term that a transform leaves out."""
     cdef double df = df_of(self.table.ranked, token)
     if not limits.least <= df <= limits.most or (index is not None and not index.is_chosen(token.id)):
@@ -223,12 +237,13 @@ cdef inline double norm_of(TfidfStream self, double squares) noexcept nogil:
 
 cdef void weigh_row(TfidfStream self, Bags bags, size_t start, size_t end) noexcept nogil:
     """Each term's count must hold its IDF."""
-    cdef double length = sum_of(bags.entries.counts + start, end - start) if self.lengths else 0, squares = 0
+    cdef const uint32_t* ids = bags.entries.ids
     cdef double* values = bags.entries.counts
+    cdef double length = sum_of(values + start, end - start) if self.lengths else 0, squares = 0
     cdef size_t i
     for i in range(start, end):
-        if bags.places[bags.entries.ids[i]] != NONE:
-            values[i] = self.term_weight(values[i], length) * bags.terms.tokens[bags.entries.ids[i]].count
+        if bags.places[ids[i]] != NONE:
+            values[i] = self.term_weight(values[i], length) * bags.terms.tokens[ids[i]].count
             squares += values[i] * values[i]
     cdef double norm = norm_of(self, squares)
     for i in range(start, end):
