@@ -26,7 +26,8 @@ from .packing import pack_column, unpack_column
 from .state_checks import State, checked_array, require
 
 DEFAULT_SIZE = 2000
-STALE = 1 / 16  # the share of the sample, or of a window, that may change between refreshes
+STALE = 1 / 8  # the share of the sample, or of a window, that may change between refreshes
+_EAGER = 128  # each of a stream's first rows is shown at once, which costs little
 _FADED = 20  # half-lives by which a row may trail the heaviest and still be shown
 _MASK = 2**64 - 1
 
@@ -112,7 +113,8 @@ class Sample:
 
     def advance(self, time: float) -> None:
         self._now = max(self._now, time)
-        if self._change >= STALE or (self._window and self._now - self._refreshed >= STALE * self._window):
+        is_old = self._window and self._now - self._refreshed >= STALE * self._window
+        if is_old or self._change >= STALE or (self._pending and self._seen <= _EAGER):
             self._refresh()
 
     def merge(self, other: Self) -> None:
