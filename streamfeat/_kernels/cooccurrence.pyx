@@ -3,11 +3,12 @@
 
 cimport cython
 from libc.math cimport INFINITY, log
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from .chains cimport Chains, first_member
 from .counts cimport Column, lasting
 from .document cimport Document, Token, follows_break, listed, single
+from .epoch cimport is_steady, signed_with
 from .formulas cimport (
     Square, Sum, accumulate, attracts, best_square, least_informative, npmi, pmi, spread, square,
     square_information,
@@ -67,6 +68,16 @@ cdef class PairScorer(Scorer):
         if self.measure == PMI:
             return log(self.epoch.limit / least / spread(s)) if spread(s) < INFINITY else INFINITY
         return max(-1.0, 1 - log(spread(s)) / log(self.epoch.limit / least))
+
+    cdef uint64_t signature(self, uint32_t id) noexcept:
+        """Untouched, a pair's margins only grow, unless a window is about to take from them."""
+        cdef Pair pair = self.table.pairs.keys[id]
+        cdef double a = self.table.terms.count.values[pair.left], b = self.columns.values[pair.right]
+        if not (is_steady(self.table.pairs, id) and is_steady(self.table.terms, pair.left)):
+            return 0
+        if lasting(self.columns, pair.right) != b and self.table.terms.references[pair.right] != 1:
+            return 0
+        return signed_with(signed_with(signed_with(0, self.table.pairs.count.values[id]), a), b)
 
 
 @cython.final
@@ -199,11 +210,11 @@ cdef class PairStream(Stream):
         cdef Table table = self.table
         try:
             index = self.index(NONE)
-            index.select(self.k)
+            index.choose(self.k)
             table.terms.find(document)
             if not self.span:  # quicker than trying every two words
                 words = {document.tokens[i].id for i in range(document.size)}
-                for i in range(index.n_chosen):
+                for i in range(index.n_chosen):  # pairs have no lower bounds, so none is safe and left out
                     id = index.items[i].id
                     if table.pairs.keys[id].left in words and table.pairs.keys[id].right in words:
                         count_pair(result, table, id)
@@ -232,7 +243,7 @@ cdef class PairStream(Stream):
         self.guard.enter()
         try:
             index = self.index(NONE)
-            index.select(self.k)
+            index.choose(self.k)
             self.table.terms.find(document)
             while i < document.size:
                 if (
