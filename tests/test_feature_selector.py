@@ -256,6 +256,37 @@ def test_bad_options_are_named(options):
         sf.FeatureSelector(**options)
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "knn"}, "method must be one of 'auto', 'bins', 'neighbors', got 'knn'"),
+        ({"target": "regression"}, "target must be one of 'category', 'number'"),
+        ({"method": "neighbors", "half_life": 9}, "'neighbors' cannot weigh rows by half_life"),
+        ({"method": "neighbors", "target": "number"}, "'neighbors' needs labels that are categories"),
+        ({"window": 9, "half_life": 9}, "window or half_life, not both"),
+        ({"strategy": "per_label"}, "'per_label' ranks terms only"),
+        ({"strategy": "diverse", "k": 5001}, "at most 5,000"),
+    ],
+)
+def test_settings_that_make_no_sense_are_refused_by_name(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        sf.FeatureSelector(**options)
+
+
+@pytest.mark.parametrize("target", ["category", "number"])
+def test_a_diverse_set_leaves_out_copies_also_when_merged_saved_and_frozen(target, tmp_path):
+    rng = np.random.default_rng(0)
+    strong, weak, noise = rng.normal(size=(3, 1500))
+    frame = pd.DataFrame({"strong": strong, "copy": strong + noise / 20, "weak": weak, "noise": noise})
+    y = 2 * strong + weak if target == "number" else 2 * strong + weak > 0
+    assert dict(learned(frame, y, k=2, target=target).top_k()).keys() == {"strong", "copy"}
+    selector = learned(frame[:700], y[:700], k=2, target=target, strategy="diverse")
+    selector.merge(learned(frame[700:].to_dict("records"), y[700:], k=2, target=target, strategy="diverse"))
+    selector.save(tmp_path / "state")
+    assert sf.load(tmp_path / "state").top_k() == selector.top_k()
+    assert set(selector.freeze().transform_many(frame)) in ({"strong", "weak"}, {"copy", "weak"})
+
+
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.Table.from_pylist])
 def test_frames_equal_the_loop_and_keep_their_columns(make):
     rows, labels = table(300)
@@ -386,4 +417,5 @@ def test_a_continuous_label_is_named_once(kind):
     selector.learn_many([{"size": size} for size in range(200)], [3.5 * size for size in range(200)])
     with pytest.warns(UserWarning, match="200 labels in 200 rows.* into bins") as caught:
         assert selector.top_k() == selector.top_k()
-    assert len(caught) == 1
+    assert (len(caught), caught[0].filename) == (1, __file__)
+    assert ('target="number"' in str(caught[0].message)) == (kind is sf.FeatureSelector)

@@ -146,7 +146,8 @@ def _of_arrow(series: Any) -> Column | None:
         return Numbers(
             np.concatenate([part.array for part in parts]), None if is_full else np.concatenate(valid)
         )
-    codes, values = [], []
+    codes: list[NDArray[Any]] = []
+    values: list[Any] = []
     for part in parts:
         codes.append(np.where(part.codes < 0, -1, part.codes + len(values)))
         values += part.values

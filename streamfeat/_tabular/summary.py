@@ -18,7 +18,7 @@ from .frames import Coded
 
 MAX_LABELS = 256  # each takes a count in every bucket
 
-_NO_CELLS = {name: np.empty(0, np.uint32) for name in ("lines", "labels", "rows")}
+_NO_CELLS: State = {name: np.empty(0, np.uint32) for name in ("lines", "labels", "rows")}
 _NO_CELLS |= {name: np.empty(0) for name in ("weights", "lows")}
 
 
@@ -39,6 +39,7 @@ class Summary:
 
     def _label_part(self, labels: Cells) -> State:
         """This also gives each row its label's place."""
+        part: State
         if isinstance(labels, Coded):
             self._labels, keys = _used(labels.codes[self._rows], labels.values)
             self._n_labels, part = len(keys), {"keys": keys}
@@ -93,19 +94,18 @@ class Summary:
         return part
 
     def _cells(self, codes: NDArray[np.int32], n_codes: int) -> State:
+        cells: State
         if n_codes * self._n_labels <= 4 * len(codes) + 4096:
             rows, weights, lows = counting.cells(codes, self._labels, self._weights, n_codes, self._n_labels)
-            held = lines, labels = rows.nonzero()
-            rows, weights, lows = np.minimum(rows[held], 2**32 - 1), weights[held], lows[held]
+            held = rows.nonzero()
+            cells = {"lines": held[0], "labels": held[1], "rows": np.minimum(rows[held], 2**32 - 1)}
+            cells |= {"weights": weights[held], "lows": lows[held]}
         else:  # most cells would be empty, so each row is listed as one
             present = np.flatnonzero(codes >= 0)
-            lines, labels, rows = codes[present], self._labels[present], np.ones(len(present))
-            weights, lows = rows if self._weights is None else self._weights[present], np.zeros(len(present))
-        ids = {"lines": lines, "labels": labels, "rows": rows}
-        return {name: array.astype(np.uint32) for name, array in ids.items()} | {
-            "weights": weights,
-            "lows": lows,
-        }
+            ones = np.ones(len(present))
+            cells = {"lines": codes[present], "labels": self._labels[present], "rows": ones, "lows": 0 * ones}
+            cells["weights"] = ones if self._weights is None else self._weights[present]
+        return cells | {name: cells[name].astype(np.uint32) for name in ("lines", "labels", "rows")}
 
 
 def _used(codes: NDArray[np.int32], values: list[Any]) -> tuple[NDArray[np.int32], list[Any]]:

@@ -10,8 +10,11 @@ from damage import altered
 
 import streamfeat as sf
 from streamfeat import _file_format
+from streamfeat._base.migrations import migrated
+from streamfeat._base.saving import refusing
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "v1"
+RELEASED = Path(__file__).parents[1] / "released" / "v1"
 MODELS = {
     "mutual_info": sf.MutualInfo(),
     "knn_mutual_info": sf.KNNMutualInfo(max_samples=12, seed=1),
@@ -61,6 +64,52 @@ def test_an_altered_state_is_refused_or_works(name, monkeypatch):
             scores = result(pickle.loads(pickle.dumps(feed(model, steps)))).values()
             assert all(0 <= score <= math.log(4) + 1e-9 for score in scores)
     assert refused > 50
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"half_life": 2, "target": "number"}, {"window": 12, "method": "bins", "target": "number"}],
+    ids=str,
+)
+def test_an_altered_state_of_today_is_refused_or_works(settings):
+    def taught(model, steps):
+        for i in steps:
+            model.learn_one({"size": i * 7 % 5 / 2, "colour": "rg"[i % 2]}, i % 3, w=1 + i % 2 / 10)
+        return model
+
+    blank, refused = sf.FeatureSelector(**settings), 0
+    for state in altered(taught(blank.clone(), range(24))._snapshot()):
+        model = blank.clone()
+        try:
+            with refusing("altered"):
+                model._restore(state)
+        except sf.StateError:
+            refused += 1
+            continue
+        for steps in (range(0), range(24, 44)):
+            assert all(0 <= score <= math.log(6) for _, score in taught(model, steps).top_k())
+    assert refused > 100
+
+
+def test_counts_of_version_1_merge_with_a_new_default_selector():
+    old, new = sf.load(RELEASED / "feature_selector_counted.state"), sf.FeatureSelector(2, discrete=True)
+    new.merge(old)
+    assert (old.max_samples, new.max_samples, new.top_k(9)) == (2000, None, old.top_k(9))
+    old.merge(new)
+    assert old.n == 2 * new.n
+
+
+def test_a_sample_of_version_1_serves_a_subclass_that_has_todays_default():
+    """Such a subclass's pickle names no `max_samples`, so it carries on under "auto"."""
+    content = _file_format.read(str(RELEASED / "feature_selector_plain.state"))
+    auto, bins = sf.FeatureSelector(2), sf.FeatureSelector(2, method="bins")
+    auto._restore(migrated(content, 1)["state"])
+    assert auto.score("size") == sf.load(RELEASED / "feature_selector_plain.state").score("size")
+    for i in range(60):
+        bins.learn_one({"size": i % 3 + i * 7 % 11 / 8}, "abc"[i % 3], w=1 + i % 2 / 10)
+    for model in (auto, bins):
+        model.learn_many([{"size": i % 3 + i % 17 / 8} for i in range(2100)], list("abc") * 700)
+    assert auto.score("size") == pytest.approx(bins.score("size"), abs=0.001)
 
 
 def test_a_feature_cannot_outweigh_its_label(tmp_path):
