@@ -25,6 +25,7 @@ EXAMPLES = {
     "iris": r"As numbers.*petal.*As categories",
     "online_classifier": r"Accuracy: [6-9]\d.*logging: .*logger",
     "polarity": r"fresh \+.*soup.*stale -",
+    "sensors": r"after the refit.*half-life 200 +picks sensor11 sensor14",
     "strategies": r"best: Accuracy.*per_label: Accuracy.*diverse: Accuracy",
     "tabular_pipeline": r"\d",
     "watch_logs": r"^09:26 ALERT billing: gateway.*over .*ALERT login: certificate expired.*over ",
