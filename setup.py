@@ -12,6 +12,9 @@ GNU_FLAGS = ["-ffp-contract=off", "-Wno-sign-compare"]
 if "-O" not in os.environ.get("CFLAGS", ""):  # these would override a level that the builder chose
     GNU_FLAGS += ["-O2", "-g0"]
 
+# Kernels are private, so their functions need no signatures, and without those they compile in half the time.
+DIRECTIVES = {"binding": False, "emit_code_comments": False}
+
 
 class Build(build_ext):
     def build_extension(self, extension):
@@ -23,7 +26,7 @@ if __name__ == "__main__":  # Cython's worker processes may import this file
     cores = os.cpu_count() or 1
     kernels = Extension("*", ["streamfeat/_kernels/*.pyx"], include_dirs=["streamfeat/_kernels"])
     setup(
-        ext_modules=cythonize([kernels], nthreads=cores),
+        ext_modules=cythonize([kernels], nthreads=cores, compiler_directives=DIRECTIVES),
         cmdclass={"build_ext": Build},
         options={"build_ext": {"parallel": cores}},
     )

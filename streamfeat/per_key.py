@@ -128,15 +128,13 @@ class PerKey(
             for member in self._held.roster.members.values():
                 member.value.mutate(inner)
 
-    def learn_one(self, x: Any, y: Any = ..., *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
-        """Hand an event to its key's estimator, with `y` if that takes a label. O(1) beside its own time."""
-        self._learn(x, y, w, t)
-
-    def learn_many(self, X: Any, y: Any = ..., *, w: Any = None, t: Any = None) -> None:  # type: ignore[override]
+    def learn_many(self, X: Any, y: Any = ..., *, w: Any = None, t: Any = None) -> None:
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
-        batches.learn_each(self._learn, self._rows(X), y if self._supervised else ..., w=w, t=t)
+        labels = y if self._supervised else ...
+        batches.learn_each(lambda x, y, w, t: self.learn_one(x, y, w=w, t=t), self._rows(X), labels, w=w, t=t)
 
-    def _learn(self, x: Any, y: Any, w: Any, t: Any) -> None:
+    def learn_one(self, x: Any, y: Any = ..., *, w: float = 1.0, t: Time | None = None) -> None:
+        """Hand an event to its key's estimator, with `y` if that takes a label. O(1) beside its own time."""
         traits, held = self._inner, self._held
         if traits.needs_label:
             if y is ...:

@@ -12,7 +12,7 @@ from .errors import Setting, SettingError, SettingTypeError
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+    return type(value) in (int, float) or (isinstance(value, numbers.Real) and not isinstance(value, bool))
 
 
 def flag(name: str, value: Any) -> bool:
@@ -22,7 +22,7 @@ def flag(name: str, value: Any) -> bool:
 
 
 def integer(name: str, value: Any, least: int, most: int | None = None) -> int:
-    if not (is_number(value) and isinstance(value, numbers.Integral)):
+    if type(value) is not int and not (is_number(value) and isinstance(value, numbers.Integral)):
         raise SettingTypeError("{} must be an integer, got {!r}", Setting(name), value)
     if int(value) < least:
         raise SettingError("{} must be at least {}, got {!r}", Setting(name), least, value)

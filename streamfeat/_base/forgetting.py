@@ -47,6 +47,8 @@ def check_duration(name: str, value: Any) -> Duration | None:
 
 def microseconds(t: Any) -> float:
     """An event's time since 1970. Whole microseconds are exact in a double, so a window's edge is too."""
+    if type(t) is float and _EARLIEST <= t <= _LATEST:
+        return float(round(t * 1e6))
     if isinstance(t, np.datetime64):
         t = t.astype("M8[us]").item()
     elif type(t) is dt.date:
@@ -55,7 +57,7 @@ def microseconds(t: Any) -> float:
         return float((t - (_EPOCH if t.utcoffset() is None else _UTC_EPOCH)) // _MICROSECOND)
     if t is None or isinstance(t, dt.datetime):
         raise ValueError("t is missing: a window or half_life given as a timedelta needs each event's time")
-    if type(t) is not float and not checks.is_number(t):
+    if not checks.is_number(t):
         raise TypeError(f"t must be a datetime or epoch seconds, got {t!r:.60}")
     if not _EARLIEST <= t <= _LATEST:
         raise ValueError(f"t={t!r} is not a time between the years 1 and 9999 in epoch seconds")

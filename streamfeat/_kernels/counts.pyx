@@ -14,6 +14,7 @@ from .chains cimport first_member
 from .order cimport select
 
 cdef size_t MAX_IDS = 0x7FFFFFFF
+cdef size_t SMALL = 1024  # entries; below this, growing costs more than the room that smaller steps would save
 
 
 cdef class Counts:
@@ -182,6 +183,8 @@ cdef class Counts:
 cdef int make_room(Counts self, size_t needed) except -1 with gil:
     if needed > MAX_IDS:
         raise MemoryError("a table holds at most 2**31 - 1 entries")
+    if needed < SMALL:
+        needed = 2 * needed + 8
     if needed > self.capacity:
         grow(self, min(roomier(self.capacity, needed), MAX_IDS))
     if 4 * needed >= 3 * self.n_slots:
