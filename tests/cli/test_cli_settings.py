@@ -85,3 +85,10 @@ def test_a_released_state_of_columns_resumes_with_the_command_that_wrote_it(tmp_
     scores(*flags, stdin=json_lines(*TABLE))
     assert streamfeat.load(state).n == before + len(TABLE)
     assert "--method was auto and is now bins" in refusal(*flags, "--method", "bins")
+
+
+def test_show_keeps_the_strategy_of_a_table(tmp_path):
+    state = tmp_path / "s"
+    learned = scores("columns", "-", "--label", "y", "--state", state, stdin=json_lines(*TABLE))
+    assert scores("show", state, "--strategy", "best") == learned
+    assert "learned with --strategy best" in refusal("show", state, "--strategy", "diverse")

@@ -77,6 +77,32 @@ def test_each_key_has_its_own_ranking_in_every_output(tmp_path):
     assert "--by was shop and is now none" in refusal("terms", "-", *LABELLED, *state)
 
 
+def test_a_resumed_key_matches_whatever_its_case(tmp_path):
+    for name in ("shop", "SHOP"):
+        lines = written("terms", "-", "--by", name, "--every", 60, "--state", tmp_path / "s", stdin=SHOPS)
+    assert [line["key"] for line in lines] == [0, 1]
+
+
+def test_a_resumed_alert_takes_another_threshold(tmp_path):
+    state = ("--state", tmp_path / "s")
+    run(*TRENDS, *state, "--min-score", 1000, stdin=json_lines(*LOG[:45]))
+    expected = scores(*TRENDS, "--min-score", 5, stdin=json_lines(*LOG[:50]))
+    assert expected and scores(*TRENDS, *state, "--min-score", 5, stdin=json_lines(*LOG[45:50])) == expected
+
+
+@pytest.mark.parametrize(("flag", "noun"), [("--by", "keys"), ("--label", "labels")])
+def test_show_names_a_number_and_its_text_that_are_counted_apart(tmp_path, flag, noun):
+    for name, value in (("a", 200), ("b", "200")):
+        row = json_lines({"text": "served", "status": value})
+        run("terms", "-", flag, "status", "--state", tmp_path / name, stdin=row)
+    assert f"the {noun} " not in run("show", tmp_path / "a", tmp_path / "a").err
+    assert re.search(f"the {noun} .*'200'.* counted apart", run("show", tmp_path / "a", tmp_path / "b").err)
+
+
+def test_an_unknown_option_points_to_the_help_of_its_command():
+    assert refusal(*TRENDS, "--label", "x").endswith("--label x (see streamfeat trends --help)")
+
+
 def test_the_key_is_no_column_to_rank():
     rows = json.loads(run("columns", "-", *LABELLED, "--by", "shop", "--format", "json", stdin=SHOPS).out)
     assert [(row["key"], row["feature"]) for row in rows] == [(0, "text"), (1, "text")]
@@ -84,7 +110,7 @@ def test_the_key_is_no_column_to_rank():
 
 def test_a_flood_is_named_with_its_key():
     rows = ({"text": f"{'flood' * (i % 4 == 1)} w{i}", "shop": "ab"[i % 2]} for i in range(200))
-    assert "'flood' (50% of 'b');" in run("terms", "-", "--by", "shop", stdin=json_lines(*rows)).err
+    assert "'flood' (50% of key 'b');" in run("terms", "-", "--by", "shop", stdin=json_lines(*rows)).err
 
 
 def test_keys_past_the_cap_are_reported():

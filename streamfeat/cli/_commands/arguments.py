@@ -63,7 +63,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _show(_command(commands, "show", summary, _SHOW, "STATE... [options]"))
     summary = "learn from a Kafka topic, beside any number of other workers"
     _workers(_command(commands, "worker", summary, _WORKER))
-    options = parser.parse_args(argv)
+    options, unknown = parser.parse_known_args(argv)
+    if unknown:  # only the command's own help lists what it takes
+        commands.choices.get(options.command, parser).error(f"unrecognized arguments: {' '.join(unknown)}")
     if options.command is None:
         parser.print_help(sys.stderr)
         raise SystemExit(2)

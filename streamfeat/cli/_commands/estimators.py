@@ -12,6 +12,7 @@ import streamfeat
 
 from ..._base.errors import Setting, SettingError
 from ..._base.saving import MissingCallables
+from .._input.names import folded
 from .._messages import Failure, in_options, option
 from . import catalog, settings, words
 from .option_types import spelled
@@ -78,7 +79,11 @@ def _change(estimator: Any, changes: dict[str, Any]) -> None:
 def rescore(estimator: Any, options: argparse.Namespace) -> None:
     """Apply the options that change scores but not counts."""
     changes = settings.given(options)
-    _refuse_foreign(changes, type(inner(estimator)), _described(estimator))
+    model = inner(estimator)
+    _refuse_foreign(changes, type(model), _described(estimator))
+    for name in sorted(changes.keys() - model._mutable_attributes):
+        if changes.pop(name) != (was := getattr(model, name)):
+            raise Failure(f"this state was learned with {option(name)} {spelled(was)}, which cannot change")
     with _refusals():
         _change(estimator, changes)
 
@@ -117,6 +122,8 @@ def resumed(path: str, new: Any) -> Any:
         raise Failure(f"{path} holds {_described(saved)}, but this is {_described(new)}")
     if "preprocessor" in saved._callables():
         raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
+    # Tuning an alert must not cost what is known to be usual.
+    _change(saved, {name: value for name, value in inner(new)._settings().items() if name == "min_score"})
     if differences := [
         f"{option(name)} was {spelled(was)} and is now {spelled(now)}"
         for name, was, now in _differences(saved, new)
@@ -127,9 +134,10 @@ def resumed(path: str, new: Any) -> Any:
 
 def _differences(saved: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
     """Those that an option can mend. A state from Python keeps its other settings."""
-    if saved._traits.by != new._traits.by:
-        yield "by", saved._traits.by, new._traits.by
-    elif saved._traits.by is not None and saved.max_keys != new.max_keys:
+    was_by, now_by = saved._traits.by, new._traits.by
+    if (was_by is None) != (now_by is None) or folded(str(was_by)) != folded(str(now_by)):
+        yield "by", was_by, now_by
+    elif was_by is not None and saved.max_keys != new.max_keys:
         yield "max_keys", saved.max_keys, new.max_keys
     for name, was, now in inner(saved)._differences(inner(new)):
         if name in settings.FLAGS or name == "multilabel":

@@ -21,6 +21,7 @@ def run(options: argparse.Namespace) -> int:
     board = states.board()
     try:
         remarks.of_counts(board)
+        remarks.of_twins(board)
         remarks.Hidden(board).tell()
         if options.every is None:
             output.finish(board, options)

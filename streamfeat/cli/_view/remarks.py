@@ -31,6 +31,22 @@ def of_counts(board: Board) -> None:
         note(f"the cap has left counts short by up to {bound:,.6g}")
 
 
+def of_twins(board: Board) -> None:
+    """A run reads the 1 of JSON and the "1" of a table as one value, but states learned apart hold both."""
+    models = board.models()
+    has_labels = board.traits.needs_label and board.traits.target != "number"
+    labels = [label for model in models.values() for label in model.labels] if has_labels else []
+    for noun, values in (("keys", [key for place in models for key in place]), ("labels", labels)):
+        first: dict[str, Hashable] = {}
+        for value in values:
+            if (twin := first.setdefault(str(value), value)) != value:
+                note(
+                    f"the {noun} {listed([twin, value])} came from different formats and are counted apart; "
+                    "learn both inputs into one --state to join them"
+                )
+                break
+
+
 def of_rankings(board: Board, rankings: Rankings) -> None:
     """Say why the latest rankings are empty or not as usual, if they are."""
     if not any(rankings.values()):
@@ -74,7 +90,8 @@ class _Common(NamedTuple):
     place: Place
 
     def __str__(self) -> str:
-        return f"{quoted(self.term)} ({self.share:.0%}{f' of {listed(self.place)}' if self.place else ''})"
+        where = f" of key {listed(self.place)}" if self.place else ""
+        return f"{quoted(self.term)} ({self.share:.0%}{where})"
 
 
 class Hidden:
