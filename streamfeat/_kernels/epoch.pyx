@@ -30,10 +30,14 @@ cdef class Epoch:
         return sizeof(Epoch) + self.capacity * sizeof(uint32_t) + self.max_runs * sizeof(Run)
 
     cdef int open(self) except -1:
-        if self.is_open:
-            return 0
+        """Begin an epoch if none is open, or if this one has proved far too long."""
         # Long epochs scan seldom but keep many candidates: steer to where the two cost the same.
-        self.slack = min(0.25, max(0.001, self.slack * (1.25 if self.scan_work > self.surplus_work else 0.8)))
+        cdef bint is_too_long = self.surplus_work > 3 * self.scan_work
+        if self.is_open and not is_too_long:
+            return 0
+        self.is_open = False
+        self.slack *= 0.5 if is_too_long else 1.25 if self.scan_work > self.surplus_work else 0.8
+        self.slack = min(0.25, max(0.001, self.slack))
         self.scan_work = self.surplus_work = 0
         # A log as long as the table pays for the scan that follows when it is full.
         cdef size_t id, capacity = max(self.table.ranked.capacity, min(8 * self.table.ranked.capacity, 4096))
