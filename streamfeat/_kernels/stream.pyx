@@ -217,8 +217,8 @@ cdef Document several(labels):
     """The distinct labels of a collection, or those that a dict flags. Missing ones are left out."""
     if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable):
         raise TypeError(
-            f"with multilabel=True, y is a collection of labels or a dict of label → bool, got {labels!r:.60}; "
-            "put a single label in a list"
+            f"with multilabel=True, y is a collection of labels or a dict of label → bool, "
+            f"got {labels!r:.60}; put a single label in a list"
         )
     cdef Document document = Document.__new__(Document)
     cdef bint flagged = isinstance(labels, Mapping)

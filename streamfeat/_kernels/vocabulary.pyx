@@ -103,7 +103,7 @@ cdef class Vocabulary(Counts):
 
 
 cdef void guess(Vocabulary self, Token* tokens, size_t size) noexcept nogil:
-    """Set ids by the hash alone. The table outgrows the caches, so slots and then terms are fetched together."""
+    """Set ids by the hash alone. Slots, and then terms, are fetched together, as they miss the caches."""
     cdef size_t i, at
     cdef uint32_t id
     for i in range(size):
