@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from .document import Document
+from .numbering import Numbering
 from .reader import Reader
 from .slices import Slice
 
@@ -12,4 +13,6 @@ class Bags:
     def __getitem__(self, row: int) -> Document: ...
     def __iter__(self) -> Iterator[Document]: ...
 
-def read_bags(reader: Reader, part: Slice, first: int, tally: bool) -> Bags: ...
+def read_bags(
+    reader: Reader, part: Slice, first: int, tally: bool, numbering: Numbering | None = None
+) -> Bags: ...

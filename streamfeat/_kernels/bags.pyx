@@ -11,6 +11,7 @@ from libc.string cimport memcpy, memset
 from .document cimport MAX_CHARACTERS
 from .lexicon cimport Lexicon, copy_token, reserve_entries
 from .memory cimport prefetch, raw_resized
+from .numbering cimport Numbering
 from .reader cimport Reader, ascii_length
 from .slices cimport NOT_TEXT, Slice
 from .spans cimport UTF8, Span
@@ -58,29 +59,24 @@ cdef class Bags:
         """Replace each term by the token without text in its place, and tally the rows again."""
         cdef Document row = Document.__new__(Document)
         cdef size_t i, start, end = 0, n_rows = self.size
+        cdef uint32_t size
         self.size = self.entries.size = self.terms.size = 0
         cdef Lexicon lexicon = Lexicon(terms=self.terms, tally=True, n_terms=terms.size)
         row.reserve_text(0)
         with nogil:  # no row grows, so each is copied out before anything overwrites it
             while self.size < n_rows:
-                start, end, row.size = end, self.starts[self.size + 1], 0
+                start, end = end, self.starts[self.size + 1]
                 row.reserve_tokens(end - start)
                 for i in range(start, end):
                     row.tokens[i - start] = terms.tokens[self.entries.ids[i]]
                     row.tokens[i - start].count = self.entries.counts[i]
-                row.size = end - start
-                add_row(self, lexicon, row)
+                size = end - start
+                lexicon.add_rows(row, &size, 1, &self.entries, self.starts + self.size + 1)
+                self.size += 1
         return 0
 
     cdef object name(self, size_t term):
         return self.terms.tokens[term].hash if self.hashed else self.terms.name(term)
-
-
-cdef inline int add_row(Bags bags, Lexicon lexicon, Document document) except -1 nogil:
-    cdef uint32_t end = document.size
-    lexicon.add_rows(document, &end, 1, &bags.entries, bags.starts + bags.size + 1)
-    bags.size += 1
-    return 0
 
 
 @cython.final
@@ -90,7 +86,8 @@ cdef class Filler:
     cdef Reader reader
     cdef Slice part
     cdef Bags bags
-    cdef Lexicon lexicon
+    cdef Lexicon lexicon  # None where there is a numbering
+    cdef Numbering numbering
     cdef Document scratch  # for scans
     cdef size_t row  # the next in the slice
     cdef size_t work  # as MAX_WORK counts it
@@ -105,12 +102,22 @@ cdef class Filler:
         else:
             document = self.reader.read_document(self.part.text(self.row))
         document.reserve_text(0)
-        self.lexicon.adopt_objects(document)
+        if self.lexicon is not None:
+            self.lexicon.adopt_objects(document)
         return self.add(document)
 
     cdef int add(self, Document document) except -1 nogil:
-        add_row(self.bags, self.lexicon, document)
-        self.row += 1
+        cdef uint32_t end = document.size
+        return self.add_rows(document, &end, 1)
+
+    cdef int add_rows(self, Document document, const uint32_t* ends, size_t n_rows) except -1 nogil:
+        cdef uint32_t* entry_ends = self.bags.starts + self.bags.size + 1
+        if self.lexicon is None:
+            self.numbering.add_rows(document, ends, n_rows, &self.bags.entries, entry_ends)
+        else:
+            self.lexicon.add_rows(document, ends, n_rows, &self.bags.entries, entry_ends)
+        self.bags.size += n_rows
+        self.row += n_rows
         self.work += document.size * self.reader.longest
         return 1
 
@@ -120,7 +127,7 @@ cdef class Filler:
         if text.width == NOT_TEXT or text.size > MAX_CHARACTERS:
             return 0
         self.scratch.size = 0
-        if text.size and not self.reader.scan(text, UNLOCKED, self.scratch, False):
+        if text.size and not self.reader.scan(text, UNLOCKED, self.scratch, self.lexicon is None):
             return 0
         return self.add(self.scratch)
 
@@ -146,16 +153,10 @@ cdef class Filler:
             n_rows -= 1
         if n_rows == 0:
             return 0
-        self.reader.scan(Span(&joined[0], ends[n_rows - 1], UTF8), UNLOCKED, self.scratch, False)
+        self.reader.scan(Span(&joined[0], ends[n_rows - 1], UTF8), UNLOCKED, self.scratch, self.lexicon is None)
         for i in range(n_rows):
             ends[i] = n_before(self.scratch, ends[i])
-        self.lexicon.add_rows(
-            self.scratch, ends, n_rows, &self.bags.entries, self.bags.starts + self.bags.size + 1
-        )
-        self.bags.size += n_rows
-        self.row += n_rows
-        self.work += self.scratch.size
-        return 1
+        return self.add_rows(self.scratch, ends, n_rows)
 
     cdef int add_texts(self) except -1 nogil:
         """Until a row needs the GIL."""
@@ -181,15 +182,22 @@ cdef inline size_t n_before(Document document, size_t end) noexcept nogil:
     return low + (size == 1 and document.tokens[low].start < end)
 
 
-def read_bags(Reader reader not None, Slice part not None, size_t first, bint tally):
-    """The slice's rows from `first` on, until one fails or they have been much work."""
+def read_bags(Reader reader not None, Slice part not None, size_t first, bint tally, Numbering numbering=None):
+    """The slice's rows from `first` on, until one fails or they have been much work.
+
+    With a numbering, the entries hold its table's ids and the bags have no terms: only `bulk` can use them.
+    """
+    if numbering is not None and numbering.terms is None:
+        raise ValueError("the numbering has no table")
     cdef Bags bags = Bags(part.size)
     cdef Filler filler = Filler()
     cdef size_t cost = min(part.cost * reader.expansion, 1 << 22)
     bags.start, bags.tallied = part.start + first, tally
     reserve_entries(&bags.entries, cost // 6)
     filler.reader, filler.part, filler.bags, filler.row = reader, part, bags, first
-    filler.lexicon = Lexicon(terms=bags.terms, tally=tally, n_terms=cost // 40)
+    filler.numbering = numbering
+    if numbering is None:
+        filler.lexicon = Lexicon(terms=bags.terms, tally=tally, n_terms=cost // 40)
     filler.scratch = Document.__new__(Document)
     filler.scratch.reserve_text(0)
     try:

@@ -12,35 +12,61 @@ from .bags cimport Bags
 from .counts cimport Part
 from .document cimport Document, amount, is_missing
 from .memory cimport raw_resized
+from .numbering cimport Numbering
+from .slices cimport Slice
 from .stream cimport Stream
 from .table cimport Rows, Table
 
+from .bags import read_bags
 
-def count_in_bulk(Stream stream not None, Bags bags not None, labels, w):
+
+def takes_bulk(Stream stream not None):
+    forgets = stream.clock.window or stream.clock.half_life
+    return stream.table.in_bulk and not forgets and not stream.table.terms.cap
+
+
+def count_bags(Stream stream not None, Bags bags not None, labels, w):
     """Whether the rows were counted; if not, nothing has changed. `labels` are a list for the whole batch."""
-    if not stream.table.in_bulk or stream.clock.window or stream.clock.half_life or stream.table.terms.cap:
-        return False
     if not bags.tallied or bags.hashed or bags.error is not None:
         return False
+    return count_rows(stream, bags, bags.size, None, labels, w)
+
+
+def count_slice(Stream stream not None, Slice part not None, Numbering numbering not None, labels, w):
+    """Likewise for texts yet to be read. That is done under the guard, so by no code of the user's."""
+    if not part.is_text or not stream.reader.built_in:
+        return False
+    return count_rows(stream, part, part.size, numbering, labels, w)
+
+
+cdef bint count_rows(Stream stream, rows, size_t n_rows, Numbering numbering, labels, w) except -1:
     cdef Document keys = Document.__new__(Document)
     cdef double weight
+    if isinstance(w, list) or not takes_bulk(stream):
+        return False
     try:
         weight = amount("w", w)
         if stream.labelled:
-            for label in labels[bags.start : bags.start + bags.size]:
+            for label in labels[rows.start : rows.start + n_rows]:
                 if type(label) is not str and is_missing(label):
                     return False
                 keys.add(label, 1)
     except Exception:
         return False
-    if weight == 0 or keys.size != stream.labelled * bags.size:
+    if weight == 0 or keys.size != stream.labelled * n_rows:
         return False
     stream.guard.enter()
     try:
         # Between two queries, the loop's log of a few documents is cheaper than the scan that this forces.
-        if stream.epoch.is_open and weight * bags.size <= stream.epoch.budget:
+        if stream.epoch.is_open and weight * n_rows <= stream.epoch.budget:
             return False
-        if not count(stream.table, bags, keys, weight):
+        stream.table.mark()
+        try:
+            count(stream.table, rows if numbering is None else numbered(stream, rows, numbering), keys, weight)
+        except BaseException as error:
+            stream.table.roll_back()
+            if not isinstance(error, Exception):
+                raise
             return False
         stream.epoch.upset()
         stream.epoch.version += 1
@@ -49,37 +75,47 @@ def count_in_bulk(Stream stream not None, Bags bags not None, labels, w):
         stream.guard.leave()
 
 
-cdef bint count(Table table, Bags bags, Document labels, double weight) except -1:
-    cdef size_t i, n_entries = bags.starts[bags.size]
+cdef Bags numbered(Stream stream, Slice part, Numbering numbering):
+    numbering.terms = stream.table.terms
+    cdef Bags bags
+    try:
+        bags = read_bags(stream.reader, part, 0, True, numbering)
+    finally:
+        numbering.terms = None
+    if bags.size < part.size:
+        raise ValueError("the slice cannot be read in one piece")
+    return bags
+
+
+cdef int count(Table table, Bags bags, Document labels, double weight) except -1:
+    """If this fails, the caller must `roll_back`."""
+    cdef size_t i, n_entries = bags.entries.size
     cdef size_t n_ids = n_entries + labels.size + max(n_entries, bags.size)
     cdef double* amounts = <double*>raw_resized(NULL, bags.size + n_ids // 2 + 1, sizeof(double))
+    cdef uint32_t* ids = <uint32_t*>(amounts + bags.size)
     cdef Rows rows
     rows.size, rows.starts = bags.size, bags.starts
-    rows.terms = Part(n_entries, <uint32_t*>(amounts + bags.size), NULL, bags.entries.counts)
-    rows.labels = Part(labels.size, rows.terms.ids + n_entries, NULL, NULL)
+    rows.terms = Part(n_entries, bags.entries.ids, NULL, bags.entries.counts)
+    rows.labels = Part(labels.size, ids + n_entries, NULL, NULL)
     rows.pairs = Part(0, rows.labels.ids + labels.size, amounts, NULL)
-    table.mark()
     try:
         table.labels.intern(labels)  # with the GIL, for the labels that are not strings
         table.check_labels()
         with nogil:
-            # The table will be at least this large, so growing there at once wastes nothing.
-            table.terms.reserve(bags.terms.size - min(bags.terms.size, table.terms.size))
-            table.terms.intern(bags.terms)
-            for i in range(n_entries):
-                rows.terms.ids[i] = bags.terms.tokens[bags.entries.ids[i]].id
+            if bags.terms.size:  # the entries hold the bags' own ids
+                # The table will be at least this large, so growing there at once wastes nothing.
+                table.terms.reserve(bags.terms.size - min(bags.terms.size, table.terms.size))
+                table.terms.intern(bags.terms)
+                for i in range(n_entries):
+                    ids[i] = bags.terms.tokens[bags.entries.ids[i]].id
+                rows.terms.ids = ids
             for i in range(labels.size):
                 rows.labels.ids[i] = labels.tokens[i].id
             table.pair_up(&rows)
             add(table, &rows, weight)
-        return True
-    except BaseException as error:
-        table.roll_back()
-        if not isinstance(error, Exception):
-            raise
-        return False
     finally:
         PyMem_RawFree(amounts)
+    return 0
 
 
 cdef void add(Table table, const Rows* rows, double weight) noexcept nogil:

@@ -12,7 +12,7 @@ from .document cimport OBJECT, Token, decode, same_text
 from .memory cimport NONE, prefetch, raw_resized, resized
 
 cdef enum:
-    CHUNK = 32  # tokens
+    CHUNK = 128  # tokens
 
 
 @cython.final

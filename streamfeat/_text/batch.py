@@ -20,6 +20,7 @@ U = TypeVar("U")
 # In characters. A slice's own vocabulary is paid for once a slice, but must fit the caches; and Ctrl-C is
 # noticed between slices.
 SLICE = 1 << 21
+SHORT_ROW = 256  # characters
 
 
 class Batch:
@@ -27,7 +28,7 @@ class Batch:
         """Without `tally`, a row keeps its tokens in order."""
         threads = batches.n_threads(n_jobs)
         # A function of the user's need not be safe in threads, and would hold the GIL anyway.
-        self._threads = threads if reader.built_in else 1
+        self.threads = threads if reader.built_in else 1
         self._reader, self._tally = reader, tally
         column = batches.arrow_strings(X, reader.on)
         self.rows: Any = batches.rows(X, reader.on) if column is None else column
@@ -43,8 +44,18 @@ class Batch:
         is_arrow = isinstance(self.rows, ArrowStrings)
         return itertools.chain.from_iterable(self.slices()) if is_arrow else iter(self.rows)
 
-    def slices(self) -> Iterator[Slice]:
-        cost = SLICE // self._reader.expansion
+    def has_short_rows(self) -> bool:
+        """Judged by the first slice of a batch that can be gone through twice."""
+        if not isinstance(self.rows, list | tuple | ArrowStrings):
+            return False
+        return len(next(self.slices(small=True), ())) * SHORT_ROW > self._cost(small=True)
+
+    def _cost(self, small: bool) -> int:
+        return SLICE // self._reader.expansion // (8 if small else 1)
+
+    def slices(self, *, small: bool = False) -> Iterator[Slice]:
+        """`small` ones, whose buffers stay in the cache, suit a caller that makes no vocabulary for each."""
+        cost = self._cost(small)
         if isinstance(self.rows, ArrowStrings):
             return self.rows.slices(self._reader.on, cost)
         return python_slices(self.rows, self._reader.on, cost)
@@ -59,7 +70,7 @@ class Batch:
 
     def map(self, work: Callable[[T], Iterator[U]], items: Iterable[T]) -> closing[Generator[U, None, None]]:
         """All that `work` yields for each item, in order. Threads run ahead to each item's first result."""
-        return closing(_ahead(map(work, items), self._threads))
+        return closing(_ahead(map(work, items), self.threads))
 
 
 def _ahead(runs: Iterator[Iterator[U]], threads: int) -> Generator[U, None, None]:

@@ -13,8 +13,9 @@ from .._base.stateful import State
 from .._base.traits import Traits
 from .._file_format import Keys
 from .._kernels.bags import Bags
-from .._kernels.bulk import count_in_bulk
+from .._kernels.bulk import count_bags, count_slice, takes_bulk
 from .._kernels.columns import Columns, column_order
+from .._kernels.numbering import Numbering
 from .._kernels.slices import Slice
 from .._kernels.stream import Stream
 from ..ranking import Ranking, _Entry
@@ -101,14 +102,20 @@ class TextEstimator(TextReader, Generic[S]):
             companions.learn(learn, batch)
             return
 
+        # With one thread nothing is read ahead, so short rows can be counted as they are read.
+        at_once = batch.threads == 1 and self._learner is None and takes_bulk(self._stream)
+        at_once, numbering = at_once and batch.has_short_rows(), Numbering()
+
         def read(part: Slice) -> Iterator[tuple[Slice, Bags | None]]:
+            if at_once and count_slice(self._stream, part, numbering, companions.y, companions.w):
+                return iter(())
             return ((part, bags) for bags in (batch.bags(part) if part.is_text else [None]))
 
         def retry(part: Slice, row: int) -> None:
             """A row that could not be read is the loop's, which may skip it or blame its label instead."""
             companions.learn(lambda at, *rest: learn(part[at], *rest), [row - part.start], row)
 
-        with batch.map(read, batch.slices()) as pieces:
+        with batch.map(read, batch.slices(small=at_once)) as pieces:
             for part, bags in pieces:
                 self._learn_piece(part if bags is None else bags, companions)
                 if bags is not None and bags.error is not None:
@@ -116,7 +123,7 @@ class TextEstimator(TextReader, Generic[S]):
 
     def _learn_piece(self, piece: Slice | Bags, companions: batches.Companions) -> None:
         in_bulk = isinstance(piece, Bags) and self._learner is None
-        if not (in_bulk and count_in_bulk(self._stream, piece, companions.y, companions.w)):  # type: ignore[arg-type]
+        if not (in_bulk and count_bags(self._stream, piece, companions.y, companions.w)):  # type: ignore[arg-type]
             companions.learn(self._learner or self._stream.learn, piece, piece.start)
 
     def _learn_matrix(
@@ -124,7 +131,7 @@ class TextEstimator(TextReader, Generic[S]):
     ) -> SparseBatch:
         if type(self) is not self._kind():  # a user's subclass may learn or transform in a way of its own
             X = list(X) if isinstance(X, Iterator) else X
-            self.learn_many(X, *[y] * self._traits.needs_label, w=w, t=t)
+            self.learn_many(X, *[y] * self._traits.needs_label, w=w, t=t)  # type: ignore[call-arg]
             return self.transform_sparse(X, n_jobs=n_jobs)
         batch = self._batch(X, n_jobs)
         companions = batches.Companions.of(y if self._traits.needs_label else ..., w, t)

@@ -93,6 +93,11 @@ def test_threads_leave_the_state_of_the_loop(model):
     assert batched(model, TEXTS, w=0.1) == batched(model, pl.Series(TEXTS), w=0.1, n_jobs=3) == expected
 
 
+def test_long_rows_leave_the_state_of_the_loop(texts):
+    long = [text[:600].ljust(600) for text in texts[:40]]
+    assert batched(sf.TermSelector(), long, LABELS[:40]) == looped(sf.TermSelector(), long)
+
+
 @pytest.mark.parametrize("column", COLUMNS)
 def test_every_way_to_store_strings(column):
     assert batched(sf.TFIDF(), COLUMNS[column](TEXTS)) == looped(sf.TFIDF(), TEXTS)
