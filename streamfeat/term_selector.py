@@ -172,7 +172,7 @@ class TermSelector(
         `n_jobs` threads read the text, or with -1 one a core. The result is the same for any number.
 
         """
-        self._learn_many(X, y, w, t, n_jobs)
+        self._learn_many(X, batches.label_sets(y) if self.multilabel else y, w, t, n_jobs)
 
     @property
     def _learner(self) -> batches.Learn | None:

@@ -6,6 +6,7 @@ import math
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 from brute_force import learned
 from river import naive_bayes
@@ -202,3 +203,36 @@ def test_one_label_and_none_are_enough_to_rank():
     assert (model.top_k(), model.transform_one("zz")) == ([], {"zz": 1})
     model.learn_one("bb", [])
     assert dict(model.top_k(label="spam")) == dict(model.top_k()) == pytest.approx({"aa": math.log(2)})
+
+
+MARKS = np.array([[1, 0], [0, 1], [0, 0], [1, 1], [1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("y", "names"),
+    [(MARKS, [0, 1]), (MARKS > 0, [0, 1]), (pd.DataFrame(MARKS, columns=["a", "b"]), ["a", "b"])],
+    ids=["matrix", "bools", "frame"],
+)
+def test_a_table_of_marks_names_the_labels_by_its_columns(y, names):
+    selector = sf.TermSelector(multilabel=True)
+    selector.learn_many(["oil", "corn", "corn", "oil", "oil"], y)
+    assert selector.labels == names
+    for name, marks in zip(names, MARKS.T, strict=True):
+        assert selector.score("oil", name) == pytest.approx(mutual_info_score([1, 0, 0, 1, 1], marks))
+
+
+@pytest.mark.parametrize("strategy", ["best", "diverse"])
+@pytest.mark.parametrize(
+    "y", [[0, 1, 0], np.ones(2), [True, False], pd.Series({"a": True, "b": False})], ids=str
+)
+def test_a_row_of_marks_is_not_taken_for_labels(y, strategy):
+    selector = sf.TermSelector(multilabel=True, strategy=strategy)
+    with pytest.raises(ValueError, match="looks like a mark for each label"):
+        selector.learn_one("oil", y)
+    selector.learn_one("oil", [0, 1])
+    assert (selector.n, selector.labels) == (1, [0, 1])
+
+
+def test_a_list_for_a_single_label_names_the_way_out():
+    with pytest.raises(TypeError, match="multilabel=True"):
+        sf.TermSelector().learn_one("oil", ["crude", "ship"])

@@ -82,6 +82,13 @@ def column(name: str, data: Any) -> Iterable[Any]:
     return data
 
 
+def label_sets(y: Any) -> Any:
+    """A frame or matrix that marks each row's labels, as dicts of label → mark. Any other `y` is kept."""
+    if isinstance(y, np.ndarray) and y.ndim == 2 and y.dtype.kind in "biuf":
+        return [dict(enumerate(marks)) for marks in y.tolist()]
+    return rows(y) if hasattr(native(y), "columns") else y
+
+
 def _values(series: Any) -> list[Any]:
     values: list[Any] = series.to_list()
     if series.implementation.is_pandas_like():

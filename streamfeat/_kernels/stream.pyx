@@ -14,6 +14,8 @@ from .table cimport Record, weight_of
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 
 cdef class Stream:
     def __cinit__(self, *, Reader reader not None, Clock clock not None, **settings):
@@ -99,7 +101,7 @@ cdef class Stream:
             return
         cdef double weight = amount("w", w)
         cdef double time = self.clock.time_of(t)
-        cdef Document labels = several(y) if self.table.multilabel else single(y) if self.labelled else None
+        cdef Document labels = several(y) if self.table.multilabel else one_label(y) if self.labelled else None
         cdef Document document = self.read(x)
         self.guard.enter()
         try:
@@ -213,6 +215,20 @@ cdef class Stream:
             assert n_references == 0, "references and documents disagree"
 
 
+# A row of indicators gives itself away by repeating these, or by its type.
+cdef frozenset MARKS = frozenset((0, 1))
+cdef tuple BOOLS = (bool, np.bool_)
+
+
+cdef Document one_label(label):
+    try:
+        return single(label)
+    except TypeError as error:
+        if isinstance(label, (list, set, dict)):
+            raise TypeError(f"{error}; for several labels a document, pass multilabel=True") from None
+        raise
+
+
 cdef Document several(labels):
     """The distinct labels of a collection, or those that a dict flags. Missing ones are left out."""
     if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable):
@@ -221,11 +237,19 @@ cdef Document several(labels):
             f"got {labels!r:.60}; put a single label in a list"
         )
     cdef Document document = Document.__new__(Document)
-    cdef bint flagged = isinstance(labels, Mapping)
+    cdef bint flagged = isinstance(labels, Mapping), are_marks = not flagged, are_bools = True
     for label in labels:
         if not is_missing(label) and (not flagged or is_set(label, labels[label])):
             document.add(label, 1)
+            are_marks = are_marks and label in MARKS
+            are_bools = are_bools and isinstance(label, BOOLS)
+    cdef size_t n_given = document.size
     document.tally()
+    if are_marks and n_given > 1 and (are_bools or document.size < n_given):
+        raise ValueError(
+            f"y must list a document's labels, but {labels!r:.60} looks like a mark for each label; "
+            "pass a dict of label → bool, such as dict(zip(names, marks))"
+        )
     return document
 
 
