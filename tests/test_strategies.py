@@ -236,3 +236,15 @@ def test_a_row_of_marks_is_not_taken_for_labels(y, strategy):
 def test_a_list_for_a_single_label_names_the_way_out():
     with pytest.raises(TypeError, match="multilabel=True"):
         sf.TermSelector().learn_one("oil", ["crude", "ship"])
+
+
+def test_diverse_picks_do_not_depend_on_the_steps_that_the_clock_takes():
+    rng = np.random.default_rng(0)
+    stepped, plain = (sf.TermSelector(4, strategy="diverse", window=dt.timedelta(seconds=400)) for _ in "ab")
+    for t in range(1500):
+        stepped.advance(t)
+        if rng.random() < 0.3:
+            terms, label = rng.integers(10, size=3).tolist(), rng.random() < 0.5
+            for selector in (stepped, plain):
+                selector.learn_one(terms, label, t=t)
+            assert dict(stepped.top_k()) == pytest.approx(dict(plain.top_k()))

@@ -85,6 +85,8 @@ class Sample:
     def offer(self, weight: float, time: float | None, make: Callable[[], Content]) -> None:
         """Take note of a row. `make` is called only if it is kept. Amortised O(log size)."""
         at = self._time_of(time)
+        if time is not None:
+            self.advance(time)  # first, as a caller may have done
         if self.wants(weight, time):
             row = self._row(at, weight, self._draw(self._seen), *make())
             self._pending.append(row)
@@ -112,15 +114,18 @@ class Sample:
             self._seen, self._now = seen + len(serials), max(self._now, float(latest[-1]))
 
     def advance(self, time: float) -> None:
+        """Many small steps give what one does: `PerKey` moves a clock whenever its key is asked for."""
         self._now = max(self._now, time)
-        is_old = self._window and self._now - self._refreshed >= STALE * self._window
-        if is_old or self._change >= STALE or (self._pending and self._seen <= _EAGER):
-            self._refresh()
+        age, interval = self._now - self._refreshed, math.ceil(STALE * self._window)
+        if self._change >= STALE or (self._pending and self._seen <= _EAGER):
+            self._refresh(self._now)
+        elif self._window and age >= interval:
+            self._refresh(self._now - age % interval if math.isfinite(age) else self._now)
 
     def merge(self, other: Self) -> None:
         self._pending += [*other._settled, *other._pending]
         self._seen, self._now = self._seen + other._seen, max(self._now, other._now)
-        self._refresh()
+        self._refresh(self._now)
 
     def _time_of(self, time: float | None) -> float:
         return self._seen + 1.0 if time is None else time
@@ -141,12 +146,12 @@ class Sample:
         """log2 of the weight that makes sums over the sample unbiased: the row's own, or the threshold."""
         return float(max(math.log2(row.weight) + self._growth(row.time), threshold))
 
-    def _refresh(self) -> None:
+    def _refresh(self, time: float) -> None:
         rows = self._settled + self._pending
         if self._window:
-            rows = _contenders([row for row in rows if row.time > self._now - self._window], self._size + 1)
+            rows = _contenders([row for row in rows if row.time > time - self._window], self._size + 1)
         rows.sort(key=_PRIORITY, reverse=True)
-        self._settle(rows if self._window else rows[: self._size + 1], [], 0.0, self._now)
+        self._settle(rows if self._window else rows[: self._size + 1], [], 0.0, time)
 
     def _settle(self, settled: list[Row], pending: list[Row], change: float, refreshed: float) -> None:
         """`settled` is in order of priority. All is replaced in one step, which Ctrl-C cannot part."""
