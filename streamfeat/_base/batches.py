@@ -231,7 +231,21 @@ def shaped_like(X: Any, results: list[Row], filler: str) -> Any:
     if native(X) is None:
         return results
     features = {feature: i for i, feature in enumerate(dict.fromkeys(itertools.chain.from_iterable(results)))}
+    kinds = {(feature, type(value)) for result in results for feature, value in result.items()}
+    if categories := {feature for feature, kind in kinds if not issubclass(kind, numbers.Number | np.bool_)}:
+        return _mixed_frame(X, results, features, categories)
     return frame_like(X, sparse_matrix(results, features), features, filler)
+
+
+def _mixed_frame(X: Any, results: list[Row], features: Iterable[Any], categories: Collection[Any]) -> Any:
+    """A dense frame. An absent number is 0, as in a sparse one, and an absent category is null."""
+    from river.utils import dataframe
+
+    columns = {
+        name: [row.get(name) if name in categories else float(row.get(name, 0)) for row in results]
+        for name in features
+    }
+    return dataframe.to_native_frame(columns, like=native(X))
 
 
 def frame_like(X: Any, matrix: Any, features: Collection[Any], filler: str) -> Any:

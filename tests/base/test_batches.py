@@ -122,3 +122,14 @@ def test_a_pipeline_takes_a_batch_without_features(series, classifier):
     model.learn_many(series(["hello", "there"]), series([True, True]))
     predicted = nw.from_native(model.predict_many(series(["good day", ""])), series_only=True).to_list()
     assert list(map(str, predicted)) == [str(model.predict_one("good day"))] * 2
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_selected_cells_keeps_its_categories(frame):
+    X = frame(
+        {"key": [1, 1, 2, 2], "sky": ["grey", "clear", "grey", "grey"], "wet": [True, True, True, False]}
+    )
+    model = sf.PerKey(sf.FeatureSelector(1), by="key")
+    model.learn_many(X, [0, 1, 0, 1])
+    kept = pl.DataFrame(model.transform_many(X))
+    assert kept.to_dict(as_series=False) == {"sky": ["grey", "clear", None, None], "wet": [0, 0, 1, 0]}
