@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -9,13 +10,14 @@ import numpy as np
 from river import base
 
 from .._base import batches
-from .._base.errors import SettingTypeError
+from .._base.errors import SettingError, SettingTypeError
 from .._base.stateful import Stateful
 from .._kernels import matrix
 from .._kernels.bags import Bags
 from .._kernels.columns import Columns
 from .._kernels.reader import Reader
 from .._kernels.slices import Slice
+from ..ranking import Ranking
 from . import options
 from .batch import Batch, raise_error
 
@@ -99,10 +101,25 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         (['oil', 'output', 'prices'], [[0.58, 0.0, 0.81], [0.0, 1.0, 0.0]])
 
         """
-        if isinstance(columns, str | bytes | set | frozenset) or not isinstance(columns, Iterable | None):
-            raise SettingTypeError("{columns} must be a list of features, got a {}", type(columns).__name__)
-        columns = self._matrix_columns() if columns is None else self._as_columns(columns)
+        columns = self._matrix_columns() if columns is None else self._checked_columns(columns)
         return SparseBatch(self._matrix(X, columns, n_jobs), columns)
+
+    def _checked_columns(self, given: Any) -> Sequence[Any]:
+        """Refuses what would give columns in another order than was meant, or none but zeros."""
+        if isinstance(given, str | bytes | set | frozenset | Mapping | Ranking) or not isinstance(
+            given, Iterable
+        ):
+            raise SettingTypeError("{columns} must be a list of features, got a {}", type(given).__name__)
+        columns, buckets = self._as_columns(given), range(self._traits.buckets)
+        if buckets and columns != buckets:
+            for column in columns:
+                if not isinstance(column, numbers.Integral) or int(column) not in buckets:
+                    raise SettingError(
+                        "{columns} must be numbers of buckets, from 0 to {}, got {!r:.60}",
+                        buckets[-1],
+                        column,
+                    )
+        return columns
 
     def _matrix_columns(self) -> Sequence[Any]:
         """The features that a transform can give now."""

@@ -119,3 +119,15 @@ def test_a_bad_row_is_located(posts, model, bad):
 def test_bad_columns(columns, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         sf.TFIDF().transform_sparse(["oil"], columns)
+
+
+def test_columns_that_would_silently_mean_something_else_are_refused():
+    tfidf, hashing = sf.TFIDF(), sf.HashingTFIDF(8)
+    tfidf.learn_many(["oil prices", "oil output"])
+    for columns in (tfidf.top_k(), {"oil": 1, "prices": 0}):
+        with pytest.raises(TypeError, match="columns must be a list of features"):
+            tfidf.transform_sparse(["oil"], columns)
+    for columns in (["oil"], [8], range(9)):
+        with pytest.raises(ValueError, match="numbers of buckets, from 0 to 7"):
+            hashing.transform_sparse(["oil"], columns)
+    assert hashing.transform_sparse(["oil"], np.arange(8)).matrix.nnz == 1
