@@ -419,3 +419,8 @@ def test_a_continuous_label_is_named_once(kind):
         assert selector.top_k() == selector.top_k()
     assert (len(caught), caught[0].filename) == (1, __file__)
     assert ('target="number"' in str(caught[0].message)) == (kind is sf.FeatureSelector)
+
+
+def test_a_numpy_span_of_time_is_refused_by_its_feature():
+    with pytest.raises(TypeError, match="feature 'wait' must be a number"):
+        sf.FeatureSelector().learn_one({"wait": np.timedelta64(3, "s")}, 1)

@@ -42,6 +42,8 @@ def finite(what: str, value: Any) -> float:
         number = float(value)
     except OverflowError:
         number = math.inf
+    except TypeError:  # numpy counts its spans of time among the integers
+        raise TypeError(f"{what} must be a number, got {value!r:.60}") from None
     if not math.isfinite(number):
         raise ValueError(f"{what} must be finite as a float, got {number}; clip it, or pass None if missing")
     return number
