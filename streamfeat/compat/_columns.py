@@ -45,6 +45,8 @@ def require_two_labels(estimator: Any, columns: Sequence[Hashable]) -> None:
     compares_labels = traits.needs_label and traits.target == "category" and traits.by is None
     if compares_labels and not columns and len(estimator.labels) < 2:
         raise ValueError(f"a selector needs two labels to choose columns, but holds {estimator.labels}")
+    if traits.target == "number" and traits.by is None and not columns and estimator._selection() is None:
+        raise ValueError("a selector needs two different values of y to choose columns, but y has not varied")
 
 
 def names(estimator: Any, columns: Sequence[Hashable], inputs: Mapping[Hashable, Any]) -> list[str]:

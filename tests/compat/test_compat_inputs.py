@@ -153,3 +153,9 @@ def test_partial_fit_takes_the_empty_batches_that_fit_refuses():
             ours.fit(*batch)
         ours.partial_fit(*batch)
     assert list(ours.partial_fit(X, y).get_feature_names_out()) == ["x2", "x3"]
+
+
+def test_a_constant_target_chooses_no_columns_and_says_so():
+    wrapper = to_sklearn(sf.FeatureSelector(target="number"))
+    with pytest.raises(ValueError, match="y has not varied"):
+        wrapper.fit_transform(np.eye(4), np.ones(4))
