@@ -11,7 +11,9 @@ from . import table_migration
 Content = dict[str, Any]  # an estimator's `kind`, `settings` and `state`
 
 # For a version and a kind, what turns its content into the next version's. Other kinds are the same in both.
-STEPS: dict[tuple[int, str], Callable[[Content], Content]] = {(1, "FeatureSelector"): table_migration.from_version_1}
+STEPS: dict[tuple[int, str], Callable[[Content], Content]] = {
+    (1, "FeatureSelector"): table_migration.from_version_1
+}
 
 
 def migrated(content: Content, version: int) -> Content:
