@@ -51,6 +51,15 @@ def quoted(value: object) -> str:
     return text if len(text) <= 50 else f"{text[:47]}..."
 
 
+def as_typed(flag: str, value: str) -> str:
+    """An option with its value, to paste into a shell."""
+    if len(value) > 50 or not value.isprintable():
+        return f"{flag} {quoted(value)}"
+    word = "'" + value.replace("'", r"'\''") + "'"
+    looks_like_option = value.startswith("-") and value != "-"
+    return f"{flag}{'=' if looks_like_option else ' '}{word}"
+
+
 def listed(values: Iterable[object], most: int = 30) -> str:
     names = [quoted(value) for value in values]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,6 +1,7 @@
 """`columns` reads numbers however a spreadsheet wrote them."""
 
 import random
+import shlex
 
 import pytest
 from cli_support import json_lines, refusal, run, saved, scores
@@ -164,3 +165,23 @@ def test_a_numeric_label_is_read_as_a_cell_is(worth_batches, tmp_path, monkeypat
     assert "1 row without a label" in run("columns", path, *flags).err
     message = refusal("columns", table(tmp_path, [*amounts[:-1], "ask"]), *flags)
     assert "line 41: the label 'ask' is not a number" in message
+
+
+@pytest.mark.parametrize("gap", ["--", "-x", r"\N", "didn't say"])
+def test_the_way_out_of_a_bad_number_can_be_pasted_into_a_shell(tmp_path, gap):
+    table = saved(tmp_path / "t.csv", f"x,label\n1,a\n{gap},b\n2,b\n")
+    advice = refusal("columns", table, "--label", "label").partition("; pass ")[2].partition(" or ")[0]
+    assert list(scores("columns", table, "--label", "label", *shlex.split(advice))) == ["x"]
+
+
+@pytest.mark.parametrize("flag", ["--label", "--ignore", "--method", "--window", "--delimiter"])
+def test_two_dashes_are_a_value_like_any_other(tmp_path, flag):
+    table = saved(tmp_path / "t.csv", "x,label\n1,a\n")
+    assert "'--'" in refusal("columns", table, "--label", "label", f"{flag}=--")
+
+
+@pytest.mark.parametrize(("label", "is_named"), [("NULL", True), (r"\N", True), ("?", True), ("0", False)])
+def test_a_label_that_looks_like_a_gap_is_named(tmp_path, label, is_named):
+    table = saved(tmp_path / "t.csv", f"x,label\n1,a\n2,{label}\n")
+    done = run("columns", table, "--label", "label", "--missing", "?", "--missing", "0")
+    assert (f"{label!r} is counted as a label" in done.err) == is_named

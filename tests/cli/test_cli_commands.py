@@ -171,7 +171,7 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --multilabel", "--multilabel needs --label"),
         ("terms - --strategy diverse", "--strategy does not apply to terms without --label"),
         ("terms - --label y --strategy diverse --per-label", "--strategy"),
-        ("keywords - --k1 2", "--k1 does not apply to keywords"),
+        ("keywords - --k1 2", "--k1 does not apply to --measure tfidf"),
         ("show s --every 5", "such as 5s"),
         ("terms - --plot a.doc", ".png"),
         ("terms - --plot nowhere/a.png", "no folder nowhere"),

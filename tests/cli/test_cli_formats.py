@@ -312,3 +312,9 @@ def test_a_table_that_pandas_wrote_by_columns_is_explained():
     assert "orient='records'" in refusal(
         "terms", "-", *LABELLED, stdin=pd.DataFrame(RECORDS).to_json().encode()
     )
+
+
+def test_rows_within_one_object_are_pointed_out(tmp_path):
+    answer = saved(tmp_path / "answer.json", json.dumps({"page": 1, "result": {"rows": RECORDS}}))
+    done = run("terms", answer, "--label", "label")
+    assert done.status == 1 and "in its list 'result.rows'" in done.err

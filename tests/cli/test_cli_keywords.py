@@ -58,3 +58,8 @@ def test_a_line_is_written_while_the_pipe_is_open(started):
     process = started("keywords", "-")
     process.stdin.write(b"wheat\n")
     assert found(json.loads(process.stdout.readline())) == {"wheat": 1.0}
+
+
+def test_columns_of_one_name_are_all_kept(tmp_path):
+    [line] = written("keywords", saved(tmp_path / "join.csv", "id,text,id,_id,id\n1,oil,2,3,4\n"))
+    assert [line[name] for name in ("id", "__id", "_id", "___id")] == ["1", "2", "3", "4"]

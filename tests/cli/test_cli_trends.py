@@ -115,7 +115,7 @@ def test_a_flood_is_named_with_its_key():
 
 def test_keys_past_the_cap_are_reported():
     done = run("pairs", "-", "--text", "text", "--by", "shop", "--max-keys", 1, stdin=SHOPS)
-    assert "59 keys to stay within --max-keys 1" in done.err
+    assert "59 times to stay within --max-keys 1" in done.err
 
 
 def test_pictures_have_time_on_the_axis_and_a_panel_a_key(tmp_path):

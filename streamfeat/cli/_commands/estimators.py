@@ -27,7 +27,8 @@ def build(options: argparse.Namespace) -> Any:
     if options.multilabel is not None:
         given["multilabel"] = True
     kind = getattr(streamfeat, model.estimator)
-    _refuse_foreign(given, kind, catalog.described(model))
+    command = catalog.described(model) if model.measure is None else f"--measure {model.measure}"
+    _refuse_foreign(given, kind, command)
     if "stop_words" in given:
         given["stop_words"] = words.stop_words(given["stop_words"])
     if "tokenizer" in given:

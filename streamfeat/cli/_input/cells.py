@@ -8,14 +8,14 @@ import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
-from .._messages import note, quoted
+from .._messages import as_typed, note, quoted
 from .labels import category, report_alike
 from .names import folded
 from .numbers import Notation, Numbers
 from .values import plain
 
 _ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
-_MISSING = ("", "na", "n/a", "nan", "null", *_ERRORS)
+MISSING = ("", "na", "n/a", "nan", "null", *_ERRORS)
 _QUANTITY = re.compile(r"[-+($€£¥ ]*+\d[\d., ]*+[^\d.,]{0,5}")  # a number, perhaps with a unit
 _NUMERIC = re.compile(r"[-+]?(\.?\d|inf)")
 _REMEMBERED = 1000  # categories a column, to report on
@@ -60,7 +60,7 @@ class Cells:
     ) -> None:
         """`known` has the features of a resumed estimator, and whether each is numeric."""
         self.numbers = Numbers.with_decimal(decimal)
-        self.missing = {*_MISSING, *(category(text).lower() for text in missing)}
+        self.missing = {*MISSING, *(category(text).lower() for text in missing)}
         self.has_sentinels = any(map(_NUMERIC.match, self.missing))  # whether a gap can look like a number
         self._all_discrete = discrete is True
         self._columns: dict[str, Column] = {}
@@ -143,9 +143,9 @@ class Cells:
 
 
 def _not_a_number(column: Column, value: Any) -> str:
-    missing = f"pass --missing {quoted(str(value))}"
+    missing = f"pass {as_typed('--missing', str(value))}"
     if column.is_target:
         return f"the label {quoted(value)} is not a number; {missing}, or leave out --target number"
     name = quoted(column.name)
-    way_out = f"{missing} or --discrete {name}"
+    way_out = f"{missing} or {as_typed('--discrete', column.name)}"
     return f"{quoted(value)} is not a number, unlike the values above it in {name}; {way_out}"

@@ -9,8 +9,8 @@ from typing import Any
 from ..._base.dotted import flattened
 from ..._base.forgetting import microseconds
 from ..._base.times import Times
-from .._messages import listed, quoted
-from .cells import Cells
+from .._messages import listed, note, quoted
+from .cells import MISSING, Cells
 from .events import Batch, Event
 from .labels import REACH_IN, Labels
 from .names import Wanted
@@ -107,6 +107,13 @@ class Interpreter:
 
     def report(self) -> None:
         self.labels.report()
+        # NA may be a region, and the 0 of `--missing 0` a class, so such a label is only reported.
+        gaps = {r"\n", *(MISSING if self._cells is None else self._cells.missing)}
+        texts = (
+            label for label in self.labels if isinstance(label, str) and not label.lstrip("-").isdecimal()
+        )
+        if (gap := next((label for label in texts if label.lower() in gaps), None)) is not None:
+            note(f"{quoted(gap)} is counted as a label; a row is skipped only if its label is empty")
         self.keys.report()
         if self._cells is not None:
             self._cells.report()

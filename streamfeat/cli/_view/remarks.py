@@ -23,9 +23,8 @@ def of_counts(board: Board) -> None:
     if late := estimator.n_late:
         note(f"{counted(late, board.unit)} came after the window had passed, and did not count")
     if board.traits.by is not None and (dropped := estimator.n_dropped):
-        note(
-            f"dropped the counts of {counted(dropped, 'key')} to stay within --max-keys {estimator.max_keys}"
-        )
+        times = counted(dropped, "time")
+        note(f"dropped a key's counts {times} to stay within --max-keys {estimator.max_keys}")
     models = board.models().values() if board.traits.takes == "text" else ()
     if bound := max((model.error_bound for model in models), default=0):
         note(f"the cap has left counts short by up to {bound:,.6g}")

@@ -39,7 +39,7 @@ class Header:
         self.places = reading.wanted.places(names, self._source)
         self._is_written = reading.has_header = not reading.options.no_header
         self._least = max(i for i, name in enumerate(names) if name) + 1
-        self._keeps_own = reading.wanted.own
+        self._own_names = _distinct(names) if reading.wanted.own else None
 
     def is_filler(self, cells: Sequence[str]) -> bool:
         """Whether the row is empty, or repeats the header, as files do that were joined."""
@@ -59,9 +59,20 @@ class Header:
 
     def record(self, line: int, row: Sequence[Any]) -> Record:
         own = None
-        if self._keeps_own:
-            own = {name: cell for name, cell in zip(self.names, row, strict=False) if name}
+        if self._own_names is not None:
+            own = {name: cell for name, cell in zip(self._own_names, row, strict=False) if name}
         return self._source, line, {name: row[place] for name, place in self.places.items()}, own
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A join exports a name twice. The later column gets an underscore, so that both cells are kept."""
+    distinct, seen, taken = list(names), set(), set(names)
+    for i, name in enumerate(names):
+        while name and name in seen and distinct[i] in taken:
+            distinct[i] = f"_{distinct[i]}"
+        seen.add(name)
+        taken.add(distinct[i])
+    return distinct
 
 
 def first_fit(rows: Iterable[list[Candidate]], wanted: Wanted, source: str) -> Candidate:

@@ -42,12 +42,23 @@ def picked(reading: Reading, objects: Iterable[Numbered]) -> Iterator[Record]:
             reading.reject(line, error)
             continue
         if unseen:
+            if line == 1 and names.isdisjoint(fields):
+                _mention_wrapper(source.name, record, wanted)
             unseen = {option: name for option, name in unseen.items() if name not in fields}
             if unseen and source.size is None and line == _PATIENCE:
                 note(f"so far, {unknown(source.name, unseen, keys)}")
         yield source.name, line, fields, record
     if unseen and keys:
         raise Failure(unknown(source.name, unseen, keys))
+
+
+def _mention_wrapper(source: str, record: dict[str, Any], wanted: Wanted) -> None:
+    """A web service's answer is often one object, with the rows in a list within it."""
+    for name, value in flattened(record).items():
+        first = value[0] if isinstance(value, list) and value else None
+        if isinstance(first, dict) and not wanted.lacking(flattened(first)):
+            note(f"the rows of {source} seem to be in its list {quoted(name)}; take that out, as with jq")
+            return
 
 
 def _fields(record: dict[str, Any], wanted: Wanted) -> dict[str, Any]:
