@@ -318,3 +318,18 @@ def test_rows_within_one_object_are_pointed_out(tmp_path):
     answer = saved(tmp_path / "answer.json", json.dumps({"page": 1, "result": {"rows": RECORDS}}))
     done = run("terms", answer, "--label", "label")
     assert done.status == 1 and "in its list 'result.rows'" in done.err
+
+
+@pytest.mark.parametrize("separator", [(), (",",)])
+@pytest.mark.parametrize(
+    "cell", ['{oil,"a, b"}', "{'oil', 'a, b'}", '{"oil": true, "a, b": true, "c": false}']
+)
+def test_labels_in_braces_lose_them(tmp_path, cell, separator):
+    pd.DataFrame({"text": ["up", "down"], "tags": [cell, "{}"]}).to_csv(table := tmp_path / "t.csv")
+    done = run("terms", table, "--label", "tags", "--multilabel", *separator, "--state", tmp_path / "s")
+    assert done.status == 0 and set(streamfeat.load(tmp_path / "s").labels) == {"oil", "a, b"}
+
+
+def test_a_whole_label_written_in_two_ways_is_named(tmp_path):
+    table = saved(tmp_path / "t.csv", "text,label\noil,10\ngas,1\ncorn,1.0\n")
+    assert "the labels '1', '1.0' look alike" in run("terms", table, "--label", "label").err

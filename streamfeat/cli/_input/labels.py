@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ast
+import contextlib
+import csv
 import json
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
@@ -15,6 +18,7 @@ from .values import plain
 REACH_IN = "; reach into an object with a dotted name, or have pandas write orient='records'"
 
 _MOST = 20_000  # under a window, labels may come and go for ever
+_WHOLE = re.compile(r"^(-?\d+)\.0+$")  # as pandas writes the integers of a column that has a gap
 
 
 def category(text: str) -> str:
@@ -23,10 +27,10 @@ def category(text: str) -> str:
 
 
 def report_alike(values: Iterable[Hashable], what: str, where: str = "") -> None:
-    """Name the first few values that differ only in case."""
+    """Name the first few values that differ only in case, or as 1 and 1.0 do."""
     groups: dict[str, list[Hashable]] = {}
     for value in values:
-        groups.setdefault(folded(str(value)).rstrip("."), []).append(value)
+        groups.setdefault(_WHOLE.sub(r"\1", folded(str(value))).rstrip("."), []).append(value)
     if alike := next((group for group in groups.values() if len(group) > 1), None):
         note(f"the {what} {listed(alike)}{where} look alike but are counted apart")
 
@@ -70,6 +74,8 @@ class Labels:
         """The labels of a list, of an object of label → bool, or of a cell with a list or separators."""
         if isinstance(value, str) and value.lstrip().startswith("["):
             value = _list_in(value.strip())
+        elif isinstance(value, str) and value.lstrip().startswith("{") and value.rstrip().endswith("}"):
+            value = _in_braces(value.strip())
         if isinstance(value, dict) and all(flag in (True, False) for flag in value.values()):
             value = [label for label, flag in value.items() if flag]
         if not isinstance(value, list):
@@ -96,3 +102,15 @@ def _list_in(cell: str) -> Any:
     if cell.endswith("]") and cell[1:2] in "'\"":
         raise ValueError(f"{quoted(cell)} is not a JSON list of labels")
     return cell
+
+
+def _in_braces(cell: str) -> Any:
+    """The JSON object, Python set or PostgreSQL array that a cell holds."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(cell)
+    if cell.startswith("{'"):
+        return _list_in(f"[{cell[1:-1]}]")
+    try:
+        return next(csv.reader([cell[1:-1]], escapechar="\\", strict=True))
+    except csv.Error:
+        raise ValueError(f"{quoted(cell)} is not a list of labels") from None
