@@ -144,3 +144,14 @@ def test_the_live_view_has_the_time_the_late_rows_and_the_expected_count(started
     until(lambda: shows() and process.poll() == 0)
     os.close(ours)
     os.close(theirs)
+
+
+def test_show_merges_trends_of_any_threshold_and_says_what_else_differs(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    run(*TRENDS, "--state", first, "--min-score", 5, stdin=json_lines(*LOG[:45]))
+    run(*TRENDS, "--state", second, stdin=json_lines(*LOG[45:50]))
+    assert scores("show", first, second) == scores(*TRENDS, "--min-score", 5, stdin=json_lines(*LOG[:50]))
+    run(*TRENDS, "--by", "k8s.service", "--state", tmp_path / "keyed", stdin=json_lines(*LOG))
+    assert "only one of them was learned with --by" in refusal("show", first, tmp_path / "keyed")
+    run("pairs", "-", "--state", tmp_path / "pairs", stdin=b"disk failing")
+    assert "one holds trends, and the other pairs" in refusal("show", first, tmp_path / "pairs")

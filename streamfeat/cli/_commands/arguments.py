@@ -33,6 +33,13 @@ class _OneLineParser(_Parser):
         note(f"error: {message} (see {self.prog} --help)")
         raise SystemExit(2)
 
+    def parse_known_args(self, *args: Any, **kwargs: Any) -> Any:
+        """A command refuses what it does not know itself, so that the error points to its own help."""
+        options, unknown = super().parse_known_args(*args, **kwargs)
+        if unknown:
+            self.error(f"unrecognized arguments: {' '.join(unknown)}")
+        return options, unknown
+
     def _get_values(self, action: argparse.Action, arg_strings: list[str]) -> Any:
         if action.option_strings and arg_strings == ["--"]:  # older Pythons make a list of --missing=--
             value = self._get_value(action, "--")
@@ -70,9 +77,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _show(_command(commands, "show", summary, _SHOW, "STATE... [options]"))
     summary = "learn from a Kafka topic, beside any number of other workers"
     _workers(_command(commands, "worker", summary, _WORKER))
-    options, unknown = parser.parse_known_args(argv)
-    if unknown:  # only the command's own help lists what it takes
-        commands.choices.get(options.command, parser).error(f"unrecognized arguments: {' '.join(unknown)}")
+    options = parser.parse_args(argv)
     if options.command is None:
         parser.print_help(sys.stderr)
         raise SystemExit(2)

@@ -97,10 +97,13 @@ def reading(estimator: Any, on: Hashable) -> Any:
 
 
 def merge(total: Any, other: Any) -> None:
-    """Add `other`, though it may have found its text in another field, or have another `k`."""
-    if _described(total) == _described(other):
-        ours = inner(total)._settings()
-        _change(other, {name: ours[name] for name in ours.keys() & {"on", "k"}})
+    """Add `other`, though it may have found its text in another field, or list more or fewer features."""
+    if _described(total) != _described(other):
+        raise ValueError(f"one holds {_described(total)}, and the other {_described(other)}")
+    if (total._traits.by is None) != (other._traits.by is None):
+        raise ValueError("only one of them was learned with --by")
+    ours = inner(total)._settings()
+    _change(other, {name: ours[name] for name in ours.keys() & {"on", "k", "min_score"}})
     total.merge(other)
 
 
