@@ -151,6 +151,8 @@ class PerKey(
                 held.n_late += 1
                 return
             model = self.estimator.clone() if member is None else member.value
+            if time < held.now:  # a late event meets the same clock, whenever its key was last asked for
+                model.advance(forgetting.moment(held.now))
             if traits.on is None:
                 x = self._without_key(x)
             if traits.needs_label:

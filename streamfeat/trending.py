@@ -215,15 +215,10 @@ def _checked_recent(recent: Any, window: Duration | None, half_life: Duration | 
     for name, other in (("window", window), ("half_life", half_life)):
         if other is not None and forgetting.is_timed(other) != forgetting.is_timed(span):
             raise SettingError(
-                "{recent} ({}) and {} ({}) must both be numbers of documents, or both spans of time",
-                span,
+                "{recent} and {} must both be numbers of documents, or both spans of time; {recent} is {}",
                 Setting(name),
-                other,
+                "a span of time" if forgetting.is_timed(span) else f"{span:,} documents",
             )
     if window is not None and forgetting.length(span) >= forgetting.length(window):
-        raise SettingError(
-            "{recent} ({}) must be shorter than {window} ({}), which holds the earlier documents too",
-            span,
-            window,
-        )
+        raise SettingError("{recent} must be shorter than {window}, which holds the earlier documents too")
     return span

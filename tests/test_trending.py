@@ -154,9 +154,9 @@ def test_merged_parts_equal_one_pass(memory):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"recent": 100, "window": 100}, r"recent \(100\) must be shorter than window \(100\)"),
-        ({"window": 9 * SECOND}, "recent .* and window .* must both be"),
-        ({"recent": SECOND, "half_life": 9}, "recent .* and half_life .* must both be"),
+        ({"recent": 100, "window": 100}, "recent must be shorter than window"),
+        ({"window": 9 * SECOND}, "recent and window must both be .* is 1,000 documents"),
+        ({"recent": SECOND, "half_life": 9}, "recent and half_life must both be .* is a span of time"),
         ({"recent": 2.5}, "recent counts whole documents"),
         ({"recent": 0}, "recent must be positive"),
         ({"recent": None}, "recent must be a number"),

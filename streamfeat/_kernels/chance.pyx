@@ -35,7 +35,8 @@ cdef class Chance:
             self.capacity = roomier(self.capacity, size)
         for i in range(size):
             self.runs[i] = Run(columns[i] / unit, 1)
-        qsort(self.runs, size, sizeof(Run), by_rows)
+        if size:
+            qsort(self.runs, size, sizeof(Run), by_rows)
         for i in range(size):
             if n_runs and self.runs[i].n_rows == self.runs[n_runs - 1].n_rows:
                 self.runs[n_runs - 1].count += 1
