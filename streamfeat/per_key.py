@@ -131,6 +131,8 @@ class PerKey(
     def learn_many(self, X: Any, y: Any = ..., *, w: Any = None, t: Any = None) -> None:
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
         labels = y if self._supervised else ...
+        if self._inner.target == "categories" and y is not ...:
+            labels = batches.label_sets(y)
         batches.learn_each(lambda x, y, w, t: self.learn_one(x, y, w=w, t=t), self._rows(X), labels, w=w, t=t)
 
     def learn_one(self, x: Any, y: Any = ..., *, w: float = 1.0, t: Time | None = None) -> None:

@@ -187,6 +187,12 @@ def test_a_merge_that_fails_for_one_key_changes_none():
     assert (ours["fine"].n, ours["full"].n) == (1, 6000)
 
 
+def test_a_matrix_of_marks_is_several_labels_a_row():
+    model = sf.PerKey(sf.TermSelector(on="text", multilabel=True), by="key")
+    model.learn_many([{"text": "aa", "key": 1}] * 2, pl.DataFrame({"oil": [1, 1], "gold": [0, 1]}))
+    assert (model[1].count("aa", "oil"), model[1].count("aa", "gold")) == (2, 1)
+
+
 def test_mutating_reaches_every_key():
     model = taught(sf.PerKey(sf.TFIDF(on="text"), by="key"), INNER[0])
     model.mutate({"estimator": {"k": 2, "on": "body"}, "by": "shop"})

@@ -233,6 +233,7 @@ for model, x, cause in [
     (sf.TFIDF(), range(10**12), "64,000,000 characters"),
     (sf.Cooccurrence(span=None), range(15_001), "15,000 distinct terms"),
     (sf.Cooccurrence(span=None), " ".join(f"w{i}" for i in range(3_000_000)), "15,000 distinct terms"),
+    (sf.Cooccurrence(span=10**6), range(100_000), "1,000,000,000"),
 ]:
     with pytest.raises(ValueError, match=cause):
         model.learn_one(x)
@@ -244,7 +245,7 @@ with pytest.raises(ValueError, match="row 10000: .* limit of 10,000"):
 model = sf.Cooccurrence(span=10**6)
 model.learn_one("aa bb")
 with pytest.raises(MemoryError):
-    model.learn_one(range(100_000))
+    model.learn_one(range(40_000))
 model._check()
 assert (model.n, model.n_terms, model.n_pairs) == (1, 2, 1)
 """
