@@ -22,7 +22,7 @@ cdef struct ArrowSchema:  # this and the next are as the specification has them
     void* private_data
 
 
-cdef struct ArrowArrayStream:
+cdef struct ArrowArrayStream:  # hands out a column's chunks in turn
     int (*get_schema)(ArrowArrayStream*, ArrowSchema*) noexcept  # both return 0 or an errno
     int (*get_next)(ArrowArrayStream*, ArrowArray*) noexcept
     const char* (*get_last_error)(ArrowArrayStream*) noexcept

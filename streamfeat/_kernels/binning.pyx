@@ -14,15 +14,15 @@ from .tallies cimport Line
 
 
 cdef struct Buckets:  # in ascending order
-    const Pair* pairs
+    const Pair* pairs  # one a bucket
     const Line* lines  # NULL if no bucket has cells
     const uint64_t* middles  # those that are equal make one bucket; NULL if all differ
-    size_t size
+    size_t size  # in buckets
 
 
 cdef struct Placed:
     uint64_t middle  # of a target's bucket
-    uint32_t label
+    uint32_t label  # that bucket's id among the labels
 
 
 cdef int add_bins(Information information, Histogram newest, size_t most_buckets) except -1:

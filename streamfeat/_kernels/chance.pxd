@@ -4,7 +4,7 @@ cimport cython
 
 cdef struct Run:  # columns of equal weight, which have the same share of chance
     double n_rows  # each one's weight, in rows
-    double count
+    double count  # how many columns
 
 
 cdef struct Known:

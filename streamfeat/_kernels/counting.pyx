@@ -20,7 +20,7 @@ cdef extern from *:
 cdef struct Index:  # buckets in order of arrival, named by a number's bits without the lowest `shift`
     uint16_t[1 << SLOT_BITS] slots  # places in `keys`; 0 is an empty slot
     uint64_t[ROOM + 1] keys  # the first is one that no number has
-    size_t end
+    size_t end  # the first unused place in `keys`
 
 
 cdef inline size_t home(uint64_t key) noexcept:
@@ -71,10 +71,10 @@ cdef int join(Index* index, double* counts, size_t n_labels, size_t most) noexce
 
 
 cdef struct Column:
-    const double* numbers
+    const double* numbers  # one a row
     const int32_t* labels  # each under `n_labels`
     const double* weights  # NULL for all ones
-    size_t size, n_labels
+    size_t size, n_labels  # in rows, and in distinct labels
 
 
 cdef inline void count(double* counts, Column column, size_t i, size_t place) noexcept:

@@ -34,7 +34,7 @@ cdef struct Token:
 cdef class Document:
     cdef unsigned char* text  # UTF-8, with HEAD readable bytes behind what is used
     cdef size_t used, room  # in bytes
-    cdef Token* tokens
+    cdef Token* tokens  # in the text's order; after `tally`, each term's first
     cdef size_t size, capacity  # in tokens
     cdef list keys  # of a dict, one a token; otherwise only those that are not strings
     cdef list values  # of a dict, one a token; otherwise None

@@ -18,7 +18,7 @@ cdef union Content:
 
 cdef struct Entry:  # one feature's part of a row
     PyObject* feature  # borrowed from the sheet, which keeps a feature for as long as it has rows
-    Content content
+    Content content  # by the feature's kind
 
 
 @cython.final

@@ -10,7 +10,7 @@ cdef enum:
 
 
 cdef struct Fixed:  # (high × 2**64 + low) / 2**PLACES, in two's complement
-    uint64_t high, low
+    uint64_t high, low  # the upper and the lower 64 bits
 
 
 @cython.cdivision(True)

@@ -6,11 +6,11 @@ from libc.math cimport INFINITY, fabs, log
 
 
 cdef struct Square:  # a 2×2 table of counts for the events a and b
-    double both, only_a, only_b, neither
+    double both, only_a, only_b, neither  # weights, none negative
 
 
 cdef struct Sum:  # twice the precision of a double, so that the order of the terms does not show
-    double high, low
+    double high, low  # the rounded total, and what rounding left out
 
 
 cdef inline void accumulate(double* high, double* low, double x) noexcept nogil:

@@ -8,9 +8,9 @@ from .labels cimport Labels
 
 
 cdef struct Row:  # one allocation, with its entries behind it
-    double time, weight
+    double time, weight  # in the clock's unit, first as a Heap requires; and in the sheet's
     double target  # its number, where the label is only a bucket
-    uint32_t label
+    uint32_t label  # its id among the sheet's labels
     uint32_t size  # in entries
 
 

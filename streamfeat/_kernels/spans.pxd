@@ -13,7 +13,7 @@ cdef enum:
 
 
 cdef struct Span:
-    const unsigned char* data
+    const unsigned char* data  # borrowed from a string or an Arrow buffer
     size_t size  # in units of `width`, or in bytes
     int width  # of a character in bytes, as Python stores it; or UTF8, which includes ASCII
 

@@ -12,11 +12,11 @@ from .window cimport Window
 
 
 cdef class Stream:
-    cdef Guard guard
+    cdef Guard guard  # held for every use of the fields from `table` on
     cdef Reader reader
     cdef Clock clock
     cdef bint labelled  # whether each document comes with a label
-    cdef Table table
+    cdef Table table  # replaced, with `window` and `epoch`, when it is rebuilt
     cdef Window window  # None unless the clock has one
     cdef Epoch epoch
     cdef dict indexes  # by label id, or NONE for all labels; made on the first query

@@ -11,7 +11,7 @@ from .memory cimport resized
 
 cdef struct Cell:
     double weight, low  # the rounded sum and what rounding left out, so that removal undoes addition
-    uint32_t label
+    uint32_t label  # its id among the labels
     uint32_t rows  # how many rows it holds, up to UINT32_MAX; 0 only between `claim` and `add`
 
 
