@@ -14,19 +14,22 @@ if "-O" not in os.environ.get("CFLAGS", ""):  # these would override a level tha
 
 # Kernels are private, so their functions need no signatures, and without those they compile in half the time.
 DIRECTIVES = {"binding": False, "emit_code_comments": False}
+CORES = os.cpu_count() or 1
 
 
 class Build(build_ext):
+    def finalize_options(self):
+        super().finalize_options()
+        self.parallel = self.parallel or CORES
+
     def build_extension(self, extension):
         extension.extra_compile_args = FLAGS.get(self.compiler.compiler_type, GNU_FLAGS)
         super().build_extension(extension)
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file
-    cores = os.cpu_count() or 1
     kernels = Extension("*", ["streamfeat/_kernels/*.pyx"], include_dirs=["streamfeat/_kernels"])
     setup(
-        ext_modules=cythonize([kernels], nthreads=cores, compiler_directives=DIRECTIVES),
+        ext_modules=cythonize([kernels], nthreads=CORES, compiler_directives=DIRECTIVES),
         cmdclass={"build_ext": Build},
-        options={"build_ext": {"parallel": cores}},
     )
