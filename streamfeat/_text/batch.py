@@ -20,6 +20,9 @@ U = TypeVar("U")
 # In characters. A slice's own vocabulary is paid for once a slice, but must fit the caches; and Ctrl-C is
 # noticed between slices.
 SLICE = 1 << 21
+# Other sizes, in slices. Small ones, whose buffers stay in the cache, suit a caller that makes no vocabulary
+# for each. Large ones suit a thread that learns alone, and so has no work to share out evenly.
+SMALL, LARGE = 1 / 8, 4
 SHORT_ROW = 256  # characters
 
 
@@ -48,14 +51,13 @@ class Batch:
         """Judged by the first slice of a batch that can be gone through twice."""
         if not isinstance(self.rows, list | tuple | ArrowStrings):
             return False
-        return len(next(self.slices(small=True), ())) * SHORT_ROW > self._cost(small=True)
+        return len(next(self.slices(SMALL), ())) * SHORT_ROW > self._cost(SMALL)
 
-    def _cost(self, small: bool) -> int:
-        return SLICE // self._reader.expansion // (8 if small else 1)
+    def _cost(self, size: float) -> int:
+        return int(SLICE * size) // self._reader.expansion
 
-    def slices(self, *, small: bool = False) -> Iterator[Slice]:
-        """`small` ones, whose buffers stay in the cache, suit a caller that makes no vocabulary for each."""
-        cost = self._cost(small)
+    def slices(self, size: float = 1) -> Iterator[Slice]:
+        cost = self._cost(size)
         if isinstance(self.rows, ArrowStrings):
             return self.rows.slices(self._reader.on, cost)
         return python_slices(self.rows, self._reader.on, cost)
