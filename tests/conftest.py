@@ -1,3 +1,5 @@
+import signal
+
 import hypothesis
 import pytest
 
@@ -7,6 +9,11 @@ pytest.register_assert_rewrite("brute_force")
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=40)
 hypothesis.settings.register_profile("thorough", deadline=None, database=None, max_examples=1500)
 hypothesis.settings.load_profile("quick")
+
+# A run in the background or under nohup inherits these as ignored, and would hand that on to its processes.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

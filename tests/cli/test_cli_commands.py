@@ -159,7 +159,7 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --tokenizer-pattern (", "not a regular expression"),
         ("terms - -k 0", "above 0"),
         ("trends - --recent 2h --window 1h", "must be shorter than --window"),
-        ("trends - --recent 50 --half-life 1h", "--recent (50) and --half-life"),
+        ("trends - --recent 50 --half-life 1h", "--recent and --half-life must both be"),
         ("trends - --time t", "--time needs a --recent"),
         ("trends - --jobs 2", "cannot merge with --recent 1000"),
         ("terms - --changes", "--changes needs --every"),

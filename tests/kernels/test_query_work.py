@@ -68,7 +68,7 @@ def test_a_query_scores_a_small_part_of_the_table(kind, options, memory):
 def test_so_does_a_query_by_label(kind, measure, memory):
     options = {"per_label": {"strategy": "per_label"}, "multilabel": {"multilabel": True}}.get(kind, {})
     model = sf.TermSelector(20, measure=measure, **options, **memory)
-    stream = [(x, [y, len(x) % 3] if model.multilabel else y) for x, y in documents()]
+    stream = [(x, {y, len(x) % 3} if model.multilabel else y) for x, y in documents()]
     work = work_per_query(model, lambda x, y: model.top_k(label=1 if kind == "one label" else None), stream)
     assert 20 <= work["scored"] < most_scored(model)
 
