@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import random
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from river import feature_extraction
@@ -45,13 +46,11 @@ def run(corpus: Corpus) -> Iterator[Row]:
 
     rng = random.Random(0)
     events = [{"text": text, "key": rng.randrange(1000)} for text in texts]
-    for name, new in KEYED.items():
-        keyed, one = cpu_seconds(
-            lambda new=new: learn(streamfeat.PerKey(new(), by="key"), events),
-            lambda new=new: learn(new(), events),
-        )
+    for name, rank in [*((name, False) for name in KEYED), ("Trending(recent=1 hour)", True)]:
+        keyed, one = cpu_seconds(*(partial(learn, name, by, events, rank) for by in ("key", None)))
         each = f"{keyed / n * 1e6:.1f} against {one / n * 1e6:.1f} µs each"
-        yield Row(f"PerKey over 1,000 keys, {name}", f"{keyed / one:.1f}× one estimator's time ({each})")
+        work = f"PerKey over 1,000 keys, {name}, {'learn + top 10' if rank else 'learn'}"
+        yield Row(work, f"{keyed / one:.1f}× one estimator's time ({each})")
     for name in KEYED:
         yield Row(f"10,000 small keys, {name}", f"{in_fresh_process(per_key, name) / 1000:.1f} KB a key")
 
@@ -64,10 +63,13 @@ def run(corpus: Corpus) -> Iterator[Row]:
     )
 
 
-def learn(model: Any, events: list[dict[str, Any]]) -> None:
+def learn(name: str, by: str | None, events: list[dict[str, Any]], rank: bool) -> None:
     """An event a second."""
+    model = streamfeat.PerKey(KEYED[name](), by=by) if by else KEYED[name]()
     for second, event in enumerate(events):
         model.learn_one(event, t=float(second))
+        if rank:
+            (model[event[by]] if by else model).top_k()
 
 
 def per_key(name: str) -> float:
