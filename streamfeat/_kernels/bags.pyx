@@ -8,8 +8,8 @@ cimport cython
 from cpython.mem cimport PyMem_RawFree
 from libc.string cimport memcpy, memset
 
-from .document cimport MAX_CHARACTERS
-from .lexicon cimport Lexicon, copy_token, reserve_entries
+from .document cimport MAX_CHARACTERS, copy_token
+from .lexicon cimport Lexicon, reserve_entries
 from .memory cimport prefetch, raw_resized
 from .numbering cimport Numbering
 from .reader cimport Reader, ascii_length

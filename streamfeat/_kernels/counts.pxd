@@ -2,6 +2,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from .chains cimport Chains
+from .memory cimport prefetch
 from .order cimport Item
 
 
@@ -78,6 +79,18 @@ cdef inline size_t home(Counts counts, uint32_t hash) noexcept nogil:
 
 cdef inline size_t next_slot(Counts counts, size_t at) noexcept nogil:
     return at + 1 if at + 1 < counts.n_slots else 0
+
+
+cdef inline void fetch(Counts counts, uint32_t id) noexcept nogil:
+    """Start to load what a document will change of an entry."""
+    prefetch(&counts.count.values[id])
+    if counts.has_second:
+        prefetch(&counts.second.values[id])
+    if counts.windowed:
+        prefetch(&counts.references[id])
+        prefetch(&counts.count.shadows[id])
+        if counts.has_second:
+            prefetch(&counts.second.shadows[id])
 
 
 cdef inline void clear(Column* column, uint32_t id) noexcept nogil:

@@ -9,7 +9,7 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
 from .formulas cimport accumulate
-from .memory cimport NONE, resized, roomier, zeroed
+from .memory cimport NONE, prefetch, resized, roomier, zeroed
 from .chains cimport first_member
 from .order cimport select
 
@@ -50,7 +50,7 @@ cdef class Counts:
     cdef int reserve(self, size_t extra) except -1 nogil:
         """Make room to claim `extra` ids."""
         cdef size_t needed = self.size + extra
-        return make_room(self, needed) if needed > self.capacity or 4 * needed >= 3 * self.n_slots else 0
+        return make_room(self, extra) if needed > self.capacity or 4 * needed >= 3 * self.n_slots else 0
 
     cdef void release(self, uint32_t id) noexcept:
         cdef size_t hole = home(self, self.hash_of(id)), at, wanted
@@ -109,12 +109,11 @@ cdef class Counts:
         if step == ADD:
             Counts.add(self, part, weight)
             return
+        for i in range(part.size):
+            fetch(self, part.ids[i])
         change(self, part, weight, step)
         if step == REMOVE:
-            for i in range(part.size):
-                self.references[part.ids[i]] -= 1
-                if self.references[part.ids[i]] == 0:
-                    self.release(part.ids[i])
+            let_go(self, part)
 
     cdef void rescale(self, double factor) noexcept:
         cdef size_t id
@@ -180,11 +179,26 @@ cdef class Counts:
         return 0
 
 
-cdef int make_room(Counts self, size_t needed) except -1 with gil:
+cdef void let_go(Counts self, const Part* part) noexcept:
+    """Release what only this document held. The ids wait on the stack, where `release` will put them."""
+    cdef size_t i, end = self.n_free
+    for i in range(part.size):
+        self.references[part.ids[i]] -= 1
+        self.free[end] = part.ids[i]
+        end += self.references[part.ids[i]] == 0
+    for i in range(self.n_free, end):
+        prefetch(&self.slots[home(self, self.hash_of(self.free[i]))])
+    for i in range(self.n_free, end):
+        self.release(self.free[i])
+
+
+cdef int make_room(Counts self, size_t extra) except -1 with gil:
+    cdef size_t needed = self.size + extra
     if needed > MAX_IDS:
         raise MemoryError("a table holds at most 2**31 - 1 entries")
     if needed < SMALL:
-        needed = 2 * needed + 8
+        # A table that fills fast gets room for a few more such documents.
+        needed = 2 * needed + 4 * min(extra, <size_t>128)
     if needed > self.capacity:
         grow(self, min(roomier(self.capacity, needed), MAX_IDS))
     if 4 * needed >= 3 * self.n_slots:
@@ -224,15 +238,17 @@ cdef int grow(Counts self, size_t capacity) except -1:
 cdef int rehash(Counts self, size_t n_slots) except -1:
     """Slots lie in the order of their hashes, so this reads and writes memory from front to back."""
     cdef Slot* old = self.slots
-    cdef size_t i, at, n_old = self.n_slots
+    cdef size_t i, at, n_used = 0
     self.slots = <Slot*>zeroed(n_slots, sizeof(Slot))
+    for i in range(self.n_slots):  # first without a branch, since which slots are used cannot be predicted
+        old[n_used] = old[i]
+        n_used += old[i].entry != 0
     self.n_slots = n_slots
-    for i in range(n_old):
-        if old[i].entry:
-            at = home(self, old[i].hash)
-            while self.slots[at].entry:
-                at = next_slot(self, at)
-            self.slots[at] = old[i]
+    for i in range(n_used):
+        at = home(self, old[i].hash)
+        while self.slots[at].entry:
+            at = next_slot(self, at)
+        self.slots[at] = old[i]
     PyMem_Free(old)
     return 0
 

@@ -45,8 +45,9 @@ cdef class Document:
     cdef int add(self, key, double count) except -1
     cdef int add_text(self, Span text, double count) except -1 nogil
     cdef void finish(self) noexcept nogil
-    cdef int tally(self) except -1
+    cdef int tally(self, const void* index=*, size_t n_bytes=*) except -1
     cdef object name(self, size_t i)
+    cdef int put(self, size_t i, dict counts) except -1
 
 
 cpdef double amount(str name, value) except -1
@@ -92,6 +93,23 @@ cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_
     if (ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]):
         return False
     return length <= HEAD or memcmp(a + HEAD, b + HEAD, length - HEAD) == 0
+
+
+cdef inline int copy_token(Document document, Token token, const unsigned char* text) except -1 nogil:
+    """Append a token of another text, which has HEAD readable bytes from the token's start."""
+    if document.size == document.capacity:
+        document.reserve_tokens(1)
+    if token.length != OBJECT:
+        if document.used + token.length + HEAD > document.room:
+            document.reserve_text(token.length)
+        memcpy(document.text + document.used, text + token.start, HEAD)
+        if token.length > HEAD:
+            memcpy(document.text + document.used, text + token.start, token.length)
+        token.start = document.used
+        document.used += token.length
+    document.tokens[document.size] = token
+    document.size += 1
+    return 0
 
 
 cdef inline bint follows_break(Document document, size_t i) noexcept nogil:

@@ -7,7 +7,7 @@ from cpython.object cimport Py_EQ, PyObject_RichCompareBool
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memset
 
-from .memory cimport NONE, raw_resized, roomier, zeroed
+from .memory cimport NONE, prefetch, raw_resized, roomier, zeroed
 from .spans cimport UTF8, next_point, put_utf8, span_of, utf8_room
 
 from numbers import Number
@@ -89,8 +89,11 @@ cdef class Document:
             token = &self.tokens[i]
             token.hash, token.id = hash_text(self.text + token.start, token.length), NONE
 
-    cdef int tally(self) except -1:
-        """Keep the first of each term's tokens, with their total count."""
+    cdef int tally(self, const void* index=NULL, size_t n_bytes=0) except -1:
+        """Keep the first of each term's tokens, with their total count.
+
+        If the terms will be looked up in an `index` that is ordered by hash, their slots load meanwhile.
+        """
         if self.tallied or self.values is not None or self.size < 2:  # a dict's keys are distinct already
             return 0
         cdef uint32_t[STACK_SLOTS] stack
@@ -112,6 +115,7 @@ cdef class Document:
                 # next free place, where the token is put with a count of 0 and so matches itself.
                 token = tokens[size] = tokens[i]
                 tokens[size].count, at = 0, token.hash
+                prefetch(<void*>(<size_t>index + (<uint64_t>token.hash * n_bytes >> 32)))
                 while True:
                     entry = slots[at & (n_slots - 1)]
                     entry |= (size + 1) & -<size_t>(entry == 0)
@@ -138,6 +142,11 @@ cdef class Document:
         if self.tokens[i].length == OBJECT:
             return self.keys[self.tokens[i].start]
         return decode(self.text + self.tokens[i].start, self.tokens[i].length)
+
+    cdef int put(self, size_t i, dict counts) except -1:
+        """Enter a token in a transform's result. A dict's count comes back as it was given."""
+        counts[self.name(i)] = <size_t>self.tokens[i].count if self.values is None else self.values[i]
+        return 0
 
 
 cdef int too_large() except -1 with gil:

@@ -30,7 +30,5 @@ cdef class Kept:
             self.terms.find(document)
         for i in range(document.size):
             if self.terms is None or document.tokens[i].id != NONE:
-                result[document.name(i)] = (
-                    <size_t>document.tokens[i].count if document.values is None else document.values[i]
-                )
+                document.put(i, result)
         return result

@@ -35,4 +35,3 @@ cdef class Lexicon:
 
 
 cdef int reserve_entries(Entries* entries, size_t needed) except -1 nogil
-cdef int copy_token(Document document, Token token, const unsigned char* text) except -1 nogil

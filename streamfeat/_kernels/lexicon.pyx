@@ -8,7 +8,7 @@ cimport cython
 from cpython.mem cimport PyMem_RawFree
 from libc.string cimport memcmp, memcpy, memset
 
-from .document cimport HEAD, OBJECT, hash_text, read_head
+from .document cimport HEAD, OBJECT, copy_token, hash_text, read_head
 from .memory cimport NONE, prefetch, raw_resized, roomier
 
 cdef enum:
@@ -161,22 +161,6 @@ cdef int insert(
     copy_token(self.terms, token, text)
     slot[0] = wanted[0]
     slot.term, slot.seen = self.terms.size - 1, 0
-    return 0
-
-
-cdef int copy_token(Document document, Token token, const unsigned char* text) except -1 nogil:
-    if document.size == document.capacity:
-        document.reserve_tokens(1)
-    if token.length != OBJECT:
-        if document.used + token.length + HEAD > document.room:
-            document.reserve_text(token.length)
-        memcpy(document.text + document.used, text + token.start, HEAD)
-        if token.length > HEAD:
-            memcpy(document.text + document.used, text + token.start, token.length)
-        token.start = document.used
-        document.used += token.length
-    document.tokens[document.size] = token
-    document.size += 1
     return 0
 
 

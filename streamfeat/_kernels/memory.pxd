@@ -9,7 +9,8 @@ cdef extern from *:
     """
     #include <stdint.h>
     #ifdef __GNUC__
-    #define streamfeat_prefetch(address) __builtin_prefetch(address)
+    /* Without the empty statement, gcc drops the calls to a function that only prefetches. */
+    #define streamfeat_prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
     #else
     #define streamfeat_prefetch(address) ((void) 0)
     #endif

@@ -6,12 +6,11 @@ It has a vocabulary of its own, so that its cap and its decay never touch a rece
 
 cimport cython
 from libc.math cimport exp2
-from libc.string cimport memcpy
 
 from .clock cimport is_late
 from .counts cimport lasting
-from .document cimport OBJECT, Token
-from .memory cimport NONE
+from .document cimport OBJECT, Token, copy_token
+from .memory cimport NONE, prefetch
 from .table cimport Table, new_record, weight_of
 from .vocabulary cimport Term, text_of
 
@@ -100,14 +99,12 @@ cdef int borrow(Document document, Vocabulary vocabulary, const uint32_t* ids, s
     cdef const Term* term
     cdef size_t i
     document.size, document.used, document.keys = 0, 0, None
-    document.reserve_tokens(size)
+    for i in range(size):
+        prefetch(&vocabulary.terms[ids[i]])
     for i in range(size):
         term = &vocabulary.terms[ids[i]]
         if term.length == OBJECT:
             document.add(vocabulary.name(ids[i]), 1)
             continue
-        document.reserve_text(term.length)
-        memcpy(document.text + document.used, text_of(term), term.length)
-        document.tokens[i] = Token(document.used, term.length, term.hash, NONE, 1)
-        document.size, document.used = i + 1, document.used + term.length
+        copy_token(document, Token(0, term.length, term.hash, NONE, 1), text_of(term))
     return 0

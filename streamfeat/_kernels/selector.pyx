@@ -142,9 +142,7 @@ cdef class SelectorStream(Stream):
                 self.table.terms.find(document)
             for i in range(document.size):
                 if selection is None or selection.is_chosen(document.tokens[i].id):
-                    result[document.name(i)] = (
-                        <size_t>document.tokens[i].count if document.values is None else document.values[i]
-                    )
+                    document.put(i, result)
             return result
         finally:
             self.guard.leave()

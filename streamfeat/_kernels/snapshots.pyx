@@ -87,9 +87,7 @@ cdef list held_keys(Vocabulary vocabulary):
     cdef list keys = []
     for id in range(vocabulary.end):
         if vocabulary.held[id]:
-            known = vocabulary.names[id]
-            keys.append(vocabulary.name(id))
-            vocabulary.names[id] = known  # a checkpoint should not leave a string behind for every term
+            keys.append(vocabulary.passing_name(id))
     return keys
 
 

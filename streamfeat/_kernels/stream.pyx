@@ -2,13 +2,14 @@
 """A table in time: learning, forgetting, merging and ranking, each as one step that fails or is whole."""
 
 from cpython.mem cimport PyMem_Free
+from cpython.object cimport Py_TPFLAGS_HEAPTYPE
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from .clock cimport FADED, arrival, decay, is_late, next_landmark
 from .counts cimport ADD, Counts
 from .document cimport SMALLEST, amount, is_missing, single
-from .memory cimport NONE
+from .memory cimport NONE, prefetch
 from .snapshots cimport absorb_counts, absorb_documents, export_counts, export_documents
 from .table cimport Record, weight_of
 
@@ -21,7 +22,8 @@ cdef class Stream:
     def __cinit__(self, *, Reader reader not None, Clock clock not None, **settings):
         """Cython hands the same arguments to each subclass's `__cinit__`, which takes those that it needs."""
         self.guard, self.reader, self.clock, self.indexes = Guard(), reader, clock, {}
-        self.start()
+        if type(self) is Stream or type(self).__flags__ & Py_TPFLAGS_HEAPTYPE:  # our subclasses start themselves
+            self.start()
 
     cdef Table new_table(self):
         return Table(windowed=self.clock.window > 0)
@@ -99,6 +101,7 @@ cdef class Stream:
     def learn(self, x, y, w, t):
         if self.labelled and is_missing(y):
             return
+        fetch_parts(self)
         cdef double weight = amount("w", w)
         cdef double time = self.clock.time_of(t)
         cdef Document labels = several(y) if self.table.multilabel else one_label(y) if self.labelled else None
@@ -213,6 +216,24 @@ cdef class Stream:
                 for id in range(counts.end):
                     n_references -= counts.references[id]
             assert n_references == 0, "references and documents disagree"
+
+
+cdef inline void fetch_parts(Stream self) noexcept:
+    """Among many estimators, this one's parts have left the cache. They load while the document is read."""
+    fetch_object(<void*>self.guard, sizeof(Guard))
+    fetch_object(<void*>self.clock, sizeof(Clock))
+    fetch_object(<void*>self.epoch, sizeof(Epoch))
+    fetch_object(<void*>self.window, sizeof(Window))
+    fetch_object(<void*>self.table.terms, sizeof(Vocabulary))
+    fetch_object(<void*>self.table.pairs, sizeof(Counts))
+    fetch_object(<void*>self.table.labels, sizeof(Counts))
+    fetch_object(<void*>self.table.totals, sizeof(Counts))
+
+
+cdef inline void fetch_object(const void* start, size_t size) noexcept:
+    cdef size_t line
+    for line in range((size + 63) // 64):
+        prefetch(<void*>(<size_t>start + 64 * line))
 
 
 # A row of indicators gives itself away by repeating these, or by its type.

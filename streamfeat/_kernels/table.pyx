@@ -5,6 +5,7 @@ A subclass says what a document adds, as a `Record`. Adding, removing, fading an
 for all.
 """
 
+from .counts cimport Slot
 from .memory cimport resized
 
 cdef enum:
@@ -28,7 +29,7 @@ cdef class Table:
 
     cdef int arrange(self, Document document) except -1:
         """Check a document and bring it into the form that `record` takes. The table is not touched."""
-        document.tally()
+        document.tally(self.terms.slots, self.terms.n_slots * sizeof(Slot))
         if self.terms.cap and document.size > max(self.terms.cap, <size_t>MAX_EXCESS):
             raise ValueError(
                 f"the document has {document.size:,} distinct terms, more than max_terms and than the limit "

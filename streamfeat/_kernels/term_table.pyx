@@ -6,6 +6,7 @@ from libc.stdint cimport uint32_t
 
 from .document cimport Document
 from .table cimport Record, Rows, new_record
+from .vocabulary cimport fetch_place
 
 cdef uint32_t ZERO = 0
 
@@ -26,6 +27,7 @@ cdef class TermTable(Table):
         cdef Record* record = new_record(document, 2, self.lengths, self.lengths)
         for i in range(document.size):
             record.terms.second[i] = document.tokens[i].count
+            fetch_place(self.terms, record.terms.ids[i])  # for the transform that follows in a pipeline
         if self.lengths:
             record.pairs.ids[0], record.pairs.first[0] = pair, sum_of(record.terms.second, document.size)
         return record

@@ -16,7 +16,7 @@ from .spans cimport UTF8, Span
 from .table cimport weight_of
 from .term_table cimport TermTable, sum_of
 from .topk cimport Index
-from .vocabulary cimport Term, text_of
+from .vocabulary cimport Term, fetch_name, text_of
 
 
 cdef struct Limits:
@@ -139,14 +139,14 @@ cdef class TfidfStream(Stream):
         self.guard.enter()
         try:
             self.locate(entries)
-            if self.table.ranked is self.table.terms:
-                self.table.terms.fetch_names(entries)
             index = selection(self) if selected else None
             limits = df_limits(self)
             for i in range(entries.size if self.lengths else 0):
                 length += entries.tokens[i].count
             for i in range(entries.size):
                 token = &entries.tokens[i]
+                if self.table.ranked is self.table.terms:  # names lie all over the heap, and load meanwhile
+                    fetch_name(self.table.terms, token.id)
                 idf = kept_idf(self, token, limits, index)
                 if idf == INFINITY:
                     token.count = INFINITY

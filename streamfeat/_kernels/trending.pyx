@@ -120,9 +120,7 @@ cdef class TrendStream(PresenceStream):
             for i in range(document.size):
                 id = document.tokens[i].id
                 if index.is_chosen(id) and index.scorer.score(id) >= self.min_score:
-                    result[document.name(i)] = (
-                        <size_t>document.tokens[i].count if document.values is None else document.values[i]
-                    )
+                    document.put(i, result)
             return result
         finally:
             self.guard.leave()

@@ -1,9 +1,12 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 cimport cython
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint32_t
 
 from .counts cimport Counts
 from .document cimport HEAD, Document
+from .memory cimport prefetch
 
 
 cdef union Text:
@@ -20,14 +23,16 @@ cdef struct Term:
 @cython.no_gc_clear
 cdef class Vocabulary(Counts):
     cdef Term* terms  # by id
-    cdef list names  # by id: a key that is not a string; or a string, once it has been asked for; or None
+    # By id: a key that is not a string; or a string, once it has been asked for; or None. The list is only
+    # as long as those need, so a table that just learns text has no Python object for any term.
+    cdef list names
     cdef size_t long_bytes  # of all long texts
 
     cdef int find(self, Document document) except -1 nogil
     cdef void drop_from(self, Document document) noexcept nogil
     cdef int intern(self, Document document) except -1 nogil
-    cdef void fetch_names(self, Document document) noexcept
     cdef object name(self, uint32_t id)
+    cdef object passing_name(self, uint32_t id)
     cdef uint32_t tie(self, uint32_t id) noexcept
 
 
@@ -35,3 +40,20 @@ cdef inline const unsigned char* text_of(const Term* term) noexcept nogil:
     if term.length > HEAD:
         return term.text.long_text
     return term.text.short_text
+
+
+cdef inline bint has_place(Vocabulary vocabulary, uint32_t id) noexcept:
+    """Whether `names` reaches this id."""
+    return id < <size_t>PyList_GET_SIZE(vocabulary.names)
+
+
+cdef inline void fetch_place(Vocabulary vocabulary, uint32_t id) noexcept:
+    if has_place(vocabulary, id):
+        prefetch(PySequence_Fast_ITEMS(vocabulary.names) + id)
+
+
+cdef inline void fetch_name(Vocabulary vocabulary, uint32_t id) noexcept:
+    """Start to load a name's count of references and its hash, which often lie in two cache lines."""
+    if has_place(vocabulary, id):
+        prefetch(PyList_GET_ITEM(vocabulary.names, id))
+        prefetch(<size_t*>PyList_GET_ITEM(vocabulary.names, id) + 3)

@@ -2,17 +2,23 @@
 """Counts keyed by terms or labels: strings as UTF-8 bytes, any other hashable as itself."""
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_Free, PyMem_RawFree
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from .counts cimport claim, home, next_slot
-from .document cimport OBJECT, Token, decode, same_text
+from .counts cimport claim, fetch, home, next_slot
+from .document cimport OBJECT, Token, decode, read_head, same_text
 from .memory cimport NONE, prefetch, raw_resized, resized
 
 cdef enum:
     CHUNK = 128  # tokens
+
+
+cdef struct Doubts:  # the tokens of a chunk that need a probe: those that are new, long or not text
+    size_t size
+    unsigned char[CHUNK] tokens  # their places in the chunk
+    uint32_t[CHUNK] slots  # by a token's place: where its probe has got to
 
 
 @cython.final
@@ -35,25 +41,31 @@ cdef class Vocabulary(Counts):
 
     cdef int grow_keys(self, size_t capacity) except -1:
         self.terms = <Term*>resized(self.terms, capacity, sizeof(Term))
-        self.names.extend([None] * (capacity - len(self.names)))
         return 0
 
     cdef void forget_key(self, uint32_t id) noexcept:
         free_text(self, &self.terms[id])
-        self.names[id] = None
+        if has_place(self, id):
+            self.names[id] = None
 
     cdef int find(self, Document document) except -1 nogil:
         """Set each token's id, to NONE if its term is not held."""
-        cdef size_t i
+        cdef size_t i, start = 0, size
         cdef Token* token
+        cdef Doubts doubts
         # A document that has just been learned comes with ids, which are likely still right.
         cdef bint has_ids = document.size and document.tokens[0].id != NONE
-        for i in range(document.size):
-            token = &document.tokens[i]
-            if i % CHUNK == 0 and not has_ids and self.size:
-                guess(self, token, min(document.size - i, <size_t>CHUNK))
-            if not has_id(self, token, document.text):
-                token.id = self.slots[probe(self, token, document)].entry - 1 if self.size else NONE
+        for i in range(0 if self.size else document.size):
+            document.tokens[i].id = NONE
+        while self.size and start < document.size:
+            size = min(document.size - start, <size_t>CHUNK)
+            if not has_ids:
+                guess(self, document.tokens + start, size, &doubts)
+            verify(self, document.tokens + start, size, document.text, &doubts)
+            for i in range(doubts.size):
+                token = &document.tokens[start + doubts.tokens[i]]
+                token.id = self.slots[probe(self, token, document, home(self, token.hash))].entry - 1
+            start += size
         return 0
 
     cdef void drop_from(self, Document document) noexcept nogil:
@@ -63,47 +75,56 @@ cdef class Vocabulary(Counts):
         for i in range(document.size):
             token = &document.tokens[i]
             document.tokens[kept] = token[0]
-            kept += token.length == OBJECT or not self.slots[probe_text(self, token, document.text)].entry
+            kept += token.length == OBJECT or not self.slots[
+                probe_text(self, token, document.text, home(self, token.hash))
+            ].entry
         document.size = kept
 
     cdef int intern(self, Document document) except -1 nogil:
         """Set each token's id, claiming one for a new term."""
-        cdef size_t i, at
+        cdef size_t i, at, start = 0, size, n_slots
         cdef Token* token
-        self.reserve(1)
-        for i in range(document.size):
-            token = &document.tokens[i]
-            if i % CHUNK == 0:
-                guess(self, token, min(document.size - i, <size_t>CHUNK))
-            if not has_id(self, token, document.text):
-                at = probe(self, token, document)
+        cdef Doubts doubts
+        if not self.n_slots:
+            self.reserve(max(1, min(document.size, <size_t>CHUNK)))
+        while start < document.size:
+            size, n_slots = min(document.size - start, <size_t>CHUNK), self.n_slots
+            guess(self, document.tokens + start, size, &doubts)
+            verify(self, document.tokens + start, size, document.text, &doubts)
+            self.reserve(doubts.size)
+            fetch_entries(self, document.tokens + start, size, doubts.size)
+            for i in range(doubts.size):
+                token = &document.tokens[start + doubts.tokens[i]]
+                at = doubts.slots[doubts.tokens[i]] if n_slots == self.n_slots else home(self, token.hash)
+                at = probe(self, token, document, at)
                 token.id = self.slots[at].entry - 1
                 if token.id == NONE:
                     insert(self, document, token, at)
-                    self.reserve(1)
+            start += size
         return 0
 
-    cdef void fetch_names(self, Document document) noexcept:
-        """Start to load the names of the tokens that have ids, which lie all over the heap."""
-        cdef size_t i
-        for i in range(document.size):
-            if document.tokens[i].id != NONE:
-                prefetch(PyList_GET_ITEM(self.names, document.tokens[i].id))
-
     cdef object name(self, uint32_t id):
-        cdef Term* term = &self.terms[id]
-        name = self.names[id]
-        if name is None and term.length != OBJECT:
-            name = self.names[id] = decode(text_of(term), term.length)
+        """A string is kept for the next time."""
+        if has_place(self, id) and (self.names[id] is not None or self.terms[id].length == OBJECT):
+            return self.names[id]
+        make_place(self, id)
+        name = self.names[id] = self.passing_name(id)
         return name
+
+    cdef object passing_name(self, uint32_t id):
+        """For a pass over all terms, which should not leave a string behind for each."""
+        cdef const Term* term = &self.terms[id]
+        if term.length == OBJECT or (has_place(self, id) and self.names[id] is not None):
+            return self.names[id]
+        return decode(text_of(term), term.length)
 
     cdef uint32_t tie(self, uint32_t id) noexcept:
         """A number that follows from the term alone. Other objects' hashes may differ by process."""
         return self.terms[id].hash if self.terms[id].length != OBJECT or type(self.names[id]) is int else 0
 
 
-cdef void guess(Vocabulary self, Token* tokens, size_t size) noexcept nogil:
-    """Set ids by the hash alone. Slots, and then terms, are fetched together, as they miss the caches."""
+cdef void guess(Vocabulary self, Token* tokens, size_t size, Doubts* doubts) noexcept nogil:
+    """Set ids by the hash alone. Slots, and then entries, are fetched together, as they miss the caches."""
     cdef size_t i, at
     cdef uint32_t id
     for i in range(size):
@@ -113,27 +134,57 @@ cdef void guess(Vocabulary self, Token* tokens, size_t size) noexcept nogil:
         while (self.slots[at].entry != 0) & (self.slots[at].hash != tokens[i].hash):
             at = next_slot(self, at)
         id = tokens[i].id = self.slots[at].entry - 1
-        prefetch(&self.terms[0 if id == NONE else id])
+        doubts.slots[i] = at
+        prefetch(&self.terms[id & -<uint32_t>(id != NONE)])
 
 
-cdef inline bint has_id(Vocabulary self, const Token* token, const unsigned char* text) noexcept nogil:
-    """Whether the token is text and its id is that text's. A free id has a length of 0."""
-    if token.id >= self.end or token.length == 0 or token.length == OBJECT:
-        return False
-    cdef const Term* term = &self.terms[token.id]
-    return term.length == token.length and same_text(text_of(term), text + token.start, token.length)
-
-
-cdef inline Py_ssize_t probe(Vocabulary self, const Token* token, Document document) except -1 nogil:
-    """The token's slot, or the empty one where it belongs."""
-    if token.length == OBJECT:
-        return probe_object(self, token, document)
-    return probe_text(self, token, document.text)
-
-
-cdef inline size_t probe_text(Vocabulary self, const Token* token, const unsigned char* text) noexcept nogil:
+cdef void verify(
+    Vocabulary self, const Token* tokens, size_t size, const unsigned char* text, Doubts* doubts
+) noexcept nogil:
+    """List the tokens whose ids may be wrong. No branch asks if a word is new, as that cannot be predicted."""
+    cdef uint64_t[2] ours, theirs
     cdef const Term* term
-    cdef size_t at = home(self, token.hash)
+    cdef size_t i, n_doubts = 0
+    cdef uint32_t id, length
+    cdef bint is_right
+    for i in range(size):
+        id, length, is_right = tokens[i].id, tokens[i].length, False
+        if length - 1 < <uint32_t>HEAD and self.end:
+            is_right = id < self.end
+            id &= -<uint32_t>is_right
+            term = &self.terms[id]
+            read_head(term.text.short_text, length, ours)
+            read_head(text + tokens[i].start, length, theirs)
+            # A free id has a length of 0.
+            is_right &= not ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]) | (term.length ^ length))
+        doubts.tokens[n_doubts] = i
+        n_doubts += not is_right
+    doubts.size = n_doubts
+
+
+cdef void fetch_entries(Vocabulary self, const Token* tokens, size_t size, size_t n_new) noexcept nogil:
+    """Start to load the entries that new terms will claim, and those of the terms that are held."""
+    cdef size_t i
+    cdef uint32_t id
+    for i in range(n_new):
+        id = self.free[self.n_free - 1 - i] if i < self.n_free else self.end + i - self.n_free
+        prefetch(&self.terms[id])
+        fetch(self, id)
+    for i in range(size):
+        fetch(self, tokens[i].id & -<uint32_t>(tokens[i].id != NONE))
+
+
+cdef inline Py_ssize_t probe(Vocabulary self, const Token* token, Document document, size_t at) except -1 nogil:
+    """The token's slot, or the empty one where it belongs. `at` is its home, or a slot on the way."""
+    if token.length == OBJECT:
+        return probe_object(self, token, document, at)
+    return probe_text(self, token, document.text, at)
+
+
+cdef inline size_t probe_text(
+    Vocabulary self, const Token* token, const unsigned char* text, size_t at
+) noexcept nogil:
+    cdef const Term* term
     while self.slots[at].entry:
         if self.slots[at].hash == token.hash:
             term = &self.terms[self.slots[at].entry - 1]
@@ -143,35 +194,50 @@ cdef inline size_t probe_text(Vocabulary self, const Token* token, const unsigne
     return at
 
 
-cdef Py_ssize_t probe_object(Vocabulary self, const Token* token, Document document) except -1 with gil:
-    cdef uint32_t hash = token.hash
+cdef Py_ssize_t probe_object(Vocabulary self, const Token* token, Document document, size_t at) except -1 with gil:
+    cdef size_t id
     key = document.keys[token.start]
-    cdef size_t id, at = home(self, hash)
     while self.slots[at].entry:
         id = self.slots[at].entry - 1
-        if self.slots[at].hash == hash and self.terms[id].length == OBJECT:
+        if self.slots[at].hash == token.hash and self.terms[id].length == OBJECT:
             if PyObject_RichCompareBool(self.names[id], key, Py_EQ):
                 break
         at = next_slot(self, at)
     return at
 
 
-cdef int insert(Vocabulary self, Document document, Token* token, size_t at) except -1 nogil:
-    cdef Term term
-    term.length, term.hash = token.length, token.hash
-    if token.length <= HEAD:
-        memcpy(term.text.short_text, document.text + token.start, HEAD)
-    elif token.length != OBJECT:
-        term.text.long_text = <unsigned char*>raw_resized(NULL, token.length, 1)
-        memcpy(term.text.long_text, document.text + token.start, token.length)
+cdef inline int insert(Vocabulary self, Document document, Token* token, size_t at) except -1 nogil:
+    if token.length == OBJECT:
+        return insert_object(self, document, token, at)
+    cdef unsigned char* long_text = NULL
+    if token.length > HEAD:
+        long_text = <unsigned char*>raw_resized(NULL, token.length, 1)
+        memcpy(long_text, document.text + token.start, token.length)
         self.long_bytes += token.length
-    token.id = claim(self, at, token.hash)
-    self.terms[token.id] = term
-    return keep_object(self, token, document) if token.length == OBJECT else 0
+    cdef Term* term = new_term(self, token, at)
+    memcpy(term.text.short_text, document.text + token.start, HEAD)
+    if long_text != NULL:
+        term.text.long_text = long_text
+    return 0
 
 
-cdef int keep_object(Vocabulary self, const Token* token, Document document) except -1 with gil:
+cdef int insert_object(Vocabulary self, Document document, Token* token, size_t at) except -1 with gil:
+    make_place(self, self.end)
+    new_term(self, token, at)
     self.names[token.id] = document.keys[token.start]
+    return 0
+
+
+cdef inline Term* new_term(Vocabulary self, Token* token, size_t at) noexcept nogil:
+    token.id = claim(self, at, token.hash)
+    cdef Term* term = &self.terms[token.id]
+    term.length, term.hash = token.length, token.hash
+    return term
+
+
+cdef int make_place(Vocabulary self, uint32_t id) except -1:
+    if not has_place(self, id):
+        self.names.extend([None] * (self.capacity - len(self.names)))
     return 0
 
 
