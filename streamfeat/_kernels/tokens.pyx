@@ -119,25 +119,53 @@ cdef inline int emit(Document document, size_t start, size_t length) except -1 n
 
 
 cdef int scan_words(Span text, bint lowercase, bint bigrams, Stage stage, Document document) except -1 nogil:
-    if text.width == UTF8 and scan_ascii(text, lowercase, document):
-        return 1
-    document.size = document.used = 0
+    document.reserve_text(text.size + BLOCK)
+    if text.width == UTF8:
+        memcpy(document.text, text.data, text.size)
+        if scan_ascii(text.size, lowercase, document):
+            return 1
+    document.size = 0
+    cdef Py_ssize_t size = narrow(text, stage, document.text)
+    if size:
+        return scan_ascii(size, lowercase, document)
     return scan_unicode(text, lowercase, bigrams, stage, document)
 
 
-cdef int scan_ascii(Span text, bint lowercase, Document document) except -1 nogil:
-    """Gives up unless the text is ASCII. It works on a padded copy, so no vector passes the text's end."""
+cdef Py_ssize_t narrow(Span text, Stage stage, unsigned char* out) except -1 nogil:
+    """Write the text as ASCII, and return its size; or 0, unless all that is not ASCII stands between words.
+
+    That is so of most English with curly quotes, dashes or emoji.
+    """
+    cdef size_t at = 0, size = 0
+    cdef uint32_t point, entry
+    while at < text.size:
+        point = next_point(text, &at)
+        if point >= 128:
+            entry = entry_of(point, stage)
+            if entry & ROLE == IGNORED:
+                continue
+            if entry & ROLE != GAP:
+                return 0
+            point = gap_for(entry)
+        out[size] = point
+        size += 1
+    return size
+
+
+cdef inline uint32_t gap_for(uint32_t entry) noexcept nogil:
+    return c" " if entry & JOINT else c"."
+
+
+cdef int scan_ascii(size_t length, bint lowercase, Document document) except -1 nogil:
+    """Gives up unless the document's text is ASCII. It has room for padding, so no vector passes its end."""
     cdef uint64_t[N_BLOCKS] masks
     cdef uint32_t[N_BLOCKS * BLOCK + 1] edges  # where words start and end, in turn
     cdef uint64_t changes, inside = 0
     cdef size_t start = 0, n_edges = 0, n_blocks, i, size
     cdef Token* tokens
-    document.reserve_text(text.size + BLOCK)
-    memcpy(document.text, text.data, text.size)
-    memset(document.text + text.size, 0, BLOCK)
-    document.used = text.size
-    while start <= text.size:  # the padding ends the last word
-        n_blocks = min((text.size - start) // BLOCK + 1, <size_t>N_BLOCKS)
+    memset(document.text + length, 0, BLOCK)
+    while start <= length:  # the padding ends the last word
+        n_blocks = min((length - start) // BLOCK + 1, <size_t>N_BLOCKS)
         if not mark(document.text + start, n_blocks, 0x20 if lowercase else 0, masks):
             return 0
         for i in range(n_blocks):
@@ -157,6 +185,7 @@ cdef int scan_ascii(Span text, bint lowercase, Document document) except -1 nogi
         if inside:
             edges[0] = edges[n_edges - 1]
         n_edges = inside
+    document.used = length
     return 1
 
 
@@ -192,7 +221,7 @@ cdef int scan_unicode(Span text, bint lowercase, bint bigrams, Stage stage, Docu
                 emit(document, start - document.text, out - start)
             previous = start if bigrams and role == IDEOGRAPH else NULL
         if role == GAP or role == MARK:
-            state, point = GAP, c" " if entry & JOINT else c"."
+            state, point = GAP, gap_for(entry)
         else:
             state, start, letters = IDEOGRAPH if role == IDEOGRAPH else LETTER, out, 1 + (role == HANGUL)
         out = put_utf8(out, point)
