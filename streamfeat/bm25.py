@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Unpack
+from typing import Any, Unpack
 
 from ._base import checks, forgetting
 from ._base.errors import SettingError
@@ -86,10 +86,8 @@ class BM25(TermWeights[Bm25Stream]):
     def _mutable_attributes(self) -> set[str]:
         return {"on", "k1", "b", "min_df", "max_df", "k"}
 
-    def _configure(self) -> None:
-        super()._configure()
-        self._stream.configure(normalize=False, **self._filters())
-        self._stream.shape(k1=self.k1, b=self.b)
+    def _scoring_options(self) -> dict[str, Any]:
+        return {"k1": self.k1, "b": self.b, **self._filters()}
 
     @property
     def mean_length(self) -> float:

@@ -116,9 +116,8 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
     def _mutable_attributes(self) -> set[str]:
         return {"on", "k", "measure", "min_count"}
 
-    def _configure(self) -> None:
-        super()._configure()
-        self._stream.configure(measure=self.measure, k=checks.cut(self.k, 0), min_count=self.min_count)
+    def _scoring_options(self) -> dict[str, Any]:
+        return {"measure": self.measure, "k": checks.cut(self.k, 0), "min_count": self.min_count}
 
     @property
     def n_pairs(self) -> int:

@@ -71,9 +71,8 @@ class HashingTFIDF(Weights[HashingStream]):
     def _mutable_attributes(self) -> set[str]:
         return {"on", "normalize"}
 
-    def _configure(self) -> None:
-        super()._configure()
-        self._stream.configure(normalize=self.normalize)
+    def _scoring_options(self) -> dict[str, Any]:
+        return {"normalize": self.normalize}
 
     def _matrix_columns(self) -> range:
         return range(self.n_features)

@@ -11,9 +11,12 @@ from river import base
 from ._base import batches, checks, diverse, forgetting, label_limit
 from ._base.errors import SettingError
 from ._base.forgetting import Duration, Time
+from ._base.learner import Learner
 from ._base.stateful import State
 from ._base.traits import MEASURE_NAMES, Traits
+from ._kernels.clock import Clock
 from ._kernels.order import by_name
+from ._kernels.reader import Reader
 from ._kernels.selector import SelectorStream
 from ._kernels.term_scorer import MEASURES
 from ._text import options
@@ -112,6 +115,10 @@ class TermSelector(
                     "'per_label' works with any",
                     self.measure,
                 )
+
+    def _start_empty(self, reader: Reader, clock: Clock) -> None:
+        super()._start_empty(reader, clock)
+        if self.strategy == "diverse":
             self._diverse = DiverseTerms(
                 self._stream,
                 self._reader,
@@ -147,15 +154,17 @@ class TermSelector(
             )
         super().mutate(new_attrs)
 
+    def _scoring_options(self) -> dict[str, Any]:
+        return {
+            "measure": self.measure,
+            "k": checks.cut(self.k, 0),
+            "per_label": self.strategy == "per_label",
+            **df_filter("min", self.min_df),
+        }
+
     def _configure(self) -> None:
-        super()._configure()
         with self._changing():
-            self._stream.configure(
-                measure=self.measure,
-                k=checks.cut(self.k, 0),
-                per_label=self.strategy == "per_label",
-                **df_filter("min", self.min_df),
-            )
+            super()._configure()
 
     @property
     def labels(self) -> list[Any]:
@@ -175,8 +184,8 @@ class TermSelector(
         self._learn_many(X, batches.label_sets(y) if self.multilabel else y, w, t, n_jobs)
 
     @property
-    def _learner(self) -> batches.Learn | None:
-        return None if self._diverse is None else self._diverse.learn
+    def _row_learner(self) -> Learner:
+        return self._diverse or self._stream
 
     def _chosen(self) -> Ranking:
         k = checks.cut(self.k, 0)

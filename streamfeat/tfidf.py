@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Unpack
+from typing import Any, Unpack
 
 from ._base import checks, forgetting
 from ._base.forgetting import Duration
@@ -80,14 +80,13 @@ class TFIDF(TermWeights[TfidfStream]):
     def _mutable_attributes(self) -> set[str]:
         return {"on", "normalize", "idf_formula", "sublinear_tf", "min_df", "max_df", "k"}
 
-    def _configure(self) -> None:
-        super()._configure()
-        self._stream.configure(
-            normalize=self.normalize,
-            plain=self.idf_formula == "plain",
-            sublinear=self.sublinear_tf,
+    def _scoring_options(self) -> dict[str, Any]:
+        return {
+            "normalize": self.normalize,
+            "plain": self.idf_formula == "plain",
+            "sublinear": self.sublinear_tf,
             **self._filters(),
-        )
+        }
 
     def top_k(self, k: int | None = None) -> Ranking:
         """The terms with the highest mean TF-IDF: (total count / N) × ln(N / df).

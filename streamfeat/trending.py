@@ -13,7 +13,9 @@ from ._base.forgetting import Duration, Time
 from ._base.state_checks import State, require
 from ._base.traits import Traits
 from ._file_format import Keys
+from ._kernels.clock import Clock
 from ._kernels.past import Past
+from ._kernels.reader import Reader
 from ._kernels.trending import TrendStream
 from ._text import consistency, options
 from ._text.estimator import UnlabelledEstimator
@@ -67,6 +69,9 @@ class Trending(UnlabelledEstimator[TrendStream]):
 
     """
 
+    max_terms: int | None
+    _past: Past
+
     def __init__(
         self,
         k: int = 10,
@@ -84,11 +89,15 @@ class Trending(UnlabelledEstimator[TrendStream]):
         self.recent = _checked_recent(recent, memory["window"], memory["half_life"])
         vars(self).update(memory)
         self._take_text(text)
-        self._clock = forgetting.clock(self.recent, None)
         self._past_clock = forgetting.clock(self.window, self.half_life)
-        self._past = Past(reader=self._reader, clock=self._past_clock, cap=memory["max_terms"] or 0)
-        self._stream = TrendStream(reader=self._reader, clock=self._clock, past=self._past)
+        self._start_empty(self._reader, forgetting.clock(self.recent, None))
         self._configure()
+
+    def _start_empty(self, reader: Reader, clock: Clock) -> None:
+        past_clock = self._past_clock.blank()
+        past = Past(reader=reader, clock=past_clock, cap=self.max_terms or 0)
+        stream = TrendStream(reader=reader, clock=clock, past=past)
+        vars(self).update(_reader=reader, _clock=clock, _past_clock=past_clock, _past=past, _stream=stream)
 
     @property
     def _traits(self) -> Traits:
@@ -103,9 +112,8 @@ class Trending(UnlabelledEstimator[TrendStream]):
     def _mutable_attributes(self) -> set[str]:
         return {"on", "k", "min_score"}
 
-    def _configure(self) -> None:
-        super()._configure()
-        self._stream.configure(k=checks.cut(self.k, 0), min_score=self.min_score)
+    def _scoring_options(self) -> dict[str, Any]:
+        return {"k": checks.cut(self.k, 0), "min_score": self.min_score}
 
     def _bytes_held(self) -> int:
         return super()._bytes_held() + 200 * self._past.n_terms

@@ -7,17 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.clock import Clock
+from .._kernels.clock import MICROSECOND, Clock
+from .._kernels.clock import microseconds as microseconds
 from . import checks
 from .errors import Setting, SettingError, SettingTypeError
 
 Duration = float | dt.timedelta
 Time = dt.date | float
-
-_MICROSECOND = dt.timedelta(microseconds=1)
-_EPOCH = dt.datetime(1970, 1, 1)
-_UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
-_EARLIEST, _LATEST = ((limit - _EPOCH).total_seconds() for limit in (dt.datetime.min, dt.datetime.max))
 
 
 def check_duration(name: str, value: Any) -> Duration | None:
@@ -27,9 +23,9 @@ def check_duration(name: str, value: Any) -> Duration | None:
     if isinstance(value, np.timedelta64):
         value = value.astype("m8[us]").item()
     if isinstance(value, dt.timedelta):
-        if value < _MICROSECOND:
+        if value < MICROSECOND:
             raise SettingError("{} must be positive, got {!r}", Setting(name), value)
-        return value // _MICROSECOND * _MICROSECOND
+        return value // MICROSECOND * MICROSECOND
     if not checks.is_number(value):
         raise SettingTypeError(
             "{} must be a number of documents or a timedelta, got {!r}", Setting(name), value
@@ -43,30 +39,6 @@ def check_duration(name: str, value: Any) -> Duration | None:
             "{} counts whole documents, got {!r}; for time, pass a timedelta", Setting(name), value
         )
     return float(value)
-
-
-def microseconds(t: Any) -> float:
-    """An event's time since 1970. Whole microseconds are exact in a double, so a window's edge is too."""
-    if type(t) is float and _EARLIEST <= t <= _LATEST:
-        return float(round(t * 1e6))
-    if isinstance(t, np.datetime64):
-        t = t.astype("M8[us]").item()
-    elif type(t) is dt.date:
-        t = dt.datetime.combine(t, dt.time())
-    if isinstance(t, dt.datetime) and t == t:  # pandas' NaT is a datetime that is unequal to itself
-        return float((t - (_EPOCH if t.utcoffset() is None else _UTC_EPOCH)) // _MICROSECOND)
-    if t is None or isinstance(t, dt.datetime):
-        raise ValueError("t is missing: a window or half_life given as a timedelta needs each event's time")
-    if not checks.is_number(t):
-        raise TypeError(f"t must be a datetime or epoch seconds, got {t!r:.60}")
-    if not _EARLIEST <= t <= _LATEST:
-        raise ValueError(f"t={t!r} is not a time between the years 1 and 9999 in epoch seconds")
-    return float(round(float(t) * 1e6))
-
-
-def moment(time: float) -> dt.datetime:
-    """Undoes `microseconds`."""
-    return _EPOCH + int(time) * _MICROSECOND
 
 
 def check_memory(window: Any, half_life: Any, cap_name: str = "", cap: Any = None) -> dict[str, Any]:
@@ -110,7 +82,7 @@ def merge_obstacle(**durations: Duration | None) -> SettingError | None:
 
 def length(duration: Duration | None) -> float:
     """A duration in the clock's unit; 0 for none."""
-    return duration / _MICROSECOND if isinstance(duration, dt.timedelta) else duration or 0
+    return duration / MICROSECOND if isinstance(duration, dt.timedelta) else duration or 0
 
 
 def clock(window: Duration | None, half_life: Duration | None) -> Clock:

@@ -17,6 +17,7 @@ from river import base
 from .. import _file_format
 from . import saving
 from .errors import Setting, SettingError
+from .learner import ByLearnOne, Learner
 from .state_checks import State as State
 from .traits import Traits
 
@@ -45,6 +46,14 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
 
     def _configure(self) -> None:
         """Take note that a mutable setting has changed."""
+
+    def _blank_clone(self) -> Self:
+        """`clone()`, for a caller that makes thousands."""
+        return self.clone()
+
+    def _event_learner(self) -> Learner:
+        """What does a transformer's `learn_one` by the shortest way."""
+        return ByLearnOne(self)
 
     def _now(self) -> float:
         """Event time in epoch seconds; −inf before the first event, or without such a clock."""
@@ -145,6 +154,7 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         return found
 
     @classmethod
+    @functools.cache
     def _kind(cls) -> type:
         """This class, or for a user's subclass the one of ours that it extends."""
         return next(kind for kind in cls.__mro__ if kind.__module__.startswith("streamfeat."))

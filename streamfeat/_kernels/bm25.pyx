@@ -15,7 +15,8 @@ cdef class Bm25Stream(TfidfStream):
     cdef double k1  # the count at which a term of a document of mean length has half of its most weight
     cdef double b  # the share of k1 that grows with the document's length
 
-    def shape(self, *, double k1, double b):
+    def configure(self, *, double k1, double b, **filters):
+        TfidfStream.configure(self, normalize=False, **filters)
         self.guard.enter()
         self.k1, self.b = k1, b
         self.guard.leave()

@@ -1,5 +1,11 @@
+import datetime as dt
 from collections.abc import Callable
 from typing import Any, Final
+
+MICROSECOND: Final[dt.timedelta]
+
+def microseconds(t: object, /) -> float: ...
+def moment(time: float) -> dt.datetime: ...
 
 class Clock:
     read: Final[Callable[[Any], float] | None]
@@ -10,3 +16,4 @@ class Clock:
     late: Final[int]
     seconds: Final[float]
     def __init__(self, *, window: float, half_life: float, read: Callable[[Any], float] | None) -> None: ...
+    def blank(self) -> Clock: ...

@@ -56,6 +56,15 @@ cdef class Reader:
         self.breaks = breaks and self.tokenizer is None
         self.shortest, self.longest = shortest, longest
 
+    def copy(self):
+        """A reader whose `on` can change apart from this one's."""
+        return Reader(
+            on=self.on, preprocessor=self.preprocessor, strip_accents=self.strip_accents,
+            lowercase=self.lowercase, tokenizer=self.tokenizer, stop_words=self.stop_words,
+            keep_numbers=self.keep_numbers, characters=self.characters, shortest=self.shortest,
+            longest=self.longest, bigrams=self.bigrams, breaks=self.breaks,
+        )
+
     @property
     def expansion(self):
         """Roughly how many times more terms a text has than words."""

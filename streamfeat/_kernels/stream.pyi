@@ -1,4 +1,4 @@
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, Final, TypeVar
 
 from .clock import Clock
@@ -12,6 +12,7 @@ class Stream:
     n_terms: Final[int]
     n_pairs: Final[int]
     n_labels: Final[int]
+    configure: Callable[..., None]  # each subclass has its own
     def __init__(self, *, reader: Reader, clock: Clock, **settings: Any) -> None: ...
     def learn(self, x: object, y: object, w: object, t: object) -> None: ...
     def advance(self, t: object) -> None: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar
@@ -9,13 +10,16 @@ from typing import Any, Generic, Self, TypeVar
 from .._base import batches, checks, forgetting
 from .._base.errors import CapWarning, Setting
 from .._base.forgetting import Duration, Time
+from .._base.learner import Learner
 from .._base.stateful import State
 from .._base.traits import Traits
 from .._file_format import Keys
 from .._kernels.bags import Bags
 from .._kernels.bulk import count_bags, count_slice, takes_bulk
+from .._kernels.clock import Clock
 from .._kernels.columns import Columns, column_order
 from .._kernels.numbering import Numbering
+from .._kernels.reader import Reader
 from .._kernels.slices import Slice
 from .._kernels.stream import Stream
 from ..ranking import Ranking, _Entry
@@ -31,6 +35,7 @@ class TextEstimator(TextReader, Generic[S]):
 
     window: Duration | None
     half_life: Duration | None
+    _clock: Clock
     _stream: S
     _warned = False
 
@@ -40,9 +45,35 @@ class TextEstimator(TextReader, Generic[S]):
         """Store the shared options and start an empty kernel, which takes `settings` by name."""
         self._take_text(text)
         vars(self).update(memory)
-        self._clock = forgetting.clock(self.window, self.half_life)
-        self._stream = kernel(reader=self._reader, clock=self._clock, **settings)
+        self._new_stream = functools.partial(kernel, **settings)
+        self._start_empty(self._reader, forgetting.clock(self.window, self.half_life))
         self._configure()
+
+    def _start_empty(self, reader: Reader, clock: Clock) -> None:
+        """Make all that holds counts, empty."""
+        vars(self).update(_reader=reader, _clock=clock, _stream=self._new_stream(reader=reader, clock=clock))
+
+    def _scoring_options(self) -> dict[str, Any]:
+        """The mutable settings, as the kernel's `configure` takes them."""
+        raise NotImplementedError
+
+    def _configure(self) -> None:
+        super()._configure()
+        self._scoring_in_use = self._scoring_options()
+        self._stream.configure(**self._scoring_in_use)
+
+    def _blank_clone(self) -> Self:
+        """Checking the settings again would take most of the time, but a user's subclass may need to."""
+        if type(self) is not self._kind():
+            return self.clone()
+        twin = object.__new__(type(self))
+        object.__setattr__(twin, "__dict__", vars(self).copy())
+        twin._start_empty(self._reader.copy(), self._clock.blank())
+        twin._stream.configure(**self._scoring_in_use)
+        return twin
+
+    def _event_learner(self) -> Learner:
+        return self._row_learner if type(self) is self._kind() else super()._event_learner()
 
     @property
     def _traits(self) -> Traits:
@@ -87,14 +118,14 @@ class TextEstimator(TextReader, Generic[S]):
         self._stream.advance(t)
 
     @property
-    def _learner(self) -> batches.Learn | None:
-        """What learns a row in the kernel's place, if anything does."""
-        return None
+    def _row_learner(self) -> Learner:
+        """The kernel, or what stands before it."""
+        return self._stream
 
     def _learn_many(self, X: Any, y: Any, w: Any, t: Any, n_jobs: Any) -> None:
         """`y` is `...` where there are no labels."""
         batch, companions = self._batch(X, n_jobs), batches.Companions.of(y, w, t)
-        learn = self._learner or self._stream.learn
+        learn = self._row_learner.learn
         if companions.vary:
             companions.check_length(len(batch))
         # An iterator's rows are learned as they come, and a user's function sees only rows that count.
@@ -103,7 +134,7 @@ class TextEstimator(TextReader, Generic[S]):
             return
 
         # With one thread nothing is read ahead, so short rows can be counted as they are read.
-        at_once = batch.threads == 1 and self._learner is None and takes_bulk(self._stream)
+        at_once = batch.threads == 1 and self._row_learner is self._stream and takes_bulk(self._stream)
         at_once, numbering = at_once and batch.has_short_rows(), Numbering()
 
         def read(part: Slice) -> Iterator[tuple[Slice, Bags | None]]:
@@ -123,9 +154,9 @@ class TextEstimator(TextReader, Generic[S]):
                     retry(part, bags.start + bags.size)
 
     def _learn_piece(self, piece: Slice | Bags, companions: batches.Companions) -> None:
-        in_bulk = isinstance(piece, Bags) and self._learner is None
+        in_bulk = isinstance(piece, Bags) and self._row_learner is self._stream
         if not (in_bulk and count_bags(self._stream, piece, companions.y, companions.w)):  # type: ignore[arg-type]
-            companions.learn(self._learner or self._stream.learn, piece, piece.start)
+            companions.learn(self._row_learner.learn, piece, piece.start)
 
     def _learn_matrix(
         self, X: Any, y: Any = None, *, w: Any = None, t: Any = None, n_jobs: Any = 1

@@ -1,0 +1,23 @@
+from collections.abc import Hashable
+from typing import Any, Final
+
+def key_of(x: object, by: Hashable, /) -> Hashable: ...
+
+class Member:
+    key: Final[Hashable]
+    model: Final[Any]
+    time: Final[float]
+
+class Roster:
+    members: Final[dict[Any, Member]]
+    window: Final[float]
+    estimator: Any
+    now: float
+    n_dropped: int
+    n_late: int
+    def __init__(self, estimator: object, *, timed: bool, window: float, max_keys: int) -> None: ...
+    def learn(self, key: Hashable, x: object, y: object, w: object, t: object, /) -> None: ...
+    def enter(self, key: Hashable, model: object, time: float) -> None: ...
+    def drop(self) -> None: ...
+    def absorb(self, other: Roster) -> None: ...
+    def oldest_first(self) -> list[Member]: ...

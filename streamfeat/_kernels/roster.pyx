@@ -1,0 +1,147 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The keys of a `PerKey`: which estimator an event goes to, and which to drop as their one clock moves.
+
+Times are microseconds, and 0 throughout for an estimator without event time. The owner holds a lock.
+
+Seeing a key is O(1): it keeps its old place in the order until that place comes first. So each key stands in
+the order under a time that is no later than when it was last seen.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+
+from .document cimport amount, is_missing
+
+from collections.abc import Mapping
+
+from sortedcontainers import SortedList
+
+from .clock import microseconds, moment
+
+
+def key_of(x, by, /):
+    if type(x) is not dict and not isinstance(x, Mapping):
+        raise TypeError(f"by={by!r} needs a dict with that field, got {type(x).__name__}")
+    key = (<dict>x).get(by) if type(x) is dict else x.get(by)
+    if is_missing(key):
+        raise ValueError(f"by={by!r}, but the event has no key there; it has {list(x)!r:.200}")
+    try:
+        hash(key)
+    except TypeError:
+        raise TypeError(f"the key in {by!r} must be hashable, got {key!r:.60}") from None
+    return key
+
+
+@cython.final
+cdef class Member:
+    cdef object learner  # the model's shortest way to learn
+    cdef readonly double time  # when the key was last seen
+    cdef uint64_t serial  # orders equal times by arrival
+    cdef readonly object key, model
+
+    def __cinit__(self, key, model, /):
+        self.key, self.model, self.learner, self.time = key, model, model._event_learner(), -INFINITY
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Roster:
+    cdef readonly dict members  # by key
+    cdef readonly double window  # infinite where keys do not expire
+    cdef public double now
+    cdef public object n_dropped, n_late  # keys that the limit pushed out; events that the window had passed
+    cdef public object estimator  # of which each key gets a clone
+    cdef bint timed  # whether events come with a time
+    cdef Py_ssize_t max_keys
+    cdef object order  # of (time, serial, member)
+    cdef uint64_t serial  # the last that was given out
+    cdef double due  # no key's window empties before this
+
+    def __cinit__(self, estimator, *, bint timed, double window, Py_ssize_t max_keys):
+        self.estimator, self.timed, self.window, self.max_keys = estimator, timed, window, max_keys
+        self.members, self.order, self.now, self.due = {}, SortedList(), -INFINITY if timed else 0, INFINITY
+        self.n_dropped = self.n_late = 0
+
+    def learn(self, key, x, y, w, t, /):
+        cdef double time = microseconds(t) if self.timed else 0
+        if time <= self.now - self.window:
+            self.n_late += 1
+            return
+        cdef Member member = self.members.get(key)
+        cdef bint is_new = member is None
+        if is_new:
+            member = Member(key, self.estimator._blank_clone())
+        if time < self.now:  # a late event meets the same clock, whenever its key was last asked for
+            member.model.advance(moment(self.now))
+        member.learner.learn(x, y, w, t)
+        if amount("w", w):
+            if is_new:
+                self.add(member, time)
+            else:
+                self.see(member, time)
+        self.now = max(self.now, time)
+        if self.now >= self.due or len(self.members) > self.max_keys:
+            self.drop()
+
+    cdef void see(self, Member member, double time) noexcept:
+        if time >= member.time:
+            self.serial += 1
+            member.time, member.serial = time, self.serial
+
+    cdef int add(self, Member member, double time) except -1:
+        self.see(member, time)
+        self.order.add((member.time, member.serial, member))
+        self.members[member.key] = member
+        self.due = min(self.due, member.time + self.window)
+        return 0
+
+    def enter(self, key, model, double time):
+        """Hold a new key, as last seen at that time. O(log keys)."""
+        self.add(Member(key, model), time)
+
+    cpdef drop(self):
+        """Let go of the keys whose windows have emptied, then of those past the limit. Amortised O(log keys)."""
+        cdef double time, edge = self.now - self.window
+        cdef uint64_t serial
+        cdef Member member
+        while self.members:
+            time, serial, member = self.order[0]
+            if time > edge and len(self.members) <= self.max_keys:
+                self.due = time + self.window
+                return
+            # The old place goes last, so that Ctrl-C leaves no key without one.
+            if member is not None and self.members.get(member.key) is member:
+                if member.serial != serial:
+                    self.order.add((member.time, member.serial, member))
+                else:
+                    del self.members[member.key]
+                    self.n_dropped += time > edge
+            self.order.pop(0)
+        self.due = INFINITY
+
+    def absorb(self, Roster other not None):
+        """Take over the models of a copy. Shared keys merge there, so that if one cannot, nothing changes."""
+        cdef Member ours
+        newcomers = other.oldest_first()
+        for theirs in newcomers:
+            if theirs.key in self.members:
+                theirs.model._merge(self.members[theirs.key].model)
+        for theirs in newcomers:
+            ours = self.members.get(theirs.key)
+            if ours is None:
+                self.enter(theirs.key, theirs.model, theirs.time)
+            else:
+                ours.model, ours.learner = theirs.model, theirs.model._event_learner()
+                self.see(ours, theirs.time)
+        self.now = max(self.now, other.now)
+        self.n_dropped += other.n_dropped
+        self.n_late += other.n_late
+        self.drop()
+
+    def oldest_first(self):
+        return sorted(self.members.values(), key=last_seen)
+
+
+def last_seen(Member member not None):
+    return member.time, member.serial
