@@ -15,6 +15,7 @@ import pyarrow.parquet
 import pytest
 from cli_support import json_lines, run
 from engine_data import records
+from quix import needs_quix
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -104,8 +105,10 @@ def test_snippets(page, tmp_path):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_commands(page, files, monkeypatch):
-    monkeypatch.setattr("streamfeat.engines.kafka.run", work_without_a_broker)
     for arguments in commands(page):
+        if arguments[0] == "worker":
+            needs_quix()
+            monkeypatch.setattr("streamfeat.engines.kafka.run", work_without_a_broker)
         done = run(*arguments, stdin=service_log() if "log.message" in arguments else json_lines(*ROWS))
         assert done.status == 0, (arguments, done.err)
         assert done.out or arguments[0] == "worker", (arguments, done.err)

@@ -12,6 +12,7 @@ import sys
 import pytest
 from cli_support import json_lines, refusal, run, saved, scores, term_information
 from nltk.collocations import BigramCollocationFinder
+from quix import needs_quix
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
@@ -207,6 +208,7 @@ def test_a_missing_extra_is_named(arguments, extra, monkeypatch):
 def test_a_worker_is_given_its_options_and_history(tmp_path, monkeypatch):
     from streamfeat.engines import kafka
 
+    needs_quix()
     calls = []
     monkeypatch.setattr(kafka, "run", lambda estimator, **options: calls.append((estimator, options)))
     scores("terms", "-", "--label", "label", "--state", tmp_path / "past", stdin=MAIL)
@@ -220,6 +222,7 @@ def test_a_worker_is_given_its_options_and_history(tmp_path, monkeypatch):
 def test_show_merges_a_workers_folder_with_a_file(tmp_path):
     from streamfeat.engines import kafka
 
+    needs_quix()
     sink = kafka.Sink(streamfeat.TermSelector(on="text"), tmp_path / "d", label="label")
     for offset, message in enumerate([*MAIL.splitlines()[:3], b"not json"]):
         sink.add(message, None, 0, None, "mail", offset % 2, offset)

@@ -21,6 +21,7 @@ from cli_support import (
     until,
     written,
 )
+from quix import needs_quix
 
 import streamfeat
 from streamfeat.cli._input.documents import Documents
@@ -183,6 +184,7 @@ def test_a_reader_that_leaves_in_the_middle_of_a_file_is_told_what_is_saved(tmp_
 def test_show_follows_workers(tmp_path, started):
     from streamfeat.engines import kafka
 
+    needs_quix()
     sink = kafka.Sink(streamfeat.TermSelector(on="text"), tmp_path / "d", label="label")
     process = None
     for offsets in (range(20), range(20, 60)):

@@ -10,6 +10,7 @@ import dask.dataframe as dd
 import pandas as pd
 import pytest
 from engine_data import VARIED, assert_holds, assert_same_ranking, records, selector
+from quix import needs_quix
 
 import streamfeat
 from streamfeat.engines import kafka
@@ -36,6 +37,7 @@ def spread(request, tmp_path, caplog):
         return result
 
     def on_kafka(estimator, partitions, **fields):
+        needs_quix()
         for number, part in enumerate(partitions):
             for first in (0, 20):  # a second worker takes over from the first one's checkpoint
                 sink = kafka.Sink(estimator, tmp_path, **fields)

@@ -11,8 +11,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import (
+from engine_data import assert_holds, records, selector
+from quix import needs_quix
+
+from streamfeat.engines import kafka
+
+needs_quix()
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition  # noqa: E402
+from confluent_kafka.admin import (  # noqa: E402
     AclBinding,
     AclBindingFilter,
     AclOperation,
@@ -22,9 +29,6 @@ from confluent_kafka.admin import (
     ResourcePatternType,
     ResourceType,
 )
-from engine_data import assert_holds, records, selector
-
-from streamfeat.engines import kafka
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("STREAMFEAT_TEST_KAFKA") != "1",

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from engine_data import assert_holds, records, selector
+from quix import needs_quix
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
@@ -25,6 +26,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "v1" / "kafka"
 @pytest.fixture
 def sink(tmp_path):
     """Makes the sink of one more worker on the same directory."""
+    needs_quix()
     return lambda estimator=None, **fields: kafka.Sink(
         estimator or selector(), tmp_path, label="label", **fields
     )
@@ -316,6 +318,7 @@ def test_callables_are_handed_back(sink, tmp_path):
 def test_a_worker_refuses_bad_arguments_before_it_connects_or_writes(
     tmp_path, monkeypatch, arguments, message
 ):
+    needs_quix()
     monkeypatch.delattr("streamfeat.engines.kafka._worker.Watch")
     usual = {"estimator": selector(), "broker": "kafka.invalid:1", "topic": "mail", "label": "label"}
     with pytest.raises(ValueError, match=message):
@@ -326,6 +329,7 @@ def test_a_worker_refuses_bad_arguments_before_it_connects_or_writes(
 def test_the_version_1_directory_opens_and_carries_on(tmp_path):
     directory = shutil.copytree(FIXTURE, tmp_path / "state")
     assert kafka.progress(directory) == [("mail", 0, 3, 1), ("mail", 1, 1, 0)]
+    needs_quix()
     worker = kafka.Sink(selector(), directory, label="label")
     deliver(worker, [{"text": "win", "label": "spam"}] * 2, first=2)
     total = kafka.read(directory)

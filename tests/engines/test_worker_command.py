@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from cli_support import json_lines, run, scores
 from engine_data import VARIED
+from quix import needs_quix
 from sklearn.metrics import mutual_info_score
 
 from streamfeat.engines import kafka
@@ -17,6 +18,7 @@ PLACE = ("--broker", "127.0.0.1:1", "--topic", "mail", "--state")
 @pytest.fixture
 def topic(monkeypatch):
     """The messages that a worker will find, dealt to three partitions from offset 20."""
+    needs_quix()
     messages = []
 
     def work(estimator, *, topic, directory, label, time, **_):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import released_interface as interface
+from quix import needs_quix
 
 FOLDERS = sorted(Path(__file__).parent.glob("v*"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
@@ -20,10 +21,13 @@ def recorded(name):
 
 @pytest.mark.parametrize("kind", ["signatures", "flags"])
 def test_no_name_is_gone(kind):
+    if kind == "signatures":
+        needs_quix()
     assert dict(recorded(kind)).keys() - getattr(interface, kind)().keys() == set()
 
 
 def test_parameters_keep_their_names_places_and_defaults():
+    needs_quix()
     today = interface.signatures()
     for name, released in recorded("signatures"):
         if released is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import released_cases as cases
+from quix import needs_quix
 
 import streamfeat as sf
 from streamfeat import _file_format
@@ -69,5 +70,6 @@ def test_a_kafka_folder(folder, tmp_path):
     assert unpickled(folder, "progress") == kafka.progress(copy)
     assert list(map(list, kafka.progress(copy))) == recorded(folder, "progress")
     assert cases.observed_folder(copy) == pytest.approx(then, rel=1e-9)
+    needs_quix()
     cases.work(copy, cases.FUTURE)
     assert cases.observed_folder(copy) == pytest.approx(later, rel=1e-9)
