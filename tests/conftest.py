@@ -1,9 +1,9 @@
+import json
 import signal
+from pathlib import Path
 
 import hypothesis
 import pytest
-
-from streamfeat.cli._commands.docstrings import docstrings
 
 pytest.register_assert_rewrite("brute_force")
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -18,9 +18,14 @@ if hasattr(signal, "SIGHUP"):
 
 @pytest.fixture(scope="session")
 def corpus():
-    """Real labelled text, cut down to ASCII so that scikit-learn's tokens are the expected ones."""
-    rows = list(docstrings())[:600]
-    return [text.encode("ascii", "ignore").decode() for text, _ in rows], [label for _, label in rows]
+    """Real labelled text, cut down to ASCII so that scikit-learn's tokens are the expected ones.
+
+    It is a fixed copy, because the running Python's own docstrings change with each release.
+
+    """
+    lines = (Path(__file__).parent / "fixtures" / "docstrings" / "corpus.jsonl").read_text("ascii")
+    rows = [json.loads(line) for line in lines.splitlines()]
+    return [text for text, _ in rows], [label for _, label in rows]
 
 
 @pytest.fixture(scope="session")
