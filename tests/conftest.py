@@ -4,6 +4,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from quix import QUIX_IS_ABSENT
 
 pytest.register_assert_rewrite("brute_force")
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -14,6 +15,11 @@ hypothesis.settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP"):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+def pytest_configure(config):
+    if QUIX_IS_ABSENT:  # the search for doctests imports every module
+        config.option.ignore.append(config.rootpath / "streamfeat" / "engines" / "kafka")
 
 
 @pytest.fixture(scope="session")

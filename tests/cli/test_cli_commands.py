@@ -181,12 +181,19 @@ def test_terms_and_labels_stay_text(form):
         ("columns - --label y --jobs 2 --method neighbors", "--method"),
         ("columns -", "--label"),
         ("worker pairs --broker 127.0.0.1:1 --topic t --state s --half-life 9", "--half-life 9"),
-        ("worker terms --broker nonsense --topic t --state s", "HOST:PORT"),
     ],
 )
 def test_a_mistake_gets_one_line(arguments, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert cause in refusal(*arguments.split(), stdin=b"some text\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_broker_without_a_port_gets_one_line(tmp_path):
+    needs_quix()
+    assert "HOST:PORT" in refusal(
+        "worker", "terms", "--broker=nonsense", "--topic=t", "--state", tmp_path / "s"
+    )
     assert not list(tmp_path.iterdir())
 
 
