@@ -16,7 +16,7 @@ from ._base.forgetting import Time
 from ._base.state_checks import State, require
 from ._base.stateful import Stateful
 from ._base.traits import Traits
-from ._kernels.clock import microseconds, moment
+from ._kernels.clock import microseconds
 from ._kernels.document import is_missing
 from ._kernels.order import by_name
 from ._kernels.roster import Roster, key_of
@@ -174,10 +174,7 @@ class PerKey(
     def __getitem__(self, key: Hashable) -> Any:
         """The key's estimator, brought up to the shared clock. Ask for it again once the clock has moved."""
         with self._lock:
-            model = self._roster.members[key].model
-            if self._inner.needs_time and model._now() != self._now():
-                model.advance(moment(self._roster.now))
-            return model
+            return self._roster.model(key)
 
     @property
     def n(self) -> float:

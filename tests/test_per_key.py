@@ -18,6 +18,8 @@ INNER = [
     sf.HashingTFIDF(16, on="text", half_life=20 * SECOND),
     sf.Cooccurrence(on="text", min_count=1, window=50 * SECOND),
     sf.TermSelector(3, on="text", window=50 * SECOND),
+    sf.TermSelector(2, on="text", strategy="diverse", stop_words=["w1"], half_life=50 * SECOND),
+    sf.BM25(0.5, on="text", k=3, ngram_range=(1, 2)),
     sf.Trending(on="text", recent=20 * SECOND, window=90 * SECOND),
     sf.FeatureSelector(1, window=50 * SECOND),
 ]
@@ -237,3 +239,26 @@ def test_threads_lose_no_event():
     for thread in threads:
         thread.join()
     assert {model[key].n for key in range(500)} == {4}
+
+
+def test_a_key_s_own_settings_change_no_other_key():
+    model = sf.PerKey(sf.BM25(on="text"), by="key")
+    model.learn_many([{"text": "aa bb", "key": key} for key in (1, 2)])
+    model[1].mutate({"on": "body", "k": 1})
+    model.learn_many([{"text": "aa cc", "body": "dd", "key": key} for key in (1, 2, 3)])
+    assert [(model[key].df("cc"), len(model[key].top_k())) for key in model] == [(0, 1), (1, 3), (1, 2)]
+
+
+def test_a_subclass_is_made_and_taught_in_its_own_way():
+    class Shouting(sf.TFIDF):
+        def __init__(self):
+            super().__init__(on="text", lowercase=False)
+            self.heard = []
+
+        def learn_one(self, x, *, w=1.0, t=None):
+            self.heard.append(x["text"])
+            super().learn_one({"text": x["text"].upper()}, w=w, t=t)
+
+    model = sf.PerKey(Shouting(), by="key")
+    model.learn_many([{"text": "aa", "key": 1}, {"text": "bb", "key": 2}])
+    assert (model[1].heard, model[2].heard, model[2].df("BB")) == (["aa"], ["bb"], 1)

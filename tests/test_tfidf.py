@@ -119,3 +119,14 @@ def test_hashed_terms_are_counted_by_bucket(memory):
     text, model = " ".join(f"word{i}" for i in range(20)), sf.HashingTFIDF(16, **memory)
     model.learn_one(text)
     assert model.n_terms == HashingVectorizer(n_features=16, alternate_sign=False).transform([text]).nnz
+
+
+@pytest.mark.parametrize("memory", [{}, {"max_terms": 8}, {"window": 2}, {"half_life": 0.1}], ids=str)
+def test_the_string_just_learned_transforms_as_its_tokens_do(texts, memory):
+    """Its ids are kept from the learning, which may have evicted some, or not have counted it at all."""
+    model = sf.TFIDF(**memory)
+    for i, text in enumerate(texts[:200]):
+        model.learn_one(text, w=[1, 0, 1e-12][i % 3])
+        if i % 7 == 0 and not model._traits.merge_obstacle:
+            model.merge(model)
+        assert model.transform_one(text) == model.transform_one(sf.tokenize(text))

@@ -42,6 +42,7 @@ cdef class Candidates(Selection):
 cdef int admit(Candidates self, uint32_t id) except -1
 cdef void score_candidates(Candidates self) noexcept
 cdef int thin(Candidates self, size_t k) except -1
+cdef int score_all(Candidates self) except -1
 cdef int scan(Candidates self) except -1
 
 

@@ -48,6 +48,9 @@ cdef class Candidates(Selection):
     cdef object feature(self, uint32_t id):
         return self.scorer.table.feature(id)
 
+    cdef double initials(self, uint32_t id) noexcept:
+        return self.scorer.table.terms.initials(id) if self.scorer.table.ranked is self.scorer.table.terms else -1
+
     cdef str sort_key(self, uint32_t id):
         """Ties are ordered at every query, so keys that take work to make are kept."""
         key = self.sort_keys.get(id) if self.sort_keys else None
@@ -71,6 +74,7 @@ cdef void score_candidates(Candidates self) noexcept:
     cdef const double* counts = scorer.table.ranked.count.values
     cdef double threshold = max(scorer.threshold(), 1e-300)
     cdef size_t i
+    scorer.fetch(self.items, self.size)
     for i in range(self.size):
         self.items[i].score = -INFINITY
         if counts[self.items[i].id] >= threshold:
@@ -88,6 +92,16 @@ cdef int thin(Candidates self, size_t k) except -1:
     return 0
 
 
+cdef int score_all(Candidates self) except -1:
+    """Make every entry a candidate, and score it."""
+    cdef double work = self.scorer.work
+    self.bar = -INFINITY
+    gather(self)
+    score_candidates(self)
+    self.scorer.epoch.scan_work += self.scorer.work - work
+    return 0
+
+
 cdef int scan(Candidates self) except -1:
     """Choose and score this epoch's candidates. The last epoch's set a first bar that spares most work."""
     cdef const double* counts = self.scorer.table.ranked.count.values
@@ -95,10 +109,6 @@ cdef int scan(Candidates self) except -1:
     cdef size_t i, kept = 0
     self.bar = -INFINITY
     raise_bar(self)
-    set_floor(self)
-    self.sort_keys.clear()
-    self.ties.witnesses.clear()
-    self.size = 0
     gather(self)
     if raise_bar(self):
         set_floor(self)
@@ -142,7 +152,11 @@ cdef void set_floor(Candidates self) noexcept:
 
 
 cdef int gather(Candidates self) except -1:
-    """Pass over all entries, or over a label's cells, for those that reach the bar."""
+    """Start anew with those that reach the bar, by a pass over all entries or over a label's cells."""
+    set_floor(self)
+    self.sort_keys.clear()
+    self.ties.witnesses.clear()
+    self.size = 0
     cdef Counts ranked = self.scorer.table.ranked
     cdef Pairs cells = self.scorer.table.pairs
     cdef const double* counts = ranked.count.values

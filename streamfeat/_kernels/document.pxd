@@ -39,6 +39,7 @@ cdef class Document:
     cdef list keys  # of a dict, one a token; otherwise only those that are not strings
     cdef list values  # of a dict, one a token; otherwise None
     cdef bint tallied  # whether the tokens are known to be distinct
+    cdef uint64_t edition  # of the vocabulary that last interned it, so that a transform can trust its ids; or 0
 
     cdef int reserve_text(self, size_t extra) except -1 nogil
     cdef int reserve_tokens(self, size_t extra) except -1 nogil
@@ -86,13 +87,19 @@ cdef inline uint32_t hash_text(const unsigned char* text, size_t length) noexcep
         length -= HEAD
 
 
+cdef inline uint64_t head_difference(const unsigned char* a, const unsigned char* b, size_t length) noexcept nogil:
+    """0 if two texts of at most HEAD bytes are equal."""
+    cdef uint64_t[2] ours, theirs, masks
+    memcpy(ours, a, HEAD)
+    memcpy(theirs, b, HEAD)
+    memcpy(masks, MASKS + HEAD - length, HEAD)
+    return (ours[0] ^ theirs[0]) & masks[0] | (ours[1] ^ theirs[1]) & masks[1]
+
+
 cdef inline bint same_text(const unsigned char* a, const unsigned char* b, size_t length) noexcept nogil:
-    cdef uint64_t[2] ours, theirs
-    read_head(a, length, ours)
-    read_head(b, length, theirs)
-    if (ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]):
-        return False
-    return length <= HEAD or memcmp(a + HEAD, b + HEAD, length - HEAD) == 0
+    if length <= HEAD:
+        return not head_difference(a, b, length)
+    return memcmp(a, b, length) == 0
 
 
 cdef inline int copy_token(Document document, Token token, const unsigned char* text) except -1 nogil:

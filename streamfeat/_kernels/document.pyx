@@ -98,11 +98,7 @@ cdef class Document:
             return 0
         cdef uint32_t[STACK_SLOTS] stack
         cdef uint32_t* slots = stack
-        cdef size_t i, at, size = 0, n_slots = 64
-        cdef Token* tokens = self.tokens
-        cdef Token token
-        cdef const Token* first
-        cdef size_t entry
+        cdef size_t n_slots = 64
         while n_slots < 2 * self.size or n_slots < min(8 * self.size, <size_t>STACK_SLOTS):
             n_slots *= 2
         if n_slots > STACK_SLOTS:
@@ -110,30 +106,11 @@ cdef class Document:
         else:
             memset(slots, 0, n_slots * sizeof(uint32_t))
         try:
-            for i in range(self.size):
-                # Whether a word repeats cannot be predicted, so no branch asks: an empty slot stands for the
-                # next free place, where the token is put with a count of 0 and so matches itself.
-                token = tokens[size] = tokens[i]
-                tokens[size].count, at = 0, token.hash
-                prefetch(<void*>(<size_t>index + (<uint64_t>token.hash * n_bytes >> 32)))
-                while True:
-                    entry = slots[at & (n_slots - 1)]
-                    entry |= (size + 1) & -<size_t>(entry == 0)
-                    first = &tokens[entry - 1]
-                    if first.hash == token.hash and first.length == token.length and (
-                        PyObject_RichCompareBool(self.keys[first.start], self.keys[token.start], Py_EQ)
-                        if token.length == OBJECT
-                        else same_text(self.text + first.start, self.text + token.start, token.length)
-                    ):
-                        break
-                    at += 1
-                tokens[entry - 1].count += token.count
-                slots[at & (n_slots - 1)] = entry
-                size += entry > size
+            self.size = keep_firsts(self, slots, n_slots - 1, <size_t>index, n_bytes)
         finally:
             if n_slots > STACK_SLOTS:
                 PyMem_Free(slots)
-        self.size, self.tallied = size, True
+        self.tallied = True
         return 0
 
     cdef object name(self, size_t i):
@@ -147,6 +124,50 @@ cdef class Document:
         """Enter a token in a transform's result. A dict's count comes back as it was given."""
         counts[self.name(i)] = <size_t>self.tokens[i].count if self.values is None else self.values[i]
         return 0
+
+
+cdef Py_ssize_t keep_firsts(Document self, uint32_t* slots, uint32_t mask, size_t index, size_t n_bytes) except -1:
+    """A slot holds the place, plus one, of a term's first token. Returns how many terms there are."""
+    cdef Token* tokens = self.tokens
+    cdef Token* first
+    cdef const unsigned char* text = self.text
+    cdef const Token* token = tokens
+    cdef const Token* end = tokens + self.size
+    cdef size_t entry, size = 0
+    cdef uint32_t at
+    cdef double count
+    while token != end:
+        # Whether a word repeats cannot be predicted, so no branch asks: an empty slot stands for the next
+        # free place, where the token is put with a count of 0 and so matches itself.
+        count, at = token.count, token.hash & mask
+        tokens[size] = token[0]
+        tokens[size].count = 0
+        prefetch(<void*>(index + (<uint64_t>token.hash * n_bytes >> 32)))
+        while True:
+            entry = slots[at]
+            entry |= (size + 1) & -<size_t>(entry == 0)
+            first = tokens + entry - 1
+            if first.length == token.length and (
+                not head_difference(text + first.start, text + token.start, token.length)
+                if token.length - 1 < <uint32_t>HEAD
+                else same_term(self, first, token)
+            ):
+                break
+            at = (at + 1) & mask
+        first.count += count
+        slots[at] = entry
+        size += entry > size
+        token += 1
+    return size
+
+
+cdef bint same_term(Document self, const Token* a, const Token* b) except -1:
+    """Of two tokens of one length."""
+    if a.hash != b.hash:
+        return False
+    if a.length == OBJECT:
+        return PyObject_RichCompareBool(self.keys[a.start], self.keys[b.start], Py_EQ)
+    return same_text(self.text + a.start, self.text + b.start, a.length)
 
 
 cdef int too_large() except -1 with gil:

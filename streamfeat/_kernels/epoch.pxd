@@ -4,6 +4,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .counts cimport Counts, lasting
+from .order cimport Item
 from .table cimport Record, Table
 from .window cimport Window
 
@@ -48,6 +49,7 @@ cdef class Scorer:
 
     cdef int prepare(self) except -1
     cdef double least_count(self, double bar) noexcept
+    cdef void fetch(self, const Item* items, size_t size) noexcept
     cdef double score(self, uint32_t id) noexcept
     cdef double bound(self, uint32_t id, double bar) noexcept
     cdef double threshold(self) noexcept

@@ -111,6 +111,9 @@ cdef class Scorer:
         """A count below which no untouched entry reaches the bar in this epoch. For a label, its cell's."""
         return 0
 
+    cdef void fetch(self, const Item* items, size_t size) noexcept:
+        """Start to load what the scores of these will need."""
+
     cdef double score(self, uint32_t id) noexcept:
         """The entry's score now, or −inf if a filter other than the minimum count leaves it out."""
         return -INFINITY

@@ -11,6 +11,7 @@ cdef struct Item:
 cdef class Namer:
     cdef object feature(self, uint32_t id)
     cdef str sort_key(self, uint32_t id)
+    cdef double initials(self, uint32_t id) noexcept
 
 
 cpdef str by_name(key)

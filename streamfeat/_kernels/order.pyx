@@ -44,6 +44,10 @@ cdef class Namer:
     cdef str sort_key(self, uint32_t id):
         return by_name(self.feature(id))
 
+    cdef double initials(self, uint32_t id) noexcept:
+        """A number that is no greater for an earlier sort key, and needs no string; or −1."""
+        return -1
+
 
 cdef class Listed(Namer):
     cdef list features
@@ -150,6 +154,24 @@ cdef bint is_by_name(const Item* items, size_t size, size_t k, Namer namer) exce
     return True
 
 
+cdef Py_ssize_t shortlist(Item* items, size_t size, size_t k, Namer namer) except -1:
+    """Bring to the front, and count, the items whose initials leave them a chance of the k first names."""
+    cdef size_t i, kept = 0
+    cdef Item* initials = <Item*>resized(NULL, size, sizeof(Item))
+    cdef bint all_known = True
+    for i in range(size):
+        initials[i] = Item(-namer.initials(items[i].id), 0, i)
+        all_known &= initials[i].score <= 0
+    select(initials, size, k)
+    cdef double last = -initials[k - 1].score
+    PyMem_Free(initials)
+    for i in range(size):
+        if not all_known or namer.initials(items[i].id) <= last:
+            items[kept], items[i] = items[i], items[kept]
+            kept += 1
+    return kept
+
+
 cdef int order_by_name(Item* items, size_t size, size_t k, Namer namer) except -1:
     """Bring the k first names to the front, in order, without sorting a mass tie."""
     cdef list kept = []
@@ -183,7 +205,7 @@ cdef Py_ssize_t best(
     An item's real score is `score × unit`, and −inf leaves it out. Unless `ordered`, names decide only a tie
     at the k-th place, and the items before it may be in any order.
     """
-    cdef size_t i, j, end, start = 0
+    cdef size_t i, j, end, n_tied, start = 0
     size = drop_unscored(items, size)
     k = end = min(k, size)
     if k == 0 or (k == size and not ordered):
@@ -208,8 +230,9 @@ cdef Py_ssize_t best(
         j = i + 1
         while j < end and tied(items[j - 1].score * unit, items[j].score * unit):
             j += 1
-        if j - i > 1 and not is_by_name(items + i, j - i, min(j, k) - i, namer):
-            order_by_name(items + i, j - i, min(j, k) - i, namer)
+        n_tied = j - i if j <= k + 8 else shortlist(items + i, j - i, k - i, namer)
+        if n_tied > 1 and not is_by_name(items + i, n_tied, min(j, k) - i, namer):
+            order_by_name(items + i, n_tied, min(j, k) - i, namer)
         i = j
     return k
 

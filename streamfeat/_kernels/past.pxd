@@ -3,8 +3,9 @@ cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 
 from .document cimport Document
+from .memory cimport NONE
 from .stream cimport Stream
-from .table cimport Record
+from .table cimport Record, weight_of
 from .topk cimport Epoch
 from .vocabulary cimport Vocabulary
 
@@ -23,9 +24,12 @@ cdef class Past(PresenceStream):
 
     cdef int move_to(self, double now) except -1
     cdef int receive(self, Vocabulary recent, const Record* record) except -1
-    cdef uint32_t locate(self, Vocabulary recent, uint32_t id) except? 0
-    cdef double count_of(self, uint32_t id) noexcept
     cdef double least_count_of(self, uint32_t id) noexcept
-    cdef double total(self) noexcept
     cdef int set_limits(self, double weight, double span) except -1
     cdef bint passed_limits(self) noexcept
+
+    cdef inline double count_of(self, uint32_t id) noexcept:
+        return 0 if id == NONE else self.table.terms.count.values[id] / self.table.scale
+
+    cdef inline double total(self) noexcept:
+        return weight_of(self.table) / self.table.scale

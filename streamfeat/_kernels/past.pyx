@@ -11,7 +11,7 @@ from .clock cimport is_late
 from .counts cimport lasting
 from .document cimport OBJECT, Token, copy_token
 from .memory cimport NONE, prefetch
-from .table cimport Table, new_record, weight_of
+from .table cimport Table, new_record
 from .vocabulary cimport Term, text_of
 
 
@@ -55,21 +55,9 @@ cdef class Past(PresenceStream):
         borrow(self.scratch, recent, record.terms.ids, record.terms.size)
         return self.take(self.scratch, None, record.weight, record.time)
 
-    cdef uint32_t locate(self, Vocabulary recent, uint32_t id) except? 0:
-        """A recent term's id here, or NONE."""
-        borrow(self.scratch, recent, &id, 1)
-        self.table.terms.find(self.scratch)
-        return self.scratch.tokens[0].id
-
-    cdef double count_of(self, uint32_t id) noexcept:
-        return 0 if id == NONE else self.table.terms.count.values[id] / self.table.scale
-
     cdef double least_count_of(self, uint32_t id) noexcept:
         """The least that the count can be under the limits."""
         return 0 if id == NONE else lasting(&self.table.terms.count, id) / self.most_scale
-
-    cdef double total(self) noexcept:
-        return weight_of(self.table) / self.table.scale
 
     cdef int set_limits(self, double weight, double span) except -1:
         """Allow for this much weight to come and to go, and for the decay of this much time."""

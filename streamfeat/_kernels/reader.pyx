@@ -189,7 +189,7 @@ cdef Document blank():
     if last_document is None or Py_REFCNT(<PyObject*>last_document) > 1:
         return Document.__new__(Document)
     cdef Document document = last_document
-    last_document, handed_back, document.tallied = None, False, False
+    last_document, handed_back, document.tallied, document.edition = None, False, False, 0
     return document
 
 

@@ -37,11 +37,13 @@ def key_of(x, by, /):
 cdef class Member:
     cdef object learner  # the model's shortest way to learn
     cdef readonly double time  # when the key was last seen
+    cdef double now  # the model's clock is known to have reached this
     cdef uint64_t serial  # orders equal times by arrival
     cdef readonly object key, model
 
     def __cinit__(self, key, model, /):
-        self.key, self.model, self.learner, self.time = key, model, model._event_learner(), -INFINITY
+        self.key, self.model, self.learner = key, model, model._event_learner()
+        self.time = self.now = -INFINITY
 
 
 @cython.final
@@ -73,9 +75,10 @@ cdef class Roster:
         if is_new:
             member = Member(key, self.estimator._blank_clone())
         if time < self.now:  # a late event meets the same clock, whenever its key was last asked for
-            member.model.advance(moment(self.now))
+            self.catch_up(member)
         member.learner.learn(x, y, w, t)
         if amount("w", w):
+            member.now = max(member.now, time)
             if is_new:
                 self.add(member, time)
             else:
@@ -83,6 +86,18 @@ cdef class Roster:
         self.now = max(self.now, time)
         if self.now >= self.due or len(self.members) > self.max_keys:
             self.drop()
+
+    def model(self, key, /):
+        """The key's estimator, brought up to the clock."""
+        member = self.members[key]
+        self.catch_up(member)
+        return member.model
+
+    cdef int catch_up(self, Member member) except -1:
+        if self.timed and member is not None and member.now < self.now:
+            member.model.advance(moment(self.now))
+            member.now = self.now
+        return 0
 
     cdef void see(self, Member member, double time) noexcept:
         if time >= member.time:

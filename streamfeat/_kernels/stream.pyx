@@ -70,6 +70,8 @@ cdef class Stream:
         cdef double now = max(self.clock.now, time)
         cdef double landmark = next_landmark(self.clock, now, self.clock.landmark)
         cdef Record* record = NULL
+        if self.window is not None:
+            prefetch(self.window.staying.records)
         if is_late(self.clock, time):
             self.clock.late += 1
             return 0

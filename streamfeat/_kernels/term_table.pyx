@@ -5,8 +5,9 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from .document cimport Document
+from .memory cimport prefetch
 from .table cimport Record, Rows, new_record
-from .vocabulary cimport fetch_place
+from .vocabulary cimport Names, names_of
 
 cdef uint32_t ZERO = 0
 
@@ -27,7 +28,9 @@ cdef class TermTable(Table):
         cdef Record* record = new_record(document, 2, self.lengths, self.lengths)
         for i in range(document.size):
             record.terms.second[i] = document.tokens[i].count
-            fetch_place(self.terms, record.terms.ids[i])  # for the transform that follows in a pipeline
+        cdef Names names = names_of(self.terms)
+        for i in range(document.size if names.size else 0):  # for the transform that follows in a pipeline
+            prefetch(<void*>(<size_t>names.items + record.terms.ids[i] * sizeof(void*)))
         if self.lengths:
             record.pairs.ids[0], record.pairs.first[0] = pair, sum_of(record.terms.second, document.size)
         return record

@@ -16,7 +16,7 @@ from .spans cimport UTF8, Span
 from .table cimport weight_of
 from .term_table cimport TermTable, sum_of
 from .topk cimport Index
-from .vocabulary cimport Term, fetch_name, text_of
+from .vocabulary cimport Names, Term, Vocabulary, fetch_name, known_name, names_of, text_of
 
 
 cdef struct Limits:
@@ -132,33 +132,13 @@ cdef class TfidfStream(Stream):
 
     def transform(self, x, bint selected):
         cdef Document entries = self.entries(self.read(x))
-        cdef dict result
-        cdef size_t i, n_kept = 0
-        cdef double idf, length = 0, squares = 0
-        cdef Token* token
+        cdef size_t n_kept
         self.guard.enter()
         try:
-            self.locate(entries)
-            index = selection(self) if selected else None
-            limits = df_limits(self)
-            for i in range(entries.size if self.lengths else 0):
-                length += entries.tokens[i].count
-            for i in range(entries.size):
-                token = &entries.tokens[i]
-                if self.table.ranked is self.table.terms:  # names lie all over the heap, and load meanwhile
-                    fetch_name(self.table.terms, token.id)
-                idf = kept_idf(self, token, limits, index)
-                if idf == INFINITY:
-                    token.count = INFINITY
-                else:
-                    token.count = self.term_weight(token.count, length) * idf
-                    squares += token.count * token.count
-                    n_kept += 1
-            norm, result = norm_of(self, squares), roomy_dict(n_kept)
-            for i in range(entries.size):
-                if entries.tokens[i].count != INFINITY:
-                    result[self.key(entries, i)] = entries.tokens[i].count / norm
-            return result
+            if entries.edition != self.table.terms.edition:
+                self.locate(entries)
+            norm = weigh(self, entries, selection(self) if selected else None, &n_kept)
+            return as_dict(self, entries, norm, n_kept)
         finally:
             self.guard.leave()
 
@@ -233,6 +213,43 @@ cdef inline double kept_idf(TfidfStream self, const Token* token, Limits limits,
 
 cdef inline double norm_of(TfidfStream self, double squares) noexcept nogil:
     return sqrt(squares) if self.normalize and squares > 0 else 1
+
+
+cdef double weigh(TfidfStream self, Document entries, Index index, size_t* n_kept) noexcept:
+    """Turn each count into its weight, or into infinity where it is left out. Returns what to divide by."""
+    cdef Token* tokens = entries.tokens
+    cdef size_t i, size = entries.size, kept = 0
+    cdef double idf, length = 0, squares = 0
+    cdef Limits limits = df_limits(self)
+    cdef Names names = names_of(self.table.terms)
+    if self.table.ranked is not self.table.terms:
+        names.size = 0
+    for i in range(size if self.lengths else 0):
+        length += tokens[i].count
+    for i in range(size):
+        fetch_name(names, tokens[i].id)  # they lie all over the heap, and load behind the logarithms
+        idf = kept_idf(self, &tokens[i], limits, index)
+        if idf == INFINITY:
+            tokens[i].count = INFINITY
+        else:
+            tokens[i].count = self.term_weight(tokens[i].count, length) * idf
+            squares += tokens[i].count * tokens[i].count
+            kept += 1
+    n_kept[0] = kept
+    return norm_of(self, squares)
+
+
+cdef dict as_dict(TfidfStream self, Document entries, double norm, size_t n_kept):
+    cdef dict result = roomy_dict(n_kept)
+    cdef Vocabulary terms = self.table.terms
+    cdef bint by_name = self.table.ranked is terms and entries.values is None
+    cdef const Token* tokens = entries.tokens
+    cdef size_t i
+    for i in range(entries.size):
+        if tokens[i].count != INFINITY:
+            key = <object>known_name(terms, tokens[i].id) if by_name else None
+            result[self.key(entries, i) if key is None else key] = tokens[i].count / norm
+    return result
 
 
 cdef void weigh_row(TfidfStream self, Bags bags, size_t start, size_t end) noexcept nogil:

@@ -27,16 +27,18 @@ cimport cython
 from libc.math cimport INFINITY, fabs
 
 from .candidates cimport (
-    CANDIDATE, CHOSEN, SAFE, admit, append, count_scored, reaches, scan, score_candidates, spare, thin,
-    with_margin,
+    CANDIDATE, CHOSEN, SAFE, admit, append, count_scored, reaches, scan, score_all, score_candidates, spare,
+    thin, with_margin,
 )
 from .counts cimport lasting
-from .flags cimport flags_of, set_flags
+from .flags cimport clear_flags, flags_of, set_flags
 from .memory cimport NONE
 from .order cimport best, entries, select
+from .table cimport mass_of
 
 cdef enum:
     LARGE_K = 256  # under this, scoring every candidate costs less than keeping some safe
+    SMALL = 1024  # entries
     PATIENCE = 4  # finding the safe entries costs about as much as this many queries
 
 cdef uint64_t n_scored = 0, n_passed = 0
@@ -84,12 +86,14 @@ cdef int update(Index self, size_t k, bint ordered) except -1:
     cdef uint64_t number = self.number
     cdef double work = scorer.work
     self.number = self.version = 0  # if anything below fails, the next query starts afresh
-    self.bounded, self.n_scored, self.n_passed = bounded, 0, 0
+    self.n_scored = self.n_passed = 0
     unchoose(self)
     epoch.open()
+    self.bounded = bounded
     scorer.prepare()
     # Once surplus candidates have cost more than a scan, such as after a far larger k, scan.
-    cdef bint current = bounded and number == epoch.number and self.surplus_work <= 4 * self.scan_work
+    cdef bint brief = bounded and is_brief(scorer)
+    cdef bint current = bounded and not brief and number == epoch.number and self.surplus_work <= 4 * self.scan_work
     if ordered or k != self.k:
         self.streak = 0
     self.k, self.is_ordered = k, ordered
@@ -105,18 +109,37 @@ cdef int update(Index self, size_t k, bint ordered) except -1:
             self.streak = 0
             score_candidates(self)
             current = rank(self)
-    if not current:
+    if brief:
+        rank_all(self)
+    elif not current:
         unchoose(self)
         scan(self)
         rank(self)
     self.streak += not ordered
-    if self.streak > PATIENCE and not self.n_safe and self.n_chosen >= LARGE_K and bounded:
+    if self.streak > PATIENCE and not self.n_safe and self.n_chosen >= LARGE_K and bounded and not brief:
         make_safe(self)
     self.n_read = epoch.n_touched if scorer.label == NONE else epoch.n_runs
-    self.number, self.version = epoch.number, epoch.version
+    self.number, self.version = 0 if brief else epoch.number, epoch.version
     n_scored += self.n_scored
     n_passed += self.n_passed
     n_steps += scorer.work - work
+    return 0
+
+
+cdef inline bint is_brief(Scorer scorer) noexcept:
+    """Whether so small a table's epoch will end so soon that bounds would cost more than they save."""
+    return scorer.table.ranked.size <= SMALL and scorer.epoch.slack * mass_of(scorer.table) < 2 * scorer.table.scale
+
+
+cdef int rank_all(Index self) except -1:
+    """Choose among all entries, and keep no others as candidates."""
+    cdef size_t i
+    score_all(self)
+    self.size = best(self.items, self.size, self.k, self.scorer.unit, self, self.is_ordered)
+    clear_flags(&self.flags, self.size)
+    for i in range(self.size):
+        set_flags(&self.flags, self.items[i].id, CANDIDATE | CHOSEN)
+    self.n_chosen = self.size
     return 0
 
 

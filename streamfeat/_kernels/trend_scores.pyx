@@ -12,17 +12,39 @@ the past's limits do so for the earlier column.
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.string cimport memcmp, memset
 
-from .counts cimport lasting
+from .counts cimport home, lasting
+from .epoch cimport signed_with
 from .formulas cimport Square, attracts, rest, square_information
-from .memory cimport NONE
+from .memory cimport NONE, prefetch
+from .order cimport Item
 from .table cimport weight_of
+from .vocabulary cimport Vocabulary
+
+
+cdef struct Memo:
+    double[4] counts  # the arguments of `trend`; all NaN before the first
+    double score
+
+
+cdef enum:
+    MEMO_BITS = 7
+
+# Rare terms share a few pairs of small counts, and a score takes six logarithms. The GIL guards this.
+cdef Memo[1 << MEMO_BITS] memos
+memset(memos, 0xFF, sizeof(memos))
 
 
 cdef double trend(double recent, double earlier, double n_recent, double n_earlier) noexcept:
     """G = 2·N·MI, or −inf for a term that is not more common among the recent."""
-    cdef Square s = Square(recent, earlier, rest(n_recent, recent), rest(n_earlier, earlier))
-    return 2 * square_information(s) if attracts(s) else -INFINITY
+    cdef double[4] counts = [recent, earlier, n_recent, n_earlier]
+    cdef Memo* memo = &memos[signed_with(0, recent + 0.618 * earlier + 0.013 * n_earlier) >> (64 - MEMO_BITS)]
+    cdef Square s
+    if memcmp(memo.counts, counts, sizeof(counts)):
+        s = Square(recent, earlier, rest(n_recent, recent), rest(n_earlier, earlier))
+        memo.counts, memo.score = counts, 2 * square_information(s) if attracts(s) else -INFINITY
+    return memo.score
 
 
 @cython.final
@@ -48,7 +70,15 @@ cdef class TrendScorer(Scorer):
                 low = middle
             else:
                 high = middle
+            if low > 0.98 * high:
+                break
         return low
+
+    cdef void fetch(self, const Item* items, size_t size) noexcept:
+        cdef Vocabulary recent = self.table.terms, earlier = self.past.table.terms
+        cdef size_t i
+        for i in range(size if earlier.size else 0):
+            prefetch(&earlier.slots[home(earlier, recent.terms[items[i].id].hash)])
 
     cdef double score(self, uint32_t id) noexcept:
         cdef double earlier = self.past.count_of(in_past(self, id))
@@ -61,9 +91,9 @@ cdef class TrendScorer(Scorer):
         return trend(recent, earlier, recent + absent, self.past.most_weight)
 
 
-cdef uint32_t in_past(TrendScorer self, uint32_t id) noexcept:
+cdef inline uint32_t in_past(TrendScorer self, uint32_t id) noexcept:
     try:
-        return self.past.locate(self.table.terms, id)
+        return self.past.table.terms.find_term(self.table.terms, id)
     except BaseException as error:
         self.failure = error
         return NONE

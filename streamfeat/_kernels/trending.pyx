@@ -149,8 +149,9 @@ cdef class TrendStream(PresenceStream):
         cdef size_t id, count = 0
         self.enter()
         try:
-            for id in range(self.table.terms.end):
-                count += self.table.terms.held[id] and self.past.locate(self.table.terms, id) != NONE
+            terms = self.table.terms
+            for id in range(terms.end):
+                count += terms.held[id] and self.past.table.terms.find_term(terms, id) != NONE
             return count
         finally:
             self.guard.leave()

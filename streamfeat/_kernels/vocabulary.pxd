@@ -1,12 +1,16 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 cimport cython
-from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
-from cpython.sequence cimport PySequence_Fast_ITEMS
-from libc.stdint cimport uint32_t
+from cpython.list cimport PyList_GET_SIZE
+from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t, uint64_t
 
 from .counts cimport Counts
 from .document cimport HEAD, Document
 from .memory cimport prefetch
+
+cdef extern from "Python.h":
+    ctypedef struct PyListObject:
+        PyObject** ob_item
 
 
 cdef union Text:
@@ -27,12 +31,15 @@ cdef class Vocabulary(Counts):
     # as long as those need, so a table that just learns text has no Python object for any term.
     cdef list names
     cdef size_t long_bytes  # of all long texts
+    cdef uint64_t edition  # changes when an id is released; never 0, nor that of another vocabulary
 
     cdef int find(self, Document document) except -1 nogil
+    cdef uint32_t find_term(self, Vocabulary other, uint32_t id) except? 0
     cdef void drop_from(self, Document document) noexcept nogil
     cdef int intern(self, Document document) except -1 nogil
     cdef object name(self, uint32_t id)
     cdef object passing_name(self, uint32_t id)
+    cdef double initials(self, uint32_t id) noexcept
     cdef uint32_t tie(self, uint32_t id) noexcept
 
 
@@ -42,18 +49,23 @@ cdef inline const unsigned char* text_of(const Term* term) noexcept nogil:
     return term.text.short_text
 
 
-cdef inline bint has_place(Vocabulary vocabulary, uint32_t id) noexcept:
-    """Whether `names` reaches this id."""
-    return id < <size_t>PyList_GET_SIZE(vocabulary.names)
+cdef struct Names:  # a view of a vocabulary's `names` for a loop, until the list next grows
+    PyObject** items
+    size_t size
 
 
-cdef inline void fetch_place(Vocabulary vocabulary, uint32_t id) noexcept:
-    if has_place(vocabulary, id):
-        prefetch(PySequence_Fast_ITEMS(vocabulary.names) + id)
+cdef inline Names names_of(Vocabulary vocabulary) noexcept:
+    return Names((<PyListObject*>vocabulary.names).ob_item, PyList_GET_SIZE(vocabulary.names))
 
 
-cdef inline void fetch_name(Vocabulary vocabulary, uint32_t id) noexcept:
+cdef inline void fetch_name(Names names, uint32_t id) noexcept:
     """Start to load a name's count of references and its hash, which often lie in two cache lines."""
-    if has_place(vocabulary, id):
-        prefetch(PyList_GET_ITEM(vocabulary.names, id))
-        prefetch(<size_t*>PyList_GET_ITEM(vocabulary.names, id) + 3)
+    if id < names.size:
+        prefetch(names.items[id])
+        prefetch(<size_t*>names.items[id] + 3)
+
+
+cdef inline PyObject* known_name(Vocabulary vocabulary, uint32_t id) noexcept:
+    """Borrowed; None where `name` would have to make it."""
+    cdef Names names = names_of(vocabulary)
+    return names.items[id] if id < names.size else <PyObject*>None

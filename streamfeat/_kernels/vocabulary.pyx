@@ -4,15 +4,16 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_RawFree
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
-from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from .counts cimport claim, fetch, home, next_slot
-from .document cimport OBJECT, Token, decode, read_head, same_text
+from .document cimport OBJECT, Token, decode, head_difference, read_head, same_text
 from .memory cimport NONE, prefetch, raw_resized, resized
 
 cdef enum:
     CHUNK = 128  # tokens
+
+cdef uint64_t n_editions = 0  # of all vocabularies; the GIL guards it
 
 
 cdef struct Doubts:  # the tokens of a chunk that need a probe: those that are new, long or not text
@@ -25,7 +26,7 @@ cdef struct Doubts:  # the tokens of a chunk that need a probe: those that are n
 @cython.no_gc_clear
 cdef class Vocabulary(Counts):
     def __cinit__(self):
-        self.names = []
+        self.names, self.edition = [], new_edition()
 
     def __dealloc__(self):
         cdef size_t id
@@ -45,6 +46,7 @@ cdef class Vocabulary(Counts):
 
     cdef void forget_key(self, uint32_t id) noexcept:
         free_text(self, &self.terms[id])
+        self.edition = new_edition()
         if has_place(self, id):
             self.names[id] = None
 
@@ -67,6 +69,16 @@ cdef class Vocabulary(Counts):
                 token.id = self.slots[probe(self, token, document, home(self, token.hash))].entry - 1
             start += size
         return 0
+
+    cdef uint32_t find_term(self, Vocabulary other, uint32_t id) except? 0:
+        """The id here of another vocabulary's term, or NONE."""
+        cdef const Term* term = &other.terms[id]
+        cdef Token token = Token(0, term.length, term.hash, NONE, 1)
+        if not self.size:
+            return NONE
+        if term.length == OBJECT:
+            return self.slots[probe_key(self, term.hash, other.names[id], home(self, term.hash))].entry - 1
+        return self.slots[probe_text(self, &token, text_of(term), home(self, term.hash))].entry - 1
 
     cdef void drop_from(self, Document document) noexcept nogil:
         """Drop the tokens whose text is held. The vocabulary must not be empty."""
@@ -101,6 +113,7 @@ cdef class Vocabulary(Counts):
                 if token.id == NONE:
                     insert(self, document, token, at)
             start += size
+        document.edition = self.edition
         return 0
 
     cdef object name(self, uint32_t id):
@@ -118,9 +131,29 @@ cdef class Vocabulary(Counts):
             return self.names[id]
         return decode(text_of(term), term.length)
 
+    cdef double initials(self, uint32_t id) noexcept:
+        """The term's first four bytes as a number, which orders as strings do; −1 for any other key."""
+        cdef const Term* term = &self.terms[id]
+        cdef uint64_t[2] head
+        cdef const unsigned char* b = <unsigned char*>head
+        if term.length == OBJECT:
+            return -1
+        read_head(text_of(term), term.length, head)
+        return <uint32_t>b[0] << 24 | <uint32_t>b[1] << 16 | <uint32_t>b[2] << 8 | b[3]
+
     cdef uint32_t tie(self, uint32_t id) noexcept:
         """A number that follows from the term alone. Other objects' hashes may differ by process."""
         return self.terms[id].hash if self.terms[id].length != OBJECT or type(self.names[id]) is int else 0
+
+
+cdef inline uint64_t new_edition() noexcept:
+    global n_editions
+    n_editions += 1
+    return n_editions
+
+
+cdef inline bint has_place(Vocabulary self, uint32_t id) noexcept:
+    return id < names_of(self).size
 
 
 cdef void guess(Vocabulary self, Token* tokens, size_t size, Doubts* doubts) noexcept nogil:
@@ -142,23 +175,19 @@ cdef void verify(
     Vocabulary self, const Token* tokens, size_t size, const unsigned char* text, Doubts* doubts
 ) noexcept nogil:
     """List the tokens whose ids may be wrong. No branch asks if a word is new, as that cannot be predicted."""
-    cdef uint64_t[2] ours, theirs
+    cdef const Term* terms = self.terms
     cdef const Term* term
-    cdef size_t i, n_doubts = 0
-    cdef uint32_t id, length
-    cdef bint is_right
+    cdef size_t i, length, n_doubts = 0, end = self.end
+    cdef uint64_t difference
     for i in range(size):
-        id, length, is_right = tokens[i].id, tokens[i].length, False
-        if length - 1 < <uint32_t>HEAD and self.end:
-            is_right = id < self.end
-            id &= -<uint32_t>is_right
-            term = &self.terms[id]
-            read_head(term.text.short_text, length, ours)
-            read_head(text + tokens[i].start, length, theirs)
-            # A free id has a length of 0.
-            is_right &= not ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]) | (term.length ^ length))
+        length, difference = tokens[i].length, 1
+        if length - 1 < (HEAD if end else 0):
+            difference = tokens[i].id >= end
+            term = &terms[tokens[i].id & (difference - 1)]
+            difference |= term.length ^ length  # a free id has a length of 0
+            difference |= head_difference(term.text.short_text, text + tokens[i].start, length)
         doubts.tokens[n_doubts] = i
-        n_doubts += not is_right
+        n_doubts += difference != 0
     doubts.size = n_doubts
 
 
@@ -169,6 +198,7 @@ cdef void fetch_entries(Vocabulary self, const Token* tokens, size_t size, size_
     for i in range(n_new):
         id = self.free[self.n_free - 1 - i] if i < self.n_free else self.end + i - self.n_free
         prefetch(&self.terms[id])
+        prefetch(&self.held[id])
         fetch(self, id)
     for i in range(size):
         fetch(self, tokens[i].id & -<uint32_t>(tokens[i].id != NONE))
@@ -195,11 +225,14 @@ cdef inline size_t probe_text(
 
 
 cdef Py_ssize_t probe_object(Vocabulary self, const Token* token, Document document, size_t at) except -1 with gil:
+    return probe_key(self, token.hash, document.keys[token.start], at)
+
+
+cdef Py_ssize_t probe_key(Vocabulary self, uint32_t hash, key, size_t at) except -1:
     cdef size_t id
-    key = document.keys[token.start]
     while self.slots[at].entry:
         id = self.slots[at].entry - 1
-        if self.slots[at].hash == token.hash and self.terms[id].length == OBJECT:
+        if self.slots[at].hash == hash and self.terms[id].length == OBJECT:
             if PyObject_RichCompareBool(self.names[id], key, Py_EQ):
                 break
         at = next_slot(self, at)

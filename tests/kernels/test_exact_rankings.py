@@ -70,3 +70,14 @@ def test_without_bounds(without_bounds, measure, stream, memory):
     test_hashing.hypothesis.inner_test(stream, memory)
     test_terms_overall_and_by_label.hypothesis.inner_test(measure, stream, memory, 0)
     test_pairs.hypothesis.inner_test(measure.replace("chi2", "npmi"), stream, memory, 2, False, 0)
+
+
+@pytest.mark.parametrize("n_documents", [2, 40])
+@pytest.mark.parametrize("others", [[], [7, ("a", 1)]])
+def test_a_mass_of_ties_goes_by_whole_names(n_documents, others):
+    stems = ["", "a", "a\0", "abcd", "abcde" * 5, "é", "\uffff", "😀", "\ud800"]
+    terms = [stem + tail for stem in stems for tail in ("", "c", "b", "ÿ", "z")] + others
+    model = sf.TFIDF()
+    model.learn_many([terms[::-1]] + [[]] * (n_documents - 1))
+    for k in range(1, len(terms)):
+        assert [term for term, _ in model.top_k(k)] == sorted(terms, key=str)[:k]

@@ -37,3 +37,9 @@ def test_every_length(scanner):
 @given(text=st.text(st.characters(max_codepoint=127), max_size=300))
 def test_any_ascii(scanner, text):
     assert sf.tokenize(text) == WORDS(text.lower())
+
+
+@given(text=st.text("aZ_9 ,-’…—\xa0😀\u00ad\ufe0fé", max_size=300))
+def test_ascii_words_among_other_characters(scanner, text):
+    visible = re.sub("[\u00ad\ufe0f]", "", text)
+    assert sf.tokenize(text) == WORDS(visible.lower())
