@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import gzip
 import io
 import random
 
@@ -124,6 +125,34 @@ def test_a_clean_table_comes_in_batches(name, tmp_path):
         ("terms", streamfeat.TermSelector()) if name == "text" else ("columns", streamfeat.FeatureSelector())
     )
     assert share_in_batches([command, path, "--label", "label"], estimator) > 0.8
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("packing", ["utf-8", "utf-8-sig", "utf-16", "gb18030", "gzip"])
+def test_a_block_may_end_within_a_character_or_a_line_ending(packing, ending, tmp_path):
+    rows = [f'"{"好é𝄞"[i % 3] * (i % 50)}{ending}{"x" * (i % 7)}",{i % 3}' for i in range(300)]
+    text = ending.join(["text,label", *rows[:150], "bad row", *rows[150:], ""])
+    data = gzip.compress(text.encode()) if packing == "gzip" else text.encode(packing)
+    flags = ["--label", "label", "--skip-bad-rows", "--encoding", packing.replace("gzip", "utf-8")]
+    arguments = ["terms", saved(tmp_path / "a.csv", data), *flags]
+    assert share_in_batches(arguments, streamfeat.TermSelector()) > 0.5
+
+
+@pytest.mark.parametrize("fault", [b"caf\xe9", b"\xed\xa0\x80", b"\xc0\xaf", b"\xf4\x90\x80\x80"])
+def test_bytes_that_are_not_utf8_are_found_in_a_column_that_is_not_read(fault, tmp_path):
+    rows = "très bon,a,x\nwheat,b,y\n".encode() * 50
+    path = saved(tmp_path / "a.csv", b"text,label,note\n" + rows + b"oil,a," + fault + b"\n" + rows)
+    done = run("terms", path, "--label", "label", "--encoding", "utf-8")
+    assert done.status == 1 and "line 102: it is not utf-8" in done.err
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_stray_quote_is_noticed_within_a_block(delimiter, ending, tmp_path):
+    rows = ["oil,a", '"two', 'lines",b'] * 100
+    lines = ["text,label", *rows, '"stray,a', "", *["corn,b"] * 5, 'stray",a', *rows, ""]
+    path = saved(tmp_path / "a.csv", ending.join(lines).replace(",", delimiter))
+    assert "line 302: a quote runs to line 309" in run("terms", path, "--label", "label").err
 
 
 @pytest.mark.parametrize("flags", [(), ("--missing=-9",), ("--skip-bad-rows",)])

@@ -21,6 +21,16 @@ class Unsettled(ValueError):
     """What is made of the cells depends on their order, or they are of a type that is not read in bulk."""
 
 
+def is_utf8(data: bytes) -> bool:
+    """Arrow tells this several times as fast as Python decodes."""
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def texts(array: Any) -> Any:
     if not _is_text(array):
         raise Unsettled

@@ -87,30 +87,31 @@ class Source:
         is_given = self.encoding is not None
         try:
             with contextlib.ExitStack() as stack:
-                stream = self._open(stack)
+                text = self._open(stack)
                 if not (quietly or is_given or self.encoding == "utf-8"):
                     note(f"reading {self.name} as {self.encoding}; if that is wrong, pass --encoding")
-                yield Text(stream, self.name)
+                yield text
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise Failure(f"{self.name}: the gzip data is damaged or cut short ({error})") from None
         except UnicodeError:  # UTF-16 without a byte-order mark
             raise Failure(f"{self.name}, line 1: {self.undecodable()}") from None
 
-    def _open(self, stack: contextlib.ExitStack) -> io.TextIOWrapper:
+    def _open(self, stack: contextlib.ExitStack) -> Text:
         data: Any
         if self.is_stdin:
             data = sys.stdin.buffer
         else:
             self._file = raw = stack.enter_context(io.FileIO(self.path))
             data = io.BufferedReader(raw, _HEAD)
-        if data.peek(2).startswith(b"\x1f\x8b"):
+        if is_gzip := data.peek(2).startswith(b"\x1f\x8b"):
             data = gzip.GzipFile(fileobj=data)
             data = data if self.encoding else io.BufferedReader(data, _HEAD)
         if self.encoding is None:
             self.encoding = self._encoding_of(data.peek(_HEAD))
         text = io.TextIOWrapper(data, self.encoding, errors="streamfeat", newline="")
         stack.callback(text.detach)  # standard input is not ours to close
-        return text
+        is_file = self.size is not None and not is_gzip
+        return Text(text, self.name, is_utf8_file=is_file and codecs.lookup(self.encoding).name == "utf-8")
 
     def _encoding_of(self, head: bytes) -> str:
         if len(head) == _HEAD or self.size is None:
