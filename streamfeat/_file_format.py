@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import datetime as dt
-import hashlib
 import json
 import math
 import os
-import secrets
 import shutil
 import struct
 import sys
@@ -47,6 +45,8 @@ def check_version(source: str, version: int) -> None:
 
 def write(path: str | os.PathLike[str], content: dict[str, Any]) -> None:
     """Write a tree of dicts, lists, `Keys`, one-dimensional arrays and scalars."""
+    import hashlib  # it loads OpenSSL, which a run without a state can do without
+
     arrays: list[Any] = []
     text = json.dumps(_encode(content, arrays), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     header = text.encode("utf-8", "surrogatepass")
@@ -59,6 +59,8 @@ def write(path: str | os.PathLike[str], content: dict[str, Any]) -> None:
 
 def read(path: str) -> Any:
     """The tree that was written, with the file's `version` added."""
+    import hashlib
+
     with open(path, "rb") as file:
         prefix = file.read(_PREFIX.size)
         if not prefix:
@@ -89,6 +91,8 @@ def read(path: str) -> Any:
 
 def _replace(path: str, chunks: Iterable[Any]) -> None:
     """Put a whole new file at `path`, or leave the old one as it is."""
+    import secrets
+
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(6)}.tmp")
     try:

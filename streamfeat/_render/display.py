@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -74,6 +73,8 @@ def as_text(entries: Entries) -> str:
 
 
 def as_html(entries: Entries) -> str:
+    import html
+
     rows = []
     lengths = shares(score for _, score in entries)
     for (rank, name, score), length in zip(cells(entries), lengths, strict=True):

@@ -13,6 +13,7 @@ from . import catalog, settings
 from . import option_types as types
 
 _Parser = argparse.ArgumentParser
+_NAMES = ("demo", *catalog.COMMANDS, "show", "worker")
 _DEMO = ("streamfeat demo", "streamfeat demo --plot terms.png --plot-ranks ranks.png")
 _SHOW = ("streamfeat show monday.state tuesday.state -k 20", "streamfeat show counts/ --every 5s")
 _WORKER = (
@@ -59,7 +60,7 @@ class _Version(argparse.Action):
         raise SystemExit(0)
 
 
-def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+def parse(argv: Sequence[str]) -> argparse.Namespace:
     """The options. Those that are an estimator's settings are there only if they were given."""
     parser = _OneLineParser(
         prog="streamfeat",
@@ -69,19 +70,29 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(**_ABSENT)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    demo = _command(commands, "demo", "watch it work on the docstrings of Python's standard library", _DEMO)
-    _progress(_output(demo))
-    for name, command in catalog.COMMANDS.items():
-        _learning(_command(commands, name, command.summary, command.examples, "FILE... [options]"), name)
-    summary = "print the ranking of saved states, merged"
-    _show(_command(commands, "show", summary, _SHOW, "STATE... [options]"))
-    summary = "learn from a Kafka topic, beside any number of other workers"
-    _workers(_command(commands, "worker", summary, _WORKER))
+    # It takes a while to add every command's options, and a run needs only its own.
+    for name in [argv[0]] if argv and argv[0] in _NAMES else _NAMES:
+        _add_command(commands, name)
     options = parser.parse_args(argv)
     if options.command is None:
         parser.print_help(sys.stderr)
         raise SystemExit(2)
     return options
+
+
+def _add_command(commands: Any, name: str) -> None:
+    if name == "demo":
+        summary = "watch it work on the docstrings of Python's standard library"
+        _progress(_output(_command(commands, name, summary, _DEMO)))
+    elif name == "show":
+        summary = "print the ranking of saved states, merged"
+        _show(_command(commands, name, summary, _SHOW, "STATE... [options]"))
+    elif name == "worker":
+        summary = "learn from a Kafka topic, beside any number of other workers"
+        _workers(_command(commands, name, summary, _WORKER))
+    else:
+        command = catalog.COMMANDS[name]
+        _learning(_command(commands, name, command.summary, command.examples, "FILE... [options]"), name)
 
 
 def _help(examples: Sequence[str]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import logging
 import warnings
 from typing import Any
 
@@ -22,7 +21,7 @@ def segmenter() -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # its source is older than several deprecations
         import jieba as library
-    library.setLogLevel(logging.WARNING)
+    library.setLogLevel("WARNING")
     return library.cut
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,8 @@ from .._view.board import Board
 @contextlib.contextmanager
 def locked(path: str) -> Iterator[None]:
     """Keep other runs off this state, since the later save would drop what the earlier one added."""
+    import tempfile
+
     import filelock
 
     state = Path(os.path.realpath(path))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import math
 import os
 import warnings
@@ -34,6 +33,8 @@ def draw(board: Board, options: argparse.Namespace, history: History | None = No
     """Write the pictures that were asked for."""
     if options.plot is None and options.plot_ranks is None:
         return
+    import logging
+
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it logs each near miss
     with warnings.catch_warnings(record=True) as caught:
         _draw(board, options, history)
