@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from cli_support import json_lines, refusal, run, saved, scores, term_information
+from cli_support import json_lines, posix, refusal, run, saved, scores, term_information
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
@@ -165,8 +165,33 @@ def test_parquet_structs_and_maps_take_dotted_names(tmp_path):
     assert "no column 'tags.x'" in refusal("terms", path, "--text", "log.message", "--label", "tags.x")
 
 
-def test_parquet_cannot_come_through_a_pipe():
+def test_parquet_cannot_come_through_a_pipe_or_gzip(tmp_path):
     assert "from a pipe" in refusal("terms", "-", "--input-format", "parquet")
+    data = parquet(tmp_path / "000000_0", pa.Table.from_pylist(RECORDS)).read_bytes()
+    assert "or gzip" in refusal("terms", saved(tmp_path / "a.parquet.gz", gzip.compress(data)))
+    assert "pass --input-format parquet" in refusal("terms", tmp_path / "000000_0")
+
+
+@pytest.mark.parametrize("name", ["a.parquet.gzip", "a.parquet.gz", "a.PARQUET.zst", "a.parq", "a.pqt"])
+def test_the_names_that_parquet_goes_by(name, tmp_path):
+    pd.DataFrame(RECORDS).to_parquet(tmp_path / name, compression="gzip")
+    assert scores("terms", tmp_path / name, *LABELLED) == EXPECTED
+
+
+@pytest.mark.parametrize("partitions", [None, ["label"]])
+def test_a_folder_of_parquet_files_is_one_table(partitions, tmp_path):
+    table = pa.Table.from_pylist(RECORDS * 50)
+    pyarrow.parquet.write_to_dataset(table, tmp_path, partitions, max_rows_per_file=70, row_group_size=70)
+    folder(tmp_path, {"_SUCCESS": "", ".part-0.parquet.crc": b"crc\0\0"})
+    assert scores("terms", tmp_path, *LABELLED) == EXPECTED
+    assert scores("columns", tmp_path, *LABELLED) == {"text": pytest.approx(math.log(2), abs=0.02)}
+
+
+def test_the_parts_of_a_table_come_by_number_and_may_differ_in_their_columns(tmp_path):
+    parquet(tmp_path / "part.0.parquet", pa.table({"text": [None]}))
+    for i in range(1, 12):
+        parquet(tmp_path / f"part.{i}.parquet", pa.table({"text": [f"w{i}"], "label": [f"l{i}"]}))
+    assert scores("terms", tmp_path, *LABELLED, "--window", "2").keys() == {"w10", "w11"}
 
 
 def test_a_folder_is_labelled_by_its_subfolders(tmp_path):
@@ -184,6 +209,23 @@ def test_a_folder_is_labelled_by_its_subfolders(tmp_path):
     report = run("terms", root, "--label", "folder").err
     assert "1 row without a label" in report and f"read 1 file in {root} as cp1252" in report
     assert "its columns are 'text', 'folder', 'file'" in refusal("terms", root, *LABELLED)
+
+
+@pytest.mark.parametrize("name", ["Icon\r", "~$1.txt", "1.txt~", "1.txt:Zone.Identifier", "Thumbs.db"])
+@posix
+def test_what_other_programs_leave_in_a_folder_is_no_document(name, tmp_path):
+    folder(
+        tmp_path, {f"{label}/{i}.txt": text for i, (text, label) in enumerate(ROWS)} | {f"pos/{name}": "oil"}
+    )
+    assert scores("terms", tmp_path, "--label", "folder") == EXPECTED
+
+
+def test_a_folder_is_read_without_what_the_run_writes_to_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(folder(tmp_path, {f"{label}/{i}.txt": text for i, (text, label) in enumerate(ROWS)}))
+    outputs = ("--state", "pos/counts", "--plot", "terms.png")
+    for _ in range(2):
+        assert scores("terms", tmp_path, "--label", "folder", *outputs) == EXPECTED
+    assert streamfeat.load("pos/counts").n == 2 * len(ROWS)
 
 
 def test_folders_named_one_by_one_are_their_own_labels(tmp_path):

@@ -38,7 +38,8 @@ class Documents:
             raise Failure("give --quote-char or --no-quotes, not both")
         if options.quote_char and options.quote_char == options.delimiter:
             raise Failure("--quote-char and --delimiter must differ")
-        self.sources = [Source(path, options.encoding) for path in options.files]
+        outputs = [path for path in (options.state, options.plot, options.plot_ranks) if path is not None]
+        self.sources = [Source(path, options.encoding, outputs) for path in options.files]
         forms = {options.input_format or FORMATS.get(source.suffix) for source in self.sources}
         if options.sheet is not None and "xlsx" not in forms:
             raise Failure("--sheet needs a workbook (.xlsx)")

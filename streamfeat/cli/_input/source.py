@@ -7,10 +7,11 @@ import contextlib
 import gzip
 import io
 import os
+import re
 import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -25,25 +26,40 @@ codecs.register_error("streamfeat", lambda error: (UNDECODED, error.end))
 FORMATS = {
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".parquet", ".parq", ".pqt", ".pq"), "parquet"),
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
     ".csv": "csv",
     ".json": "json",
 }
 _UNREADABLE = {".xls", ".xlsb", ".ods", ".feather", ".pdf", ".docx", ".zip", ".bz2", ".xz", ".zst"}
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+# pandas' manual writes df.parquet.gzip, in which only the pages are compressed.
+_COMPRESSION = re.compile(r"(\.gz|(?<=\.parquet)\.(gzip|snappy|zstd?|lz4|brotli))$")
+# Hidden files, and what file managers, downloads and editors leave beside a document.
+_CLUTTER = re.compile(
+    r"\..*|thumbs\.db|desktop\.ini|__macosx|icon\r|.*:zone\.identifier|~\$.*|.*~", re.I | re.S
+)
+_GZIP = b"\x1f\x8b"
 _HEAD = 1 << 19
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
 
-class Source:
-    """It is checked when made, so that a wrong name is reported before any work is done."""
+def suffix_of(path: str) -> str:
+    """The ending that tells a file's format."""
+    return PurePath(_COMPRESSION.sub("", path.lower())).suffix
 
-    def __init__(self, path: str, encoding: str | None = None) -> None:
+
+class Source:
+    """It is checked when made, so that a wrong name is reported before any work is done.
+
+    A folder is read without the `outputs`, which are files that the run itself writes.
+
+    """
+
+    def __init__(self, path: str, encoding: str | None = None, outputs: Iterable[str] = ()) -> None:
         self.path, self.encoding = path, encoding
         self.is_stdin = path == "-"
         self.name = "standard input" if self.is_stdin else path
-        self.suffix = PurePath(path.lower().removesuffix(".gz")).suffix
+        self.suffix = suffix_of(path)
         self.size: int | None = None  # a pipe has none
         self.files: dict[str, int] | None = None  # a folder's, with their sizes
         self._file: IO[bytes] | None = None
@@ -55,7 +71,7 @@ class Source:
             return
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
-            self.files = dict(_files_in(path, (status,)))
+            self.files = dict(_files_in(path, (status, *map(os.stat, filter(os.path.exists, outputs)))))
             self.size = sum(self.files.values())
         elif self.suffix in _UNREADABLE:
             raise Failure(f"{path}: cannot read {self.suffix} files; save it as CSV, JSON Lines or text")
@@ -72,6 +88,14 @@ class Source:
     def skip(self, share: float = 1.0) -> None:
         """Count this share of the input as read, since a library or another process has read it."""
         self._skipped = round(share * (self.size or 0))
+
+    @property
+    def is_plain_file(self) -> bool:
+        """Whether it can be read in any order, unlike a pipe or gzip."""
+        if self.size is None:
+            return False
+        with open(self.path, "rb") as file:
+            return file.read(2) != _GZIP
 
     def undecodable(self) -> str:
         return f"it is not {self.encoding} text; name the file's encoding, as in --encoding cp1252"
@@ -103,7 +127,7 @@ class Source:
         else:
             self._file = raw = stack.enter_context(io.FileIO(self.path))
             data = io.BufferedReader(raw, _HEAD)
-        if is_gzip := data.peek(2).startswith(b"\x1f\x8b"):
+        if is_gzip := data.peek(2).startswith(_GZIP):
             data = gzip.GzipFile(fileobj=data)
             data = data if self.encoding else io.BufferedReader(data, _HEAD)
         if self.encoding is None:
@@ -128,13 +152,15 @@ class Source:
         return "utf-8" if best is None else best.encoding.replace("_", "-")
 
 
-def _files_in(folder: str, above: tuple[os.stat_result, ...]) -> Iterator[tuple[str, int]]:
-    """The path and size of each file, by name. A link back to one of the folders `above` is not followed."""
+def _files_in(folder: str, left_out: tuple[os.stat_result, ...]) -> Iterator[tuple[str, int]]:
+    """The path and size of each file, by name. The folders above are `left_out`, as a link may lead back."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
+        if _CLUTTER.fullmatch(entry.name):
             continue
         status = os.stat(entry)
+        if any(os.path.samestat(status, other) for other in left_out):
+            continue
         if entry.is_file():
             yield entry.path, status.st_size
-        elif entry.is_dir() and not any(os.path.samestat(status, other) for other in above):
-            yield from _files_in(entry.path, (*above, status))
+        elif entry.is_dir():
+            yield from _files_in(entry.path, (*left_out, status))

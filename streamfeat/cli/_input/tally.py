@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
-
 from ..._base.times import Ambiguous
 from .._messages import Failure, counted, in_options, note
-from .source import FORMATS
+from .source import FORMATS, suffix_of
 
 
 def place(source: str, line: int) -> str:
     """Where a record is, in the terms of its file."""
-    has_rows = FORMATS.get(PurePath(source).suffix.lower()) in ("parquet", "xlsx")
+    has_rows = FORMATS.get(suffix_of(source)) in ("parquet", "xlsx")
     return f"{source}, {'row' if has_rows else 'line'} {line}"
 
 

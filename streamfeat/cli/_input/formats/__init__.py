@@ -18,11 +18,11 @@ def records(reading: Reading) -> Iterator[Record | Batch]:
     source, options = reading.source, reading.options
     form = options.input_format or FORMATS.get(source.suffix)
     if source.files is not None:
-        from . import folder
+        from . import folder, parquet
 
-        return folder.records(reading)
+        return parquet.records(reading) if parquet.files_of(source) else folder.records(reading)
     if form in ("parquet", "xlsx"):
-        if source.size is None or source.path.lower().endswith(".gz"):
+        if not source.is_plain_file:
             raise Failure(
                 f"{source.name}: {form} cannot be read from a pipe or gzip; save it as a plain file"
             )

@@ -1,15 +1,18 @@
-"""Parquet files, a batch of rows at a time."""
+"""Parquet files, and folders of them, a batch of rows at a time."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..._messages import Failure, require
 from ..events import Batch
 from ..names import folded, matching, unknown
 from ..reading import Reading, Record
+from ..source import FORMATS, Source, suffix_of
 from .objects import picked
 
 _CELLS = 1 << 19  # in one batch
@@ -17,31 +20,64 @@ _FEWEST_ROWS, _MOST_ROWS = 256, 8192
 _FIRST_ROWS = 64  # read one by one, they settle what each column holds
 
 
+def files_of(folder: Source) -> list[str]:
+    """The files in their order, if the folder is one table in parts, as Spark and Dask write it."""
+    paths = [path for path in folder.files or () if not os.path.basename(path).startswith("_")]  # _SUCCESS
+    if any(FORMATS.get(suffix_of(path)) != "parquet" for path in paths):
+        return []
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), path))
+
+
 def records(reading: Reading) -> Iterator[Record | Batch]:
     require("pyarrow", "parquet", "reading Parquet")
     import pyarrow as pa
-    import pyarrow.parquet
 
     source = reading.source
     try:
-        with pa.OSFile(source.path) as data:
-            yield from _records(
-                reading, pyarrow.parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False)
-            )
+        yield from _of_file(reading) if source.files is None else _of_folder(reading)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise Failure(f"{source.name} cannot be read as Parquet: {error}") from None
 
 
-def _records(reading: Reading, file: Any) -> Iterator[Record | Batch]:
-    names = _needed(reading, file.schema_arrow.names)
+def _of_file(reading: Reading) -> Iterator[Record | Batch]:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    with pa.OSFile(reading.source.path) as data:
+        file = pyarrow.parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False)
+        yield from _records(reading, file.schema_arrow.names, file.metadata.num_rows, file.iter_batches)
+
+
+def _of_folder(reading: Reading) -> Iterator[Record | Batch]:
+    """A subfolder such as `year=2024` gives a column."""
+    import pyarrow as pa
+    import pyarrow.dataset
+
+    source = reading.source
+    table = pyarrow.dataset.dataset(files_of(source), partitioning="hive", partition_base_dir=source.path)
+    files = list(table.get_fragments())
+    # By itself, pyarrow would go by the first part, which may lack a column or have no value in it.
+    schemas = [table.schema, *(file.physical_schema for file in files)]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+
+    def batches(**how: Any) -> Iterator[Any]:
+        return itertools.chain.from_iterable(file.to_batches(schema, **how) for file in files)
+
+    return _records(reading, schema.names, sum(file.metadata.num_rows for file in files), batches)
+
+
+def _records(
+    reading: Reading, names: list[str], n_rows: int, batches: Callable[..., Iterator[Any]]
+) -> Iterator[Record | Batch]:
+    names = _needed(reading, names)
     size = min(_MOST_ROWS, max(_FEWEST_ROWS, _CELLS // len(names)))
-    parts = _parts(reading, file, file.iter_batches(size, columns=names, use_threads=False))
+    parts = _parts(reading, n_rows, batches(batch_size=size, columns=names, use_threads=False))
     # Successive rows go through one `picked`, so that a field is missed only if none of them has it.
     for are_batches, run in itertools.groupby(parts, lambda part: isinstance(part, Batch)):
         yield from run if are_batches else picked(reading, run)  # noqa: B031
 
 
-def _parts(reading: Reading, file: Any, batches: Iterator[Any]) -> Iterator[Any]:
+def _parts(reading: Reading, n_rows: int, batches: Iterator[Any]) -> Iterator[Any]:
     """Each is a `Batch`, or a row's number and the row."""
     done = 0
     for whole in batches:
@@ -53,7 +89,7 @@ def _parts(reading: Reading, file: Any, batches: Iterator[Any]) -> Iterator[Any]
             elif len(batch):
                 yield batch
             done += len(rows)
-            reading.source.skip(done / file.metadata.num_rows)
+            reading.source.skip(done / n_rows)
 
 
 def _needed(reading: Reading, names: list[str]) -> list[str]:
