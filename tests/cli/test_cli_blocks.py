@@ -9,7 +9,7 @@ import random
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from cli_support import run, saved, scores, term_information
+from cli_support import json_lines, run, saved, scores, term_information
 
 import streamfeat
 from streamfeat.cli._commands.arguments import parse
@@ -22,7 +22,7 @@ from streamfeat.cli._messages import Failure
 # For each column, its usual cells and its rare ones.
 WORDS = ["oil", "wheat, corn", 'a 15" screen', "two\nlines", "crlf\r\nand\rcr", "très bon; 好"]
 KINDS = {
-    "text": (WORDS, ["", " ", "text", "NA", "\0", "\n".join(["a,b;c\td"] * 7), "x\n\ufeffy"]),
+    "text": (WORDS, ["", " ", "text", "NA", "\0", "\x1b[1mx", "\n".join(["a,b;c\td"] * 7), "x\n\ufeffy"]),
     "label": (["a", "b", "1"], ["", " ", "A", " a ", "label", "NA", "a;b"]),
     "points": (
         ["0.5", "-12.25", "3", "1e3"],
@@ -182,6 +182,31 @@ def test_plain_lines(tmp_path, monkeypatch):
     assert (
         share_in_batches(["terms", path, "--encoding", "utf-8", "--skip-bad-rows"], streamfeat.TFIDF()) == 1
     )
+
+
+@pytest.mark.parametrize("worth_batches", [0, 1 << 30])
+@pytest.mark.parametrize("name", ["a.log", "a.csv", "a.jsonl", "a.parquet"])
+def test_a_terminal_s_codes_are_not_text(name, worth_batches, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_WORTH_BATCHES", worth_batches)
+    plain = [("error disk full", "bad"), ("info disks checked", "good"), ("error again", "bad")]
+    colored = [
+        ("\x1b[1;31merror\x1b(B\x1b[m disk full", "bad"),
+        ("\x1b[38;5;2minfo\x1b[0m \x1b[01m\x1b[Kdisk\x1b[m\x1b[Ks checked", "good"),
+        ("\x1b[?25lerror \x1b]8;;file:///log\x1b\\again\x1b]8;;\a", "bad"),
+    ]
+    path, records = tmp_path / name, [{"text": text, "label": label} for text, label in colored]
+    if name == "a.log":
+        saved(path, "\n".join([*(text for text, _ in colored), "\x1b[0m"]))
+        clean = saved(tmp_path / "b.log", "\n".join(text for text, _ in plain))
+        assert scores("terms", path) == scores("terms", clean)
+        return
+    if name == "a.parquet":
+        pyarrow.parquet.write_table(pa.Table.from_pylist(records), path)
+    elif name == "a.jsonl":
+        saved(path, json_lines(*records))
+    else:
+        saved(path, "".join(f"{text},{label}\n" for text, label in [("text", "label"), *colored]))
+    assert scores("terms", path, "--label", "label") == pytest.approx(term_information(plain), abs=1e-12)
 
 
 def test_batches_are_learned_as_scikit_learn_counts_them(tmp_path):

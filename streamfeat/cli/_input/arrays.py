@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from .cells import Cells, Column
+from .colors import ESCAPE, uncolored
 
 
 class Unsettled(ValueError):
@@ -34,6 +35,8 @@ def is_utf8(data: bytes) -> bool:
 def texts(array: Any) -> Any:
     if not _is_text(array):
         raise Unsettled
+    if (np.frombuffer(array.buffers()[2] or b"", np.uint8) == ord(ESCAPE)).any():
+        return [text and uncolored(text) for text in array.to_pylist()]
     return array
 
 

@@ -11,6 +11,7 @@ from ..._base.forgetting import microseconds
 from ..._base.times import Times
 from .._messages import listed, note, quoted
 from .cells import MISSING, Cells
+from .colors import uncolored
 from .events import Batch, Event
 from .labels import REACH_IN, Labels
 from .names import Wanted
@@ -70,8 +71,7 @@ class Interpreter:
             x = self._cells.read(fields, delimiter)
         else:
             name = self.wanted.names["--text"]
-            if type(x := fields.get(name)) is not str:
-                x = _text_of(_field(record, name))
+            x = uncolored(x) if type(x := fields.get(name)) is str else _text_of(_field(record, name))
             x = x if traits.on is None else {traits.on: x}
         if traits.by is not None:
             x[traits.by] = key
@@ -147,7 +147,7 @@ def _text_of(value: Any) -> Any:
     """A value other than a string as a document: null is empty, and a list holds tokens."""
     value = plain(value)
     if isinstance(value, str | int | float):
-        return str(value) if value == value else None
+        return uncolored(str(value)) if value == value else None
     if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
         return value
     way_out = REACH_IN if isinstance(value, dict) else ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..colors import uncolored
 from ..events import Batch
 from ..reading import BATCH_CHARACTERS, Reading, Record
 from ..source import UNDECODED
@@ -30,7 +31,7 @@ def records(reading: Reading, text: Text) -> Iterator[Record | Batch]:
 
 
 def _documents(reading: Reading, text: Text) -> Iterator[str]:
-    for line in text:
+    for line in map(uncolored, text):
         if UNDECODED in line:
             reading.reject(text.line, reading.source.undecodable())
         elif line and not line.isspace():
