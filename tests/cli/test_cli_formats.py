@@ -111,6 +111,12 @@ def test_a_workbook_with_a_cover_a_title_and_remarks(tmp_path):
     assert "its sheets are 'cover', 'data', 'other'" in refusal("terms", path, "--sheet", "x")
 
 
+def test_a_carriage_return_in_a_workbook_is_no_word(tmp_path):
+    rows = [(text.replace(" ", "_x000D_\n"), f"{label}_x000D_") for text, label in ROWS]
+    path = workbook(tmp_path / "a.xlsx", posts=[("text", "label"), *rows])
+    assert scores("terms", path, *LABELLED) == EXPECTED
+
+
 def test_a_workbook_without_a_header(tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=ROWS)
     assert scores("terms", path, "--no-header", "--text", 1, "--label", 2) == EXPECTED

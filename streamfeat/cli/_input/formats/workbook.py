@@ -75,10 +75,15 @@ def _rows(sheet: Any, name: str) -> Iterator[Numbered]:
     rows = enumerate(sheet.iter_rows(values_only=True), 1)
     while True:
         with _explained(name):
-            some = [(number, tuple(row)) for number, row in itertools.islice(rows, 256)]
+            some = [(number, tuple(map(_unescaped, row))) for number, row in itertools.islice(rows, 256)]
         if not some:
             return
         yield from some
+
+
+def _unescaped(cell: Any) -> Any:
+    """Excel writes a carriage return as `_x000D_`, which openpyxl leaves in the text."""
+    return cell.replace("_x000D_", "\r") if isinstance(cell, str) else cell
 
 
 def _texts(row: tuple[Any, ...]) -> list[str]:
