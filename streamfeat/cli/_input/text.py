@@ -34,9 +34,9 @@ class Text:
     def opening(self) -> str:
         """How the first line that is not blank starts. Call this first."""
         while piece := self._stream.readline(_GLANCE):
+            if piece.startswith("PAR1\x15"):
+                raise Failure(f"{self._name} seems to be Parquet; pass --input-format parquet")
             if piece.count("\0") > 1:
-                if piece.startswith("PAR1"):
-                    raise Failure(f"{self._name} seems to be Parquet; pass --input-format parquet")
                 raise Failure(f"{self._name} is not text, or needs an encoding such as --encoding utf-16-le")
             if piece.endswith(("\r", "\n")):
                 self._ahead.append(self._begun + piece)
