@@ -2,13 +2,14 @@
 
 import contextlib
 import csv
+import gzip
 import io
 import random
 
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from cli_support import run, saved, scores, term_information
+from cli_support import json_lines, run, saved, scores, term_information
 
 import streamfeat
 from streamfeat.cli._commands.arguments import parse
@@ -21,7 +22,7 @@ from streamfeat.cli._messages import Failure
 # For each column, its usual cells and its rare ones.
 WORDS = ["oil", "wheat, corn", 'a 15" screen', "two\nlines", "crlf\r\nand\rcr", "très bon; 好"]
 KINDS = {
-    "text": (WORDS, ["", " ", "text", "NA", "\0", "\n".join(["a,b;c\td"] * 7), "x\n\ufeffy"]),
+    "text": (WORDS, ["", " ", "text", "NA", "\0", "\x1b[1mx", "\n".join(["a,b;c\td"] * 7), "x\n\ufeffy"]),
     "label": (["a", "b", "1"], ["", " ", "A", " a ", "label", "NA", "a;b"]),
     "points": (
         ["0.5", "-12.25", "3", "1e3"],
@@ -126,6 +127,34 @@ def test_a_clean_table_comes_in_batches(name, tmp_path):
     assert share_in_batches([command, path, "--label", "label"], estimator) > 0.8
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("packing", ["utf-8", "utf-8-sig", "utf-16", "gb18030", "gzip"])
+def test_a_block_may_end_within_a_character_or_a_line_ending(packing, ending, tmp_path):
+    rows = [f'"{"好é𝄞"[i % 3] * (i % 50)}{ending}{"x" * (i % 7)}",{i % 3}' for i in range(300)]
+    text = ending.join(["text,label", *rows[:150], "bad row", *rows[150:], ""])
+    data = gzip.compress(text.encode()) if packing == "gzip" else text.encode(packing)
+    flags = ["--label", "label", "--skip-bad-rows", "--encoding", packing.replace("gzip", "utf-8")]
+    arguments = ["terms", saved(tmp_path / "a.csv", data), *flags]
+    assert share_in_batches(arguments, streamfeat.TermSelector()) > 0.5
+
+
+@pytest.mark.parametrize("fault", [b"caf\xe9", b"\xed\xa0\x80", b"\xc0\xaf", b"\xf4\x90\x80\x80"])
+def test_bytes_that_are_not_utf8_are_found_in_a_column_that_is_not_read(fault, tmp_path):
+    rows = "très bon,a,x\nwheat,b,y\n".encode() * 50
+    path = saved(tmp_path / "a.csv", b"text,label,note\n" + rows + b"oil,a," + fault + b"\n" + rows)
+    done = run("terms", path, "--label", "label", "--encoding", "utf-8")
+    assert done.status == 1 and "line 102: it is not utf-8" in done.err
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_stray_quote_is_noticed_within_a_block(delimiter, ending, tmp_path):
+    rows = ["oil,a", '"two', 'lines",b'] * 100
+    lines = ["text,label", *rows, '"stray,a', "", *["corn,b"] * 5, 'stray",a', *rows, ""]
+    path = saved(tmp_path / "a.csv", ending.join(lines).replace(",", delimiter))
+    assert "line 302: a quote runs to line 309" in run("terms", path, "--label", "label").err
+
+
 @pytest.mark.parametrize("flags", [(), ("--missing=-9",), ("--skip-bad-rows",)])
 @pytest.mark.parametrize("discrete", ["auto", True])
 def test_typed_columns_of_parquet(flags, discrete, tmp_path):
@@ -153,6 +182,31 @@ def test_plain_lines(tmp_path, monkeypatch):
     assert (
         share_in_batches(["terms", path, "--encoding", "utf-8", "--skip-bad-rows"], streamfeat.TFIDF()) == 1
     )
+
+
+@pytest.mark.parametrize("worth_batches", [0, 1 << 30])
+@pytest.mark.parametrize("name", ["a.log", "a.csv", "a.jsonl", "a.parquet"])
+def test_a_terminal_s_codes_are_not_text(name, worth_batches, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_WORTH_BATCHES", worth_batches)
+    plain = [("error disk full", "bad"), ("info disks checked", "good"), ("error again", "bad")]
+    colored = [
+        ("\x1b[1;31merror\x1b(B\x1b[m disk full", "bad"),
+        ("\x1b[38;5;2minfo\x1b[0m \x1b[01m\x1b[Kdisk\x1b[m\x1b[Ks checked", "good"),
+        ("\x1b[?25lerror \x1b]8;;file:///log\x1b\\again\x1b]8;;\a", "bad"),
+    ]
+    path, records = tmp_path / name, [{"text": text, "label": label} for text, label in colored]
+    if name == "a.log":
+        saved(path, "\n".join([*(text for text, _ in colored), "\x1b[0m"]))
+        clean = saved(tmp_path / "b.log", "\n".join(text for text, _ in plain))
+        assert scores("terms", path) == scores("terms", clean)
+        return
+    if name == "a.parquet":
+        pyarrow.parquet.write_table(pa.Table.from_pylist(records), path)
+    elif name == "a.jsonl":
+        saved(path, json_lines(*records))
+    else:
+        saved(path, "".join(f"{text},{label}\n" for text, label in [("text", "label"), *colored]))
+    assert scores("terms", path, "--label", "label") == pytest.approx(term_information(plain), abs=1e-12)
 
 
 def test_batches_are_learned_as_scikit_learn_counts_them(tmp_path):

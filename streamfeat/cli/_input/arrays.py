@@ -15,15 +15,28 @@ import numpy as np
 import pyarrow as pa
 
 from .cells import Cells, Column
+from .colors import ESCAPE, uncolored
 
 
 class Unsettled(ValueError):
     """What is made of the cells depends on their order, or they are of a type that is not read in bulk."""
 
 
+def is_utf8(data: bytes) -> bool:
+    """Arrow tells this several times as fast as Python decodes."""
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def texts(array: Any) -> Any:
     if not _is_text(array):
         raise Unsettled
+    if (np.frombuffer(array.buffers()[2] or b"", np.uint8) == ord(ESCAPE)).any():
+        return [text and uncolored(text) for text in array.to_pylist()]
     return array
 
 
