@@ -6,6 +6,7 @@ import pickle
 
 import pyarrow as pa
 import pytest
+from csv_layout import check_layout
 from sklearn.feature_extraction.text import CountVectorizer
 
 import streamfeat as sf
@@ -175,4 +176,10 @@ def neighbors(source):
     assert pickle.loads(pickle.dumps(model)).get() == model.get()
 
 
-TARGETS = [tokenizer, streams, batches, tables, neighbors]
+def layout(source):
+    """The rows that are found in a block of CSV, whatever its bytes, are those of the `csv` module."""
+    delimiter, quote = source.PickValueInList(",;\t"), source.PickValueInList(['"', "'", None])
+    check_layout(source.ConsumeBytes(source.remaining_bytes()), delimiter, quote)
+
+
+TARGETS = [tokenizer, streams, batches, tables, neighbors, layout]

@@ -14,11 +14,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from ...._kernels.layout import whole_rows
 from .. import arrays
 from ..events import Batch
 from ..reading import BATCH_CHARACTERS, Record
 from ..text import BOM
-from .layout import Layout
 from .rows import Rows
 
 # Bytes. Blocks grow while they are clean, so a stray fault costs few rows their speed.
@@ -52,16 +52,16 @@ def _batch(rows: Rows, block: bytes) -> Batch | None:
         return None
     if not arrays.is_utf8(block) or _has_joint(block):
         return None
-    layout = Layout.of(block, rows.dialect)
-    if layout is None or _has_suspect_quote(rows, block, layout):
+    layout = whole_rows(block, rows.dialect.delimiter, rows.dialect.quote)
+    if not len(layout) or _has_suspect_quote(rows, block, layout):
         return None
-    end = int(layout.ends[-1])
+    end = int(layout["end"][-1])
     columns = _parsed(rows, memoryview(block)[:end], layout)
     if columns is None or _may_have_filler(rows, columns):
         return None
-    batch = reading.batch(reading, columns, layout.firsts + text.line + 1)
+    batch = reading.batch(reading, columns, layout["first"] + text.line + 1)
     if batch is not None:
-        text.line += int(layout.lasts[-1]) + 1
+        text.line += int(layout["last"][-1]) + 1
         text.restore(block[end:])
     return batch
 
@@ -73,14 +73,16 @@ def _has_joint(block: bytes) -> bool:
     return block.startswith(_BOM) or b"\n" + _BOM in block or b"\r" + _BOM in block
 
 
-def _has_suspect_quote(rows: Rows, block: bytes, layout: Layout) -> bool:
+def _has_suspect_quote(rows: Rows, block: bytes, layout: Any) -> bool:
     if not rows.suspect_from:
         return False
-    suspects = layout.framed(rows.suspect_from, len(rows.header.names) - 1)
-    return any(rows.are_rows(block[row].splitlines(), rows.dialect.delimiter.encode()) for row in suspects)
+    is_long = layout["last"] - layout["first"] + 1 >= rows.suspect_from
+    suspects = layout[is_long & (layout["frame"] == len(rows.header.names) - 1)][["start", "end"]].tolist()
+    delimiter = rows.dialect.delimiter.encode()
+    return any(rows.are_rows(block[start:end].splitlines(), delimiter) for start, end in suspects)
 
 
-def _parsed(rows: Rows, data: memoryview, layout: Layout) -> dict[str, Any] | None:
+def _parsed(rows: Rows, data: memoryview, layout: Any) -> dict[str, Any] | None:
     """The wanted columns as strings, or `None` if a row has another width than the header."""
     names = [str(place) for place in range(len(rows.header.names))]
     wanted = [names[place] for place in rows.header.places.values()]
@@ -88,8 +90,8 @@ def _parsed(rows: Rows, data: memoryview, layout: Layout) -> dict[str, Any] | No
     if label := rows.reading.wanted.names.get("--label"):  # so that each distinct one is looked at once
         types[names[rows.header.places[label]]] = pa.dictionary(pa.int32(), pa.string())
     # To cut rows of several lines into pieces, Arrow would have to scan for quotes a second time.
-    is_cut = len(data) > _PIECE and (layout.firsts == layout.lasts).all()
-    piece = max(_PIECE, 64 * int((layout.ends - layout.starts).max())) if is_cut else len(data)
+    is_cut = len(data) > _PIECE and (layout["first"] == layout["last"]).all()
+    piece = max(_PIECE, 64 * int((layout["end"] - layout["start"]).max())) if is_cut else len(data)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -103,7 +105,7 @@ def _parsed(rows: Rows, data: memoryview, layout: Layout) -> dict[str, Any] | No
         )
     except pa.ArrowException:
         return None
-    if len(table) != len(layout.firsts):
+    if len(table) != len(layout):
         return None
     columns = (column.chunk(0) for column in table.combine_chunks().columns)
     return dict(zip(rows.header.places, columns, strict=True))
