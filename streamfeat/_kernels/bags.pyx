@@ -197,7 +197,7 @@ def read_bags(Reader reader not None, Slice part not None, size_t first, bint ta
     filler.reader, filler.part, filler.bags, filler.row = reader, part, bags, first
     filler.numbering = numbering
     if numbering is None:
-        filler.lexicon = Lexicon(terms=bags.terms, tally=tally, n_terms=cost // 40)
+        filler.lexicon = Lexicon(terms=bags.terms, tally=tally, n_terms=cost // 80)
     filler.scratch = Document.__new__(Document)
     filler.scratch.reserve_text(0)
     try:

@@ -12,6 +12,8 @@ from .memory cimport NONE
 from .order cimport by_name, drop_unscored, select
 from .pairs cimport Pairs
 
+cdef double COMMON = 8  # times the mean count, which at most one entry in so many can have
+
 
 cdef class Selection(Namer):
     """A way to pick k of a table's entries. Whoever calls it holds the stream's guard."""
@@ -103,12 +105,17 @@ cdef int score_all(Candidates self) except -1:
 
 
 cdef int scan(Candidates self) except -1:
-    """Choose and score this epoch's candidates. The last epoch's set a first bar that spares most work."""
+    """Choose and score this epoch's candidates.
+
+    The last epoch's, or else the commonest entries, set a first bar that spares most work.
+    """
     cdef const double* counts = self.scorer.table.ranked.count.values
     cdef double work = self.scorer.work
     cdef size_t i, kept = 0
     self.bar = -INFINITY
-    raise_bar(self)
+    if not raise_bar(self) and self.bounded and self.scorer.label == NONE:
+        gather_common(self)
+        raise_bar(self)
     gather(self)
     if raise_bar(self):
         set_floor(self)
@@ -151,7 +158,16 @@ cdef void set_floor(Candidates self) noexcept:
     self.floor = max(1e-300, max(threshold, scorer.least_count(self.bar)) * (1 - 1e-6))
 
 
-cdef int gather(Candidates self) except -1:
+cdef int gather_common(Candidates self) except -1:
+    cdef Counts ranked = self.scorer.table.ranked
+    cdef double total = 0
+    cdef size_t i
+    for i in range(ranked.end):
+        total += ranked.count.values[i]
+    return gather(self, COMMON * total / max(ranked.size, <size_t>1))
+
+
+cdef int gather(Candidates self, double least=0) except -1:
     """Start anew with those that reach the bar, by a pass over all entries or over a label's cells."""
     set_floor(self)
     self.sort_keys.clear()
@@ -160,7 +176,7 @@ cdef int gather(Candidates self) except -1:
     cdef Counts ranked = self.scorer.table.ranked
     cdef Pairs cells = self.scorer.table.pairs
     cdef const double* counts = ranked.count.values
-    cdef double floor = self.floor
+    cdef double floor = max(self.floor, least)
     cdef size_t i, passed = 0
     cdef uint32_t cell
     if self.scorer.label == NONE:

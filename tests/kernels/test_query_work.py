@@ -73,6 +73,14 @@ def test_so_does_a_query_by_label(kind, measure, memory):
     assert 20 <= work["scored"] < most_scored(model)
 
 
+def test_so_does_a_selector_s_first_query_after_a_batch():
+    model = sf.TermSelector()
+    model.learn_many(*zip(*documents(), strict=True))
+    before = topk.work()["scored"]
+    model.top_k(20)
+    assert 20 <= topk.work()["scored"] - before < model.n_terms / 4
+
+
 def test_a_trend_query_scores_a_small_part_of_the_table():
     model = sf.Trending(20, recent=3000)
     work = work_per_query(model, lambda x, y: model.top_k(), documents())
