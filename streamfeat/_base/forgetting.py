@@ -73,7 +73,7 @@ def merge_obstacle(**durations: Duration | None) -> SettingError | None:
         if isinstance(value, int | float):
             return SettingError(
                 "cannot merge with {} {}: it counts documents, and two streams have no common order; "
-                "give a span of time (a timedelta)",
+                "make it a span of time",
                 Setting(name),
                 value,
             )

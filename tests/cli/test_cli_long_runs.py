@@ -57,7 +57,9 @@ def test_other_settings_are_named_and_change_nothing(tmp_path):
     before = state.read_bytes()
     message = refusal("terms", "-", *LABELLED, "--state", state, "--ngram-range", 1, 2, stdin=LINES[0])
     assert "--window was 50 and is now none; --ngram-range was 1 1 and is now 1 2" in message
-    assert "holds terms with --label, but this is pairs" in refusal("pairs", "-", "--state", state)
+    for command, named in [("pairs", "pairs"), ("terms", "terms without --label"), ("keywords", "keywords")]:
+        message = refusal(command, "-", "--state", state)
+        assert message.endswith(f"holds terms with --label, but this is {named}")
     scores("terms", "-", *LABELLED, "--state", other, stdin=LINES[0])
     assert "--window" in refusal("show", state, other)
     assert state.read_bytes() == before

@@ -21,7 +21,7 @@ from .option_types import spelled
 def build(options: argparse.Namespace) -> Any:
     """A new estimator."""
     given = settings.given(options)
-    model = _chosen(options.kind, options.label is not None, given.get("measure"))
+    model = _chosen(options)
     if model.measure is not None:
         given.pop("measure", None)
     if options.multilabel is not None:
@@ -58,8 +58,9 @@ def _made(kind: type, defaults: dict[str, Any], given: dict[str, Any]) -> Any:
         return _made(kind, {name: defaults[name] for name in defaults.keys() - at_odds}, given)
 
 
-def _chosen(command: str, label: bool, measure: str | None) -> catalog.Model:
-    models = [model for model in catalog.models(command) if model.label == label]
+def _chosen(options: argparse.Namespace) -> catalog.Model:
+    models = [model for model in catalog.models(options.kind) if model.label == (options.label is not None)]
+    measure = settings.given(options).get("measure")
     for model in models:
         if None in (model.measure, measure) or model.measure == measure:
             return model
@@ -119,11 +120,11 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
         raise Failure(str(error)) from None
 
 
-def resumed(path: str, new: Any) -> Any:
-    """The estimator saved at `path`, which must have the settings of `new`."""
+def resumed(path: str, new: Any, options: argparse.Namespace) -> Any:
+    """The estimator saved at `path`, which must have the settings of `new`, as built from the options."""
     saved = opened(path)
     if type(inner(saved)) is not type(inner(new)):
-        raise Failure(f"{path} holds {_described(saved)}, but this is {_described(new)}")
+        raise Failure(f"{path} holds {_described(saved)}, but this is {catalog.described(_chosen(options))}")
     if "preprocessor" in saved._callables():
         raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
     # Tuning an alert must not cost what is known to be usual.

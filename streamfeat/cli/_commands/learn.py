@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
         return _Run(options, estimator).run()
     with locked(options.state):
         if os.path.exists(options.state):
-            estimator = estimators.resumed(options.state, estimator)
+            estimator = estimators.resumed(options.state, estimator, options)
         return _Run(options, estimator).run()
 
 

@@ -20,7 +20,7 @@ def run(options: argparse.Namespace) -> int:
     estimators.check_mergeable(estimator, "a worker")
     require("quixstreams", "kafka", "a worker")
     if options.start_from is not None:
-        estimator = estimators.resumed(options.start_from, estimator)
+        estimator = estimators.resumed(options.start_from, estimator, options)
     from ...engines import kafka
 
     handler = _Notes(logging.WARNING)
