@@ -138,6 +138,14 @@ def test_a_block_may_end_within_a_character_or_a_line_ending(packing, ending, tm
     assert share_in_batches(arguments, streamfeat.TermSelector()) > 0.5
 
 
+def test_a_piece_of_a_block_may_end_within_a_quoted_line_ending(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "_PIECE", 1)
+    rng = random.Random(0)
+    rows = "".join(f'"{"x" * rng.randrange(9)}a\r\nb\r\nc",{i % 3}\n' for i in range(3000))
+    arguments = ["terms", saved(tmp_path / "a.csv", "text,label\n" + rows), "--label", "label"]
+    assert share_in_batches(arguments, streamfeat.TermSelector()) > 0.9
+
+
 @pytest.mark.parametrize("fault", [b"caf\xe9", b"\xed\xa0\x80", b"\xc0\xaf", b"\xf4\x90\x80\x80"])
 def test_bytes_that_are_not_utf8_are_found_in_a_column_that_is_not_read(fault, tmp_path):
     rows = "très bon,a,x\nwheat,b,y\n".encode() * 50

@@ -27,6 +27,7 @@ _LARGEST_OF_CELLS = 1 << 23  # gives each column of a wide table many values
 # Each column of a batch costs as much as dozens of its cells, so a very wide table skips the small sizes.
 _WIDE, _LARGEST_OF_WIDE = 500, 1 << 25
 _PIECE = 1 << 19  # bytes that Arrow parses at once, in the cache
+_POOL = pa.system_memory_pool()  # so that what a block frees serves the estimator next
 _BOM = BOM.encode()
 
 
@@ -89,26 +90,32 @@ def _parsed(rows: Rows, data: memoryview, layout: Any) -> dict[str, Any] | None:
     types = dict.fromkeys(wanted, pa.string())
     if label := rows.reading.wanted.names.get("--label"):  # so that each distinct one is looked at once
         types[names[rows.header.places[label]]] = pa.dictionary(pa.int32(), pa.string())
-    # To cut rows of several lines into pieces, Arrow would have to scan for quotes a second time.
-    is_cut = len(data) > _PIECE and (layout["first"] == layout["last"]).all()
-    piece = max(_PIECE, 64 * int((layout["end"] - layout["start"]).max())) if is_cut else len(data)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=min(piece, len(data)) + 1, column_names=names
-            ),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=_piece(data, layout), column_names=names),
             pyarrow.csv.ParseOptions(
-                delimiter=rows.dialect.delimiter, quote_char=rows.dialect.quote or False
+                delimiter=rows.dialect.delimiter,
+                quote_char=rows.dialect.quote or False,
+                newlines_in_values=(layout["first"] < layout["last"]).any(),
             ),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=wanted),
+            memory_pool=_POOL,
         )
     except pa.ArrowException:
         return None
     if len(table) != len(layout):
         return None
-    columns = (column.chunk(0) for column in table.combine_chunks().columns)
+    columns = (column.chunk(0) for column in table.combine_chunks(_POOL).columns)
     return dict(zip(rows.header.places, columns, strict=True))
+
+
+def _piece(data: memoryview, layout: Any) -> int:
+    """How many bytes Arrow is to parse at once: enough for any row, and for many of a wide table."""
+    size = max(_PIECE, int((layout["end"] - layout["start"]).max()) + 1, 64 * len(data) // len(layout))
+    # After a piece that ends in CR, Arrow drops a line feed even from within quotes.
+    is_cut = size < len(data) and b"\r" not in data[size - 1 :: size].tobytes()
+    return size if is_cut else len(data) + 1
 
 
 def _may_have_filler(rows: Rows, columns: dict[str, Any]) -> bool:
