@@ -50,6 +50,11 @@ cdef bint lay_out(Block block, Rows* rows) except -1:
     cdef Row row = Row(0, 0, 0, 0, -1)
     cdef bint is_quoted = False
     while at < block.size:  # a line at a time
+        if is_quoted and carriage > quote:  # the lines before the next quote need only be counted
+            stop = quote
+            while stop > at and block.data[stop - 1] != c"\n":
+                stop -= 1
+            at, row.last = stop, row.last + count(block, c"\n", at, stop)
         if feed < at:
             feed = find(block, c"\n", at)
         if carriage < at:
@@ -63,9 +68,9 @@ cdef bint lay_out(Block block, Rows* rows) except -1:
             break
         row.end = feed + 1 if carriage + 1 == feed < block.size else stop + 1
         if is_quoted and row.last == row.first:
-            row.frame = n_delimiters(block, at, stop)
+            row.frame = count(block, block.delimiter, at, stop)
         elif not is_quoted:
-            if row.last > row.first and row.frame != n_delimiters(block, at, stop):
+            if row.last > row.first and row.frame != count(block, block.delimiter, at, stop):
                 row.frame = -1
             if stop > row.start:
                 append(rows, row)
@@ -84,10 +89,16 @@ cdef inline bint may_border_quote(Block block, Py_ssize_t at) noexcept:
     return not 0 <= at < block.size or block.data[at] in (block.delimiter, block.quote, c"\n", c"\r")
 
 
-cdef inline Py_ssize_t n_delimiters(Block block, Py_ssize_t start, Py_ssize_t stop) noexcept:
-    cdef Py_ssize_t at, n = 0
-    for at in range(start, stop):
-        n += block.data[at] == block.delimiter
+cdef inline Py_ssize_t count(Block block, unsigned char byte, Py_ssize_t start, Py_ssize_t stop) noexcept:
+    cdef Py_ssize_t i, n = 0
+    cdef unsigned char few
+    while stop - start >= 32:  # compilers turn a loop of fixed length into vector instructions
+        few = 0
+        for i in range(32):
+            few += block.data[start + i] == byte
+        start, n = start + 32, n + few
+    for i in range(start, stop):
+        n += block.data[i] == byte
     return n
 
 

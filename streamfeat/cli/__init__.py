@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _status_of(argv)
     # The process is ours. The collector would walk every imported module many times, and once more at exit.
     gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy starts a thread a core, which only spins
     status = _status_of(sys.argv[1:])
     gc.freeze()
     return status

@@ -22,6 +22,14 @@ def test_a_written_table_has_its_rows_wherever_it_is_cut(delimiter, quote, endin
         assert whole_rows(data[:size], delimiter, quote).tolist() == csv_rows(data[:size], delimiter, quote)
 
 
+def test_long_cells_have_their_lines_and_delimiters_counted():
+    rng, out = random.Random(0), io.StringIO()
+    cells = ["".join(rng.choices('a,\n"', [40, 8, 2, 1], k=size)) for size in range(300)]
+    csv.writer(out, lineterminator="\n").writerows([cell, "b"] for cell in [*cells, "\n" * 300])
+    data = out.getvalue().encode()
+    assert whole_rows(data, ",", '"').tolist() == csv_rows(data, ",", '"')
+
+
 @pytest.mark.parametrize("quote", ['"', None])
 def test_any_bytes_give_the_same_rows_or_none(quote):
     rng = random.Random(0)

@@ -35,7 +35,7 @@ def is_utf8(data: bytes) -> bool:
 def texts(array: Any) -> Any:
     if not _is_text(array):
         raise Unsettled
-    if (np.frombuffer(array.buffers()[2] or b"", np.uint8) == ord(ESCAPE)).any():
+    if ord(ESCAPE) in bytes(array.buffers()[2] or b""):
         return [text and uncolored(text) for text in array.to_pylist()]
     return array
 

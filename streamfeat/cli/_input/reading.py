@@ -15,7 +15,7 @@ from .tally import Tally
 # The file and the line where it starts; the wanted fields; and all of them as they stand, if that is wanted.
 Record = tuple[str, int, dict[str, Any], dict[str, Any] | None]
 
-BATCH_CHARACTERS = 2_000_000  # of text; with more, fresh memory costs what the larger batch saves
+BATCH_CHARACTERS = 4_000_000  # of text; with more, fresh memory costs what the larger batch saves
 _WORTH_BATCHES = 1 << 19  # bytes; a smaller file is read in less time than pyarrow takes to load
 
 

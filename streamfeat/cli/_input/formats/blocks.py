@@ -121,7 +121,7 @@ def _piece(data: memoryview, layout: Any) -> int:
 def _may_have_filler(rows: Rows, columns: dict[str, Any]) -> bool:
     """Whether some row is empty or the header in every wanted column. The shortest mostly settles it."""
     suspects: Any = True
-    for name in sorted(columns, key=lambda name: columns[name].nbytes):
+    for name in sorted(columns, key=lambda name: columns[name].get_total_buffer_size()):
         cells, places = arrays.distinct(columns[name])
         fillers = ("", rows.header.names[rows.header.places[name]])
         suspects = suspects & np.array([cell.strip() in fillers for cell in cells])[places]
