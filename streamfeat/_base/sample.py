@@ -156,7 +156,11 @@ class Sample:
     def _settle(self, settled: list[Row], pending: list[Row], change: float, refreshed: float) -> None:
         """`settled` is in order of priority. All is replaced in one step, which Ctrl-C cannot part."""
         threshold = settled[self._size].priority if len(settled) > self._size else -math.inf
-        logs = [self._stands_for(row, threshold) for row in settled[: self._size]]
+        rows = settled[: self._size]
+        if self._half_life and rows:  # a row stands for at most its priority, so the faded ones need no look
+            floor = self._stands_for(rows[0], threshold) - _FADED
+            rows = list(itertools.takewhile(lambda row: row.priority >= floor, rows))
+        logs = [self._stands_for(row, threshold) for row in rows]
         heaviest = max(logs, default=-math.inf)
         shown = [i for i, log in enumerate(logs) if not self._half_life or log > heaviest - _FADED]
         weights = [2 ** (logs[i] - heaviest) for i in shown]

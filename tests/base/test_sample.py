@@ -134,3 +134,13 @@ def test_a_number_in_another_unit_adds_nothing(numeric_target):
     ]
     picks = table(rows, numeric_target).pick({"a": 0.3, "exp": 0.3, "b": 0.2}, 3)
     assert picks == [("a", 0.3), ("b", 0.2), ("exp", 0)]
+
+
+def test_a_short_half_life_does_not_weigh_the_faded_rows_again(monkeypatch):
+    weighed, weigh = [], Sample._stands_for
+    monkeypatch.setattr(Sample, "_stands_for", lambda *given: weighed.append(1) or weigh(*given))
+    sample = Sample(size=500, seed=0, window=None, half_life=1)
+    for i in range(1000):
+        sample.offer(1.0, None, lambda i=i: (i, ()))
+    assert sorted(row.label for row in sample.view.rows) == list(range(980, 1000))  # 20 half-lives
+    assert len(weighed) < 40 * 1000
