@@ -3,6 +3,7 @@
 import csv
 import gzip
 import itertools
+import os
 import re
 import runpy
 import shlex
@@ -131,5 +132,6 @@ def test_a_clone_that_is_not_built_says_so(tmp_path):
         ROOT / "streamfeat", tmp_path / "streamfeat", ignore=shutil.ignore_patterns("*.so", "*.pyd")
     )
     command = [sys.executable, "-c", "import streamfeat; streamfeat.TFIDF"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}  # the sanitizers' run points it at their build
+    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "has no compiled code for this Python: run `pip install -e .`" in result.stderr

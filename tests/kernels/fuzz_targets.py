@@ -178,7 +178,7 @@ def neighbors(source):
 
 def layout(source):
     """The rows that are found in a block of CSV, whatever its bytes, are those of the `csv` module."""
-    delimiter, quote = source.PickValueInList(",;\t"), source.PickValueInList(['"', "'", None])
+    delimiter, quote = source.PickValueInList([",", ";", "\t"]), source.PickValueInList(['"', "'", None])
     check_layout(source.ConsumeBytes(source.remaining_bytes()), delimiter, quote)
 
 
