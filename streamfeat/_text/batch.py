@@ -48,10 +48,19 @@ class Batch:
         return itertools.chain.from_iterable(self.slices()) if is_arrow else iter(self.rows)
 
     def has_short_rows(self) -> bool:
-        """Judged by the first slice of a batch that can be gone through twice."""
-        if not isinstance(self.rows, list | tuple | ArrowStrings):
-            return False
-        return len(next(self.slices(SMALL), ())) * SHORT_ROW > self._cost(SMALL)
+        return self._first_rows() * SHORT_ROW > self._cost(SMALL)
+
+    def size_to_learn(self) -> float:
+        """Threads get larger slices, and so fewer vocabularies to count, where each still gets several."""
+        if self.threads == 1:
+            return LARGE
+        first = self._first_rows()
+        return 2 if first and len(self) / first * SMALL >= 16 * self.threads else 1
+
+    def _first_rows(self) -> int:
+        """How many fill the first small slice; 0 if the batch cannot be gone through twice."""
+        is_lasting = isinstance(self.rows, list | tuple | ArrowStrings)
+        return len(next(self.slices(SMALL), ())) if is_lasting else 0
 
     def _cost(self, size: float) -> int:
         return int(SLICE * size) // self._reader.expansion

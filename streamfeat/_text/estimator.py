@@ -24,7 +24,7 @@ from .._kernels.slices import Slice
 from .._kernels.stream import Stream
 from ..ranking import Ranking, _Entry
 from . import consistency
-from .batch import LARGE, SMALL, raise_error
+from .batch import SMALL, raise_error
 from .transformer import SparseBatch, TextReader
 
 S = TypeVar("S", bound=Stream)
@@ -146,8 +146,7 @@ class TextEstimator(TextReader, Generic[S]):
             """A row that could not be read is the loop's, which may skip it or blame its label instead."""
             companions.learn(lambda at, *rest: learn(part[at], *rest), [row - part.start], row)
 
-        size = SMALL if at_once else LARGE if batch.threads == 1 else 1
-        with batch.map(read, batch.slices(size)) as pieces:
+        with batch.map(read, batch.slices(SMALL if at_once else batch.size_to_learn())) as pieces:
             for part, bags in pieces:
                 self._learn_piece(part if bags is None else bags, companions)
                 if bags is not None and bags.error is not None:
