@@ -42,6 +42,7 @@ FAULTS = ["", " ", "{0}{0}", '"stray', 'mid"dle', '"a"b{0}c', ' "a"{0}b', "{1}",
 def small_blocks(monkeypatch):
     monkeypatch.setattr(reading, "_WORTH_BATCHES", 0)
     monkeypatch.setattr(blocks, "_SMALLEST", 40)
+    monkeypatch.setattr(blocks, "_FIRST_GROWTH", 2)
     for name, value in (("_FIRST_ROWS", 2), ("_FEWEST_ROWS", 5), ("_MOST_ROWS", 5)):
         monkeypatch.setattr(parquet, name, value)
 

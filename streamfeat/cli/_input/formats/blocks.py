@@ -21,8 +21,8 @@ from ..reading import BATCH_CHARACTERS, Record
 from ..text import BOM
 from .rows import Rows
 
-# Bytes. Blocks grow while they are clean, so a stray fault costs few rows their speed.
-_SMALLEST = 1 << 16
+# Bytes. Blocks grow while they are clean, and slowly after a fault, so that faults cost few rows their speed.
+_SMALLEST, _FIRST_GROWTH = 1 << 16, 8
 _LARGEST_OF_CELLS = 1 << 23  # gives each column of a wide table many values
 # Each column of a batch costs as much as dozens of its cells, so a very wide table skips the small sizes.
 _WIDE, _LARGEST_OF_WIDE = 500, 1 << 25
@@ -32,18 +32,18 @@ _BOM = BOM.encode()
 
 
 def records(rows: Rows) -> Iterator[Record | Batch]:
-    size = _SMALLEST
+    size, growth = _SMALLEST, _FIRST_GROWTH
     largest = _LARGEST_OF_CELLS if rows.reading.wanted.others else BATCH_CHARACTERS
     while block := rows.text.take_lines(size):
         batch = _batch(rows, block)
         if batch is None:
             rows.text.restore(block)
             yield from rows.read(only_ahead=True)
-            size = max(_SMALLEST, size // 8)
+            size, growth = max(_SMALLEST, size // 8), 2
             continue
         if len(batch):
             yield batch
-        size = _LARGEST_OF_WIDE if len(rows.header.places) > _WIDE else min(largest, 2 * size)
+        size = _LARGEST_OF_WIDE if len(rows.header.places) > _WIDE else min(largest, growth * size)
 
 
 def _batch(rows: Rows, block: bytes) -> Batch | None:
