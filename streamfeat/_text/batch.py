@@ -22,7 +22,8 @@ U = TypeVar("U")
 SLICE = 1 << 21
 # Other sizes, in slices. Small ones, whose buffers stay in the cache, suit a caller that makes no vocabulary
 # for each. Large ones suit a thread that learns alone, and so has no work to share out evenly.
-SMALL, LARGE = 1 / 8, 4
+SMALL, DOUBLE, LARGE = 1 / 8, 2, 4
+SEVERAL = 8  # slices for each thread, so that none waits long for the last
 SHORT_ROW = 256  # characters
 
 
@@ -55,7 +56,8 @@ class Batch:
         if self.threads == 1:
             return LARGE
         first = self._first_rows()
-        return 2 if first and len(self) / first * SMALL >= 16 * self.threads else 1
+        slices = len(self) / first * SMALL if first else 0
+        return DOUBLE if slices / DOUBLE >= SEVERAL * self.threads else 1
 
     def _first_rows(self) -> int:
         """How many fill the first small slice; 0 if the batch cannot be gone through twice."""

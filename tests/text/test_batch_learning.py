@@ -93,6 +93,13 @@ def test_threads_leave_the_state_of_the_loop(model):
     assert batched(model, TEXTS, w=0.1) == batched(model, pl.Series(TEXTS), w=0.1, n_jobs=3) == expected
 
 
+@pytest.mark.parametrize("column", [list, pl.Series])
+def test_the_larger_slices_of_a_long_batch_leave_the_state_of_the_loop(column):
+    model, texts, labels = sf.TermSelector(), TEXTS * 10, LABELS * 10
+    assert [model._batch(column(rows), 2).size_to_learn() for rows in (TEXTS, texts)] == [1, batch.DOUBLE]
+    assert batched(model, column(texts), labels, n_jobs=2) == looped(model, texts, labels)
+
+
 def test_long_rows_leave_the_state_of_the_loop(texts):
     long = [text[:600].ljust(600) for text in texts[:40]]
     assert batched(sf.TermSelector(), long, LABELS[:40]) == looped(sf.TermSelector(), long)
