@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import sys
-import threading
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Self
 
@@ -17,9 +16,8 @@ from ._base.state_checks import State, require
 from ._base.stateful import Stateful
 from ._base.traits import Traits
 from ._kernels.clock import microseconds
-from ._kernels.document import is_missing
 from ._kernels.order import by_name
-from ._kernels.roster import Roster, key_of
+from ._kernels.roster import Roster, key_of, without
 
 __all__ = ["PerKey"]
 
@@ -82,10 +80,10 @@ class PerKey(
         self._roster = Roster(
             self.estimator,
             timed=traits.needs_time,
+            labelled=traits.needs_label,
             window=forgetting.length(traits.window) if traits.needs_time and traits.window else math.inf,
             max_keys=min(self.max_keys, sys.maxsize),
         )
-        self._lock = threading.RLock()
         self._configure()
 
     @classmethod
@@ -108,7 +106,8 @@ class PerKey(
 
     def _configure(self) -> None:
         self._inner: Traits = self.estimator._traits
-        self._roster.estimator = self.estimator
+        self._roster.estimator, self._roster.by = self.estimator, self.by
+        self._roster.hides_key = self._inner.on is None
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change `by`, or with `{"estimator": {...}}` the mutable settings of every key's estimator."""
@@ -116,7 +115,7 @@ class PerKey(
         if not isinstance(inner, dict):
             raise ValueError("the estimator cannot be replaced; give a dict of the settings to change in it")
         self.estimator.clone().mutate(inner)  # refuses what is not mutable, before anything has changed
-        with self._lock:
+        with self._roster:
             super().mutate(new_attrs)
             for member in self._roster.members.values():
                 member.model.mutate(inner)
@@ -130,29 +129,21 @@ class PerKey(
 
     def learn_one(self, x: Any, y: Any = ..., *, w: float = 1.0, t: Time | None = None) -> None:
         """Hand an event to its key's estimator, with `y` if that takes a label. O(1) beside its own time."""
-        traits = self._inner
-        if traits.needs_label:
-            if y is ...:
-                raise TypeError(f"{type(self.estimator).__name__} needs a label, y")
-            if is_missing(y):
-                return
-        key = key_of(x, self.by)
-        with self._lock:
-            self._roster.learn(key, self._without_key(x) if traits.on is None else x, y, w, t)
+        self._roster.learn(x, y, w, t)
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without an event. An earlier `t` changes nothing."""
         self.estimator._blank_clone().advance(t)  # refuses where the estimator has no event time
-        with self._lock:
+        with self._roster:
             self._roster.now = max(self._roster.now, microseconds(t))
             self._roster.drop()
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """What the key's estimator gives; for a key that is not held, what an empty one would."""
         key = key_of(x, self.by)
-        with self._lock:
+        with self._roster:
             model = self[key] if key in self._roster.members else self.estimator
-        result: dict[Any, Any] = model.transform_one(self._without_key(x) if self._inner.on is None else x)
+        result: dict[Any, Any] = model.transform_one(without(x, self.by) if self._inner.on is None else x)
         return result
 
     def transform_many(self, X: Any) -> Any:
@@ -162,7 +153,7 @@ class PerKey(
 
     def keys(self) -> list[Any]:
         """The keys that are held, sorted by `str`."""
-        with self._lock:
+        with self._roster:
             return sorted(self._roster.members, key=by_name)
 
     def __iter__(self) -> Iterator[Any]:
@@ -173,13 +164,13 @@ class PerKey(
 
     def __getitem__(self, key: Hashable) -> Any:
         """The key's estimator, brought up to the shared clock. Ask for it again once the clock has moved."""
-        with self._lock:
+        with self._roster:
             return self._roster.model(key)
 
     @property
     def n(self) -> float:
         """The total weight of the events that are remembered, over all keys. O(keys)."""
-        with self._lock:
+        with self._roster:
             return math.fsum(self[key].n for key in self._roster.members)
 
     @property
@@ -192,11 +183,6 @@ class PerKey(
         """How many keys `max_keys` has pushed out."""
         return self._roster.n_dropped
 
-    def _without_key(self, x: Any) -> dict[Any, Any]:
-        rest = dict(x)
-        del rest[self.by]
-        return rest
-
     def _rows(self, X: Any) -> Iterable[Any]:
         on = self._inner.on
         if on is None or batches.native(X) is None:
@@ -207,18 +193,18 @@ class PerKey(
         return self._roster.now / 1e6 if self._inner.needs_time else -math.inf
 
     def _bytes_held(self) -> int:
-        with self._lock:
+        with self._roster:
             members = list(self._roster.members.values())
             sample = members[:: len(members) // _SAMPLED + 1]
             return len(members) * sum(4000 + m.model._bytes_held() for m in sample) // max(len(sample), 1)
 
     def _merge(self, other: Self) -> None:
         theirs = other.clone(include_attributes=True)._roster
-        with self._lock:
+        with self._roster:
             self._roster.absorb(theirs)
 
     def _snapshot(self) -> State:
-        with self._lock:
+        with self._roster:
             return roster_state.snapshot(self._roster)
 
     def _restore(self, state: State) -> None:

@@ -262,3 +262,51 @@ def test_a_subclass_is_made_and_taught_in_its_own_way():
     model = sf.PerKey(Shouting(), by="key")
     model.learn_many([{"text": "aa", "key": 1}, {"text": "bb", "key": 2}])
     assert (model[1].heard, model[2].heard, model[2].df("BB")) == (["aa"], ["bb"], 1)
+
+
+def test_a_tokenizer_may_ask_about_the_keys_and_its_failure_locks_nobody_out():
+    asked = []
+
+    def tokenizer(text):
+        asked.append((model.keys(), model.n))
+        return text.split() if text else 1 / 0
+
+    model = sf.PerKey(sf.TFIDF(on="text", tokenizer=tokenizer), by="key")
+    model.learn_one({"text": "aa", "key": 1})
+    with pytest.raises(ZeroDivisionError):
+        model.learn_one({"text": "", "key": 2})
+    other = threading.Thread(target=model.learn_one, args=({"text": "bb", "key": 3},), daemon=True)
+    other.start()
+    other.join(10)
+    assert asked == [([], 0), ([1], 1), ([1], 1)]
+    assert model.keys() == [1, 3]
+
+
+def test_a_second_thread_waits_even_after_the_first_has_called_back():
+    inside, release, found = threading.Event(), threading.Event(), []
+
+    def tokenizer(text):
+        model.keys()
+        inside.set()
+        release.wait(10)
+        return text.split()
+
+    model = sf.PerKey(sf.TFIDF(on="text", tokenizer=tokenizer), by="key")
+    writer = threading.Thread(target=model.learn_one, args=({"text": "aa", "key": 1},))
+    reader = threading.Thread(target=lambda: found.append(model.keys()))
+    writer.start()
+    inside.wait(10)
+    reader.start()
+    reader.join(0.1)
+    release.set()
+    for thread in (writer, reader):
+        thread.join(10)
+    assert found == [[1]]
+
+
+def test_the_key_s_field_can_change():
+    model = sf.PerKey(sf.TFIDF(), by="shop")
+    model.learn_one({"shop": 1, "till": 2})
+    model.mutate({"by": "till"})
+    model.learn_one({"shop": 1, "till": 2})
+    assert [(model[key].df("shop"), model[key].df("till")) for key in (1, 2)] == [(0, 1), (1, 0)]

@@ -1,7 +1,8 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 """The keys of a `PerKey`: which estimator an event goes to, and which to drop as their one clock moves.
 
-Times are microseconds, and 0 throughout for an estimator without event time. The owner holds a lock.
+Times are microseconds, and 0 throughout for an estimator without event time. `learn` locks the roster;
+any other use is within `with roster`, which a thread may enter again.
 
 Seeing a key is O(1): it keeps its old place in the order until that place comes first. So each key stands in
 the order under a time that is no later than when it was last seen.
@@ -12,6 +13,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from .document cimport amount, is_missing
+from .guard cimport Guard
 
 from collections.abc import Mapping
 
@@ -19,8 +21,11 @@ from sortedcontainers import SortedList
 
 from .clock import microseconds, moment
 
+cdef extern from "pythread.h":
+    unsigned long PyThread_get_thread_ident()
 
-def key_of(x, by, /):
+
+cpdef key_of(x, by):
     if type(x) is not dict and not isinstance(x, Mapping):
         raise TypeError(f"by={by!r} needs a dict with that field, got {type(x).__name__}")
     key = (<dict>x).get(by) if type(x) is dict else x.get(by)
@@ -31,6 +36,12 @@ def key_of(x, by, /):
     except TypeError:
         raise TypeError(f"the key in {by!r} must be hashable, got {key!r:.60}") from None
     return key
+
+
+cpdef dict without(x, by):
+    cdef dict rest = dict(x)
+    del rest[by]
+    return rest
 
 
 @cython.final
@@ -54,22 +65,60 @@ cdef class Roster:
     cdef public double now
     cdef public object n_dropped, n_late  # keys that the limit pushed out; events that the window had passed
     cdef public object estimator  # of which each key gets a clone
-    cdef bint timed  # whether events come with a time
+    cdef public object by  # the field that holds the key
+    cdef public bint hides_key  # whether the estimator reads all fields, so that the key's must be taken out
+    cdef bint timed, labelled  # whether events come with a time, and with a label
+    cdef Guard guard
+    cdef size_t depth  # how often the guard's owner has entered
     cdef Py_ssize_t max_keys
     cdef object order  # of (time, serial, member)
     cdef uint64_t serial  # the last that was given out
     cdef double due  # no key's window empties before this
 
-    def __cinit__(self, estimator, *, bint timed, double window, Py_ssize_t max_keys):
+    def __cinit__(self, estimator, *, bint timed, bint labelled, double window, Py_ssize_t max_keys):
         self.estimator, self.timed, self.window, self.max_keys = estimator, timed, window, max_keys
         self.members, self.order, self.now, self.due = {}, SortedList(), -INFINITY if timed else 0, INFINITY
+        self.labelled, self.guard = labelled, Guard()
         self.n_dropped = self.n_late = 0
 
-    def learn(self, key, x, y, w, t, /):
+    cdef int lock(self) except -1:
+        if self.guard.owner != PyThread_get_thread_ident():
+            self.guard.enter()
+        self.depth += 1
+        return 0
+
+    cdef void unlock(self) noexcept:
+        self.depth -= 1
+        if not self.depth:
+            self.guard.leave()
+
+    def __enter__(self):
+        self.lock()
+
+    def __exit__(self, *failure):
+        if self.guard.owner == PyThread_get_thread_ident():
+            self.unlock()
+
+    def learn(self, x, y, w, t, /):
+        if self.labelled:
+            if y is ...:
+                raise TypeError(f"{type(self.estimator).__name__} needs a label, y")
+            if is_missing(y):
+                return
+        key = key_of(x, self.by)
+        if self.hides_key:
+            x = without(x, self.by)
+        self.lock()
+        try:
+            self.deliver(key, x, y, w, t)
+        finally:
+            self.unlock()
+
+    cdef int deliver(self, key, x, y, w, t) except -1:
         cdef double time = microseconds(t) if self.timed else 0
         if time <= self.now - self.window:
             self.n_late += 1
-            return
+            return 0
         cdef Member member = self.members.get(key)
         cdef bint is_new = member is None
         if is_new:
@@ -86,6 +135,7 @@ cdef class Roster:
         self.now = max(self.now, time)
         if self.now >= self.due or len(self.members) > self.max_keys:
             self.drop()
+        return 0
 
     def model(self, key, /):
         """The key's estimator, brought up to the clock."""
