@@ -21,6 +21,9 @@ from sortedcontainers import SortedList
 
 from .clock import microseconds, moment
 
+cdef enum:
+    AHEAD = 64  # old places that are renewed before they are due, since the order is in the cache by then
+
 cdef extern from "pythread.h":
     unsigned long PyThread_get_thread_ident()
 
@@ -59,6 +62,22 @@ cdef class Member:
 
 @cython.final
 @cython.no_gc_clear
+cdef class Place:
+    """Where a member stood when it entered the order. A tuple would take three cache misses to compare."""
+
+    cdef double time
+    cdef uint64_t serial
+    cdef Member member
+
+    def __cinit__(self, Member member not None, /):
+        self.time, self.serial, self.member = member.time, member.serial, member
+
+    def __lt__(self, Place other not None):
+        return self.time < other.time or (self.time == other.time and self.serial < other.serial)
+
+
+@cython.final
+@cython.no_gc_clear
 cdef class Roster:
     cdef readonly dict members  # by key
     cdef readonly double window  # infinite where keys do not expire
@@ -71,7 +90,7 @@ cdef class Roster:
     cdef Guard guard
     cdef size_t depth  # how often the guard's owner has entered
     cdef Py_ssize_t max_keys
-    cdef object order  # of (time, serial, member)
+    cdef object order  # of Places
     cdef uint64_t serial  # the last that was given out
     cdef double due  # no key's window empties before this
 
@@ -156,7 +175,7 @@ cdef class Roster:
 
     cdef int add(self, Member member, double time) except -1:
         self.see(member, time)
-        self.order.add((member.time, member.serial, member))
+        self.order.add(Place(member))
         self.members[member.key] = member
         self.due = min(self.due, member.time + self.window)
         return 0
@@ -167,21 +186,24 @@ cdef class Roster:
 
     cpdef drop(self):
         """Let go of the keys whose windows have emptied, then of those past the limit. Amortised O(log keys)."""
-        cdef double time, edge = self.now - self.window
-        cdef uint64_t serial
-        cdef Member member
+        cdef double edge = self.now - self.window
+        cdef Place place
+        cdef size_t ahead = AHEAD
         while self.members:
-            time, serial, member = self.order[0]
-            if time > edge and len(self.members) <= self.max_keys:
-                self.due = time + self.window
-                return
+            place = self.order[0]
+            member = place.member
+            if place.time > edge and len(self.members) <= self.max_keys:
+                if not ahead or member.serial == place.serial:
+                    self.due = place.time + self.window
+                    return
+                ahead -= 1
             # The old place goes last, so that Ctrl-C leaves no key without one.
-            if member is not None and self.members.get(member.key) is member:
-                if member.serial != serial:
-                    self.order.add((member.time, member.serial, member))
+            if self.members.get(member.key) is member:
+                if member.serial != place.serial:
+                    self.order.add(Place(member))
                 else:
                     del self.members[member.key]
-                    self.n_dropped += time > edge
+                    self.n_dropped += place.time > edge
             self.order.pop(0)
         self.due = INFINITY
 
@@ -205,8 +227,4 @@ cdef class Roster:
         self.drop()
 
     def oldest_first(self):
-        return sorted(self.members.values(), key=last_seen)
-
-
-def last_seen(Member member not None):
-    return member.time, member.serial
+        return sorted(self.members.values(), key=Place)
