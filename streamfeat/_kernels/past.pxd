@@ -2,7 +2,6 @@
 cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 
-from .document cimport Document
 from .memory cimport NONE
 from .stream cimport Stream
 from .table cimport Record, weight_of
@@ -16,7 +15,6 @@ cdef class PresenceStream(Stream):
 
 @cython.final
 cdef class Past(PresenceStream):
-    cdef Document scratch  # for terms of the recent vocabulary
     cdef Epoch limited  # `epoch` when the limits were set; None if there are none
     cdef uint64_t generation  # of that epoch, then
     cdef double most_weight  # the most that the documents can weigh under the limits

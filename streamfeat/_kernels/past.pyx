@@ -9,10 +9,16 @@ from libc.math cimport exp2
 
 from .clock cimport is_late
 from .counts cimport lasting
-from .document cimport OBJECT, Token, copy_token
+from .document cimport OBJECT, Document, Token, copy_token
 from .memory cimport NONE, prefetch
 from .table cimport Table, new_record
 from .vocabulary cimport Term, text_of
+
+cdef enum:
+    SPARE = 100_000  # bytes; a larger document is not kept past its call
+
+# Carries terms to a past. There is one for all, so that estimators stay small; a call takes it out.
+cdef Document spare = None
 
 
 @cython.final
@@ -38,9 +44,6 @@ cdef class PresenceStream(Stream):
 
 @cython.final
 cdef class Past(PresenceStream):
-    def __cinit__(self, **settings):
-        self.scratch = Document.__new__(Document)
-
     cdef int take(self, Document document, Document labels, double weight, double time) except -1:
         cdef bint forgets = self.clock.window or self.clock.half_life
         return Stream.take(self, document, labels, weight, time if forgets else 0)
@@ -50,10 +53,16 @@ cdef class Past(PresenceStream):
 
     cdef int receive(self, Vocabulary recent, const Record* record) except -1:
         """Count a document that has ceased to be recent, unless it is past the window too."""
+        global spare
         if is_late(self.clock, record.time):
             return 0
-        borrow(self.scratch, recent, record.terms.ids, record.terms.size)
-        return self.take(self.scratch, None, record.weight, record.time)
+        cdef Document document = Document.__new__(Document) if spare is None else spare
+        spare = None
+        borrow(document, recent, record.terms.ids, record.terms.size)
+        self.take(document, None, record.weight, record.time)
+        if document.room + document.capacity * sizeof(Token) <= SPARE:
+            document.keys, spare = None, document
+        return 0
 
     cdef double least_count_of(self, uint32_t id) noexcept:
         """The least that the count can be under the limits."""
@@ -86,7 +95,7 @@ cdef int borrow(Document document, Vocabulary vocabulary, const uint32_t* ids, s
     """Refill a document with terms of a vocabulary, without making strings or hashing again."""
     cdef const Term* term
     cdef size_t i
-    document.size, document.used, document.keys = 0, 0, None
+    document.size = document.used = 0
     for i in range(size):
         prefetch(&vocabulary.terms[ids[i]])
     for i in range(size):
