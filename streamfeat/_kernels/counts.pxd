@@ -32,6 +32,7 @@ cdef enum Step:
     ADD
     PLAN  # take out of the lasting counts
     REMOVE  # take a planned document out of the counts
+    DROP  # PLAN and REMOVE at once
 
 
 cdef class Counts:
@@ -73,6 +74,11 @@ cdef class Counts:
     cdef int check(self) except -1
 
 
+cdef inline double amount_at(const double* amounts, size_t i, double weight) noexcept nogil:
+    """What a document adds at one place of a part's `first` or `second`."""
+    return weight if amounts == NULL else weight * amounts[i]
+
+
 cdef inline size_t home(Counts counts, uint32_t hash) noexcept nogil:
     return (<uint64_t>hash * counts.n_slots) >> 32
 
@@ -106,15 +112,15 @@ cdef inline uint32_t claim(Counts counts, size_t at, uint32_t hash) noexcept nog
     if counts.n_free:
         counts.n_free -= 1
         id = counts.free[counts.n_free]
-    else:
+    else:  # an id that was released is clear already
         counts.end += 1
+        clear(&counts.count, id)
+        clear(&counts.second, id)
+        if counts.windowed:
+            counts.references[id] = 0
     counts.size += 1
     counts.held[id] = True
     counts.slots[at] = Slot(hash, id + 1)
-    clear(&counts.count, id)
-    clear(&counts.second, id)
-    if counts.windowed:
-        counts.references[id] = 0
     if counts.cap:
         counts.missed[id] = counts.error
     return id

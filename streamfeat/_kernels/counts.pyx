@@ -8,7 +8,7 @@ undoes that. Changing the counts cannot fail.
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
-from .formulas cimport accumulate
+from .expiring cimport change
 from .memory cimport NONE, prefetch, resized, roomier, zeroed
 from .chains cimport first_member
 from .order cimport select
@@ -97,23 +97,32 @@ cdef class Counts:
         self.mark()
 
     cdef void add(self, const Part* part, double weight) noexcept nogil:
+        cdef const uint32_t* ids = part.ids
+        cdef double* counts = self.count.values
+        cdef double* seconds = self.second.values
         cdef size_t i
-        change(self, part, weight, ADD)
-        for i in range(part.size if self.windowed else 0):
-            self.references[part.ids[i]] += 1
+        if self.windowed:
+            change(self, part, weight, ADD)
+        else:
+            for i in range(part.size):
+                counts[ids[i]] += amount_at(part.first, i, weight)
+                if seconds != NULL:
+                    seconds[ids[i]] += amount_at(part.second, i, weight)
+        touch(self, part)
 
     cdef void apply(self, const Part* part, double weight, Step step) noexcept:
-        cdef size_t i
         if part.size == 0:
             return
         if step == ADD:
             Counts.add(self, part, weight)
             return
-        for i in range(part.size):
-            fetch(self, part.ids[i])
-        change(self, part, weight, step)
-        if step == REMOVE:
-            let_go(self, part)
+        cdef size_t i, end = self.n_free + change(self, part, weight, step)
+        if step != PLAN:
+            touch(self, part)
+        for i in range(self.n_free, end):
+            prefetch(&self.slots[home(self, self.hash_of(self.free[i]))])
+        for i in range(self.n_free, end):
+            self.release(self.free[i])
 
     cdef void rescale(self, double factor) noexcept:
         cdef size_t id
@@ -179,17 +188,12 @@ cdef class Counts:
         return 0
 
 
-cdef void let_go(Counts self, const Part* part) noexcept:
-    """Release what only this document held. The ids wait on the stack, where `release` will put them."""
-    cdef size_t i, end = self.n_free
-    for i in range(part.size):
-        self.references[part.ids[i]] -= 1
-        self.free[end] = part.ids[i]
-        end += self.references[part.ids[i]] == 0
-    for i in range(self.n_free, end):
-        prefetch(&self.slots[home(self, self.hash_of(self.free[i]))])
-    for i in range(self.n_free, end):
-        self.release(self.free[i])
+cdef inline void touch(Counts self, const Part* part) noexcept nogil:
+    cdef unsigned char* untouched = self.untouched
+    cdef const uint32_t* ids = part.ids
+    cdef size_t i
+    for i in range(part.size if self.watched else 0):
+        untouched[ids[i]] = False
 
 
 cdef int make_room(Counts self, size_t extra) except -1 with gil:
@@ -251,45 +255,3 @@ cdef int rehash(Counts self, size_t n_slots) except -1:
         self.slots[at] = old[i]
     PyMem_Free(old)
     return 0
-
-
-cdef inline void change(Counts self, const Part* part, double weight, Step step) noexcept nogil:
-    cdef unsigned char* untouched = self.untouched
-    cdef const uint32_t* ids = part.ids
-    cdef size_t i
-    cdef double* counts = self.count.values
-    cdef double* seconds = self.second.values
-    if self.windowed:
-        update(&self.count, part, part.first, weight, step)
-        if self.has_second:
-            update(&self.second, part, part.second, weight, step)
-    else:
-        for i in range(part.size):
-            counts[ids[i]] += weight if part.first == NULL else weight * part.first[i]
-            if seconds != NULL:
-                seconds[ids[i]] += weight if part.second == NULL else weight * part.second[i]
-    for i in range(part.size if self.watched and step != PLAN else 0):
-        untouched[ids[i]] = False
-
-
-cdef inline void update(
-    Column* column, const Part* part, const double* amounts, double weight, Step step
-) noexcept nogil:
-    """Of a column under a window."""
-    cdef size_t i
-    cdef double amount
-    cdef double* values = column.values
-    cdef Shadow* shadow
-    for i in range(part.size):
-        amount = weight if amounts == NULL else weight * amounts[i]
-        shadow = &column.shadows[part.ids[i]]
-        if step != PLAN:
-            shift(&values[part.ids[i]], &shadow.low, amount if step == ADD else -amount)
-        if step != REMOVE:
-            shift(&shadow.lasting, &shadow.lasting_low, amount if step == ADD else -amount)
-
-
-cdef inline void shift(double* high, double* low, double amount) noexcept nogil:
-    accumulate(high, low, amount)
-    if high[0] < 1e-200:
-        high[0] = low[0] = 0

@@ -9,7 +9,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
-from .counts cimport PLAN, REMOVE
+from .counts cimport DROP, PLAN, REMOVE
 from .heap cimport is_due, pop, push, reserve
 
 
@@ -76,8 +76,8 @@ cdef class Window:
             self.n_bytes -= record.n_bytes
             self.leaving_mass = self.leaving_mass - record.weight * record.mass if self.leaving.size else 0
         else:
-            table.apply(self.take(), PLAN)
-        table.apply(record, REMOVE)
+            self.take()
+        table.apply(record, REMOVE if planned else DROP)
         PyMem_Free(record)
         return not planned
 
