@@ -28,7 +28,7 @@ cdef struct Term:
 cdef class Vocabulary(Counts):
     cdef Term* terms  # by id
     # By id: a key that is not a string; or a string, once it has been asked for; or None. The list is only
-    # as long as those need, so a table that just learns text has no Python object for any term.
+    # as long as those need, and is itself None at first, so a table that just learns text has no Python objects.
     cdef list names
     cdef size_t long_bytes  # of all long texts
     cdef uint64_t edition  # changes when an id is released; never 0, nor that of another vocabulary
@@ -55,6 +55,8 @@ cdef struct Names:  # a view of a vocabulary's `names` for a loop, until the lis
 
 
 cdef inline Names names_of(Vocabulary vocabulary) noexcept:
+    if vocabulary.names is None:
+        return Names(NULL, 0)
     return Names((<PyListObject*>vocabulary.names).ob_item, PyList_GET_SIZE(vocabulary.names))
 
 

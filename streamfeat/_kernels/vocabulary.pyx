@@ -12,6 +12,7 @@ from .memory cimport NONE, prefetch, raw_resized, resized
 
 cdef enum:
     CHUNK = 128  # tokens
+    AHEAD = 8  # new terms; an entry loads while so many others are inserted
 
 cdef uint64_t n_editions = 0  # of all vocabularies; the GIL guards it
 
@@ -26,11 +27,12 @@ cdef struct Doubts:  # the tokens of a chunk that need a probe: those that are n
 @cython.no_gc_clear
 cdef class Vocabulary(Counts):
     def __cinit__(self):
-        self.names, self.edition = [], new_edition()
+        self.edition = new_edition()
 
     def __dealloc__(self):
-        cdef size_t id
-        for id in range(self.end):
+        cdef size_t id = self.end
+        while id and self.long_bytes:
+            id -= 1
             free_text(self, &self.terms[id])
         PyMem_Free(self.terms)
 
@@ -104,8 +106,11 @@ cdef class Vocabulary(Counts):
             guess(self, document.tokens + start, size, &doubts)
             verify(self, document.tokens + start, size, document.text, &doubts)
             self.reserve(doubts.size)
-            fetch_entries(self, document.tokens + start, size, doubts.size)
+            for i in range(min(doubts.size, <size_t>AHEAD)):
+                fetch_claim(self, i)
             for i in range(doubts.size):
+                if i + AHEAD < doubts.size:
+                    fetch_claim(self, AHEAD)
                 token = &document.tokens[start + doubts.tokens[i]]
                 at = doubts.slots[doubts.tokens[i]] if n_slots == self.n_slots else home(self, token.hash)
                 at = probe(self, token, document, at)
@@ -164,7 +169,8 @@ cdef void guess(Vocabulary self, Token* tokens, size_t size, Doubts* doubts) noe
         prefetch(&self.slots[home(self, tokens[i].hash)])
     for i in range(size):
         at = home(self, tokens[i].hash)
-        while (self.slots[at].entry != 0) & (self.slots[at].hash != tokens[i].hash):
+        # One test for both a match and a gap: compilers make two branches of `&`, and neither can be predicted.
+        while <uint64_t>self.slots[at].entry * (self.slots[at].hash ^ tokens[i].hash):
             at = next_slot(self, at)
         id = tokens[i].id = self.slots[at].entry - 1
         doubts.slots[i] = at
@@ -174,16 +180,21 @@ cdef void guess(Vocabulary self, Token* tokens, size_t size, Doubts* doubts) noe
 cdef void verify(
     Vocabulary self, const Token* tokens, size_t size, const unsigned char* text, Doubts* doubts
 ) noexcept nogil:
-    """List the tokens whose ids may be wrong. No branch asks if a word is new, as that cannot be predicted."""
+    """List the tokens whose ids may be wrong, while the others' counts load.
+
+    No branch asks if a word is new, as that cannot be predicted.
+    """
     cdef const Term* terms = self.terms
     cdef const Term* term
-    cdef size_t i, length, n_doubts = 0, end = self.end
+    cdef size_t i, id, length, n_doubts = 0, end = self.end
     cdef uint64_t difference
     for i in range(size):
         length, difference = tokens[i].length, 1
         if length - 1 < (HEAD if end else 0):
             difference = tokens[i].id >= end
-            term = &terms[tokens[i].id & (difference - 1)]
+            id = tokens[i].id & (difference - 1)
+            term = &terms[id]
+            fetch(self, id)
             difference |= term.length ^ length  # a free id has a length of 0
             difference |= head_difference(term.text.short_text, text + tokens[i].start, length)
         doubts.tokens[n_doubts] = i
@@ -191,17 +202,12 @@ cdef void verify(
     doubts.size = n_doubts
 
 
-cdef void fetch_entries(Vocabulary self, const Token* tokens, size_t size, size_t n_new) noexcept nogil:
-    """Start to load the entries that new terms will claim, and those of the terms that are held."""
-    cdef size_t i
-    cdef uint32_t id
-    for i in range(n_new):
-        id = self.free[self.n_free - 1 - i] if i < self.n_free else self.end + i - self.n_free
-        prefetch(&self.terms[id])
-        prefetch(&self.held[id])
-        fetch(self, id)
-    for i in range(size):
-        fetch(self, tokens[i].id & -<uint32_t>(tokens[i].id != NONE))
+cdef inline void fetch_claim(Vocabulary self, size_t later) noexcept nogil:
+    """Start to load the entry that will be claimed after so many others. Room must be reserved."""
+    cdef size_t id = self.free[self.n_free - 1 - later] if later < self.n_free else self.end + later - self.n_free
+    prefetch(&self.terms[id])
+    prefetch(&self.held[id])
+    fetch(self, id)
 
 
 cdef inline Py_ssize_t probe(Vocabulary self, const Token* token, Document document, size_t at) except -1 nogil:
@@ -269,6 +275,8 @@ cdef inline Term* new_term(Vocabulary self, Token* token, size_t at) noexcept no
 
 
 cdef int make_place(Vocabulary self, uint32_t id) except -1:
+    if self.names is None:
+        self.names = []
     if not has_place(self, id):
         self.names.extend([None] * (self.capacity - len(self.names)))
     return 0
