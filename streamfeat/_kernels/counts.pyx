@@ -202,7 +202,7 @@ cdef int make_room(Counts self, size_t extra) except -1 with gil:
         raise MemoryError("a table holds at most 2**31 - 1 entries")
     if needed < SMALL:
         # A table that fills fast gets room for a few more such documents.
-        needed = 2 * needed + 4 * min(extra, <size_t>128)
+        needed += needed // 2 + 4 * min(extra, <size_t>128)
     if needed > self.capacity:
         grow(self, min(roomier(self.capacity, needed), MAX_IDS))
     if 4 * needed >= 3 * self.n_slots:
