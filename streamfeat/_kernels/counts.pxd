@@ -106,13 +106,17 @@ cdef inline void clear(Column* column, uint32_t id) noexcept nogil:
         column.shadows[id] = Shadow(0, 0, 0)
 
 
+cdef inline uint32_t next_id(Counts counts, size_t later) noexcept nogil:
+    """The id that `claim` will give after so many others."""
+    return counts.free[counts.n_free - 1 - later] if later < counts.n_free else counts.end + later - counts.n_free
+
+
 cdef inline uint32_t claim(Counts counts, size_t at, uint32_t hash) noexcept nogil:
     """A new id with zero counts, entered in the empty slot `at`. Room must be reserved."""
-    cdef uint32_t id = counts.end
-    if counts.n_free:
+    cdef uint32_t id = next_id(counts, 0)
+    if counts.n_free:  # an id that was released is clear already
         counts.n_free -= 1
-        id = counts.free[counts.n_free]
-    else:  # an id that was released is clear already
+    else:
         counts.end += 1
         clear(&counts.count, id)
         clear(&counts.second, id)

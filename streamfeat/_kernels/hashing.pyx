@@ -18,7 +18,7 @@ from .document cimport OBJECT, Document, Token
 from .memory cimport NONE
 from .table cimport Record, Table, new_record
 from .tfidf cimport TfidfStream
-from .vocabulary cimport Term, text_of
+from .term cimport OTHER, Term, length_of, text_of
 
 cdef uint32_t ZERO = 0
 
@@ -128,9 +128,9 @@ cdef class BucketTable(Table):
         for i in range(size):
             if self.terms.chains.links[ids[i]].previous == NONE:
                 term = &self.terms.terms[ids[i]]
-                if term.length == OBJECT:
+                if term.kind == OTHER:
                     raise not_a_string(self.terms.name(ids[i]))
-                bucket = self.pairs.find(bucket_of(text_of(term), term.length, self.n_buckets), 0)
+                bucket = self.pairs.find(bucket_of(text_of(term), length_of(term), self.n_buckets), 0)
                 if bucket == NONE:
                     raise ValueError("a name has no bucket")
                 self.terms.chains.link(bucket, ids[i])
@@ -179,8 +179,8 @@ cdef class BucketTable(Table):
 
 
 cdef bint precedes(const Term* a, const Term* b) noexcept:
-    cdef int order = memcmp(text_of(a), text_of(b), min(a.length, b.length))
-    return order < 0 if order else a.length < b.length
+    cdef int order = memcmp(text_of(a), text_of(b), min(length_of(a), length_of(b)))
+    return order < 0 if order else length_of(a) < length_of(b)
 
 
 @cython.final

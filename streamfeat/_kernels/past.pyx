@@ -9,10 +9,11 @@ from libc.math cimport exp2
 
 from .clock cimport is_late
 from .counts cimport lasting
-from .document cimport OBJECT, Document, Token, copy_token
+from .document cimport Document, Token, copy_token
 from .memory cimport NONE, prefetch
 from .table cimport Table, new_record
-from .vocabulary cimport Term, text_of
+from .term cimport OTHER, Term, length_of, text_of
+from .vocabulary cimport hash_at
 
 cdef enum:
     SPARE = 100_000  # bytes; a larger document is not kept past its call
@@ -92,16 +93,17 @@ cdef class Past(PresenceStream):
 
 
 cdef int borrow(Document document, Vocabulary vocabulary, const uint32_t* ids, size_t size) except -1:
-    """Refill a document with terms of a vocabulary, without making strings or hashing again."""
+    """Refill a document with terms of a window's vocabulary, without making strings or hashing again."""
     cdef const Term* term
     cdef size_t i
     document.size = document.used = 0
     for i in range(size):
         prefetch(&vocabulary.terms[ids[i]])
+        prefetch(&vocabulary.hashes[ids[i]])
     for i in range(size):
         term = &vocabulary.terms[ids[i]]
-        if term.length == OBJECT:
+        if term.kind == OTHER:
             document.add(vocabulary.name(ids[i]), 1)
             continue
-        copy_token(document, Token(0, term.length, term.hash, NONE, 1), text_of(term))
+        copy_token(document, Token(0, length_of(term), hash_at(vocabulary, ids[i]), NONE, 1), text_of(term))
     return 0

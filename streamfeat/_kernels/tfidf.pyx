@@ -8,15 +8,16 @@ from libc.stdint cimport uint32_t, uint64_t
 from .columns cimport place, sorted_columns
 from .counts cimport Counts, lasting
 from .dicts cimport roomy_dict
-from .document cimport OBJECT, Token, single
+from .document cimport Token, single
 from .epoch cimport Scorer, is_steady, signed_with
 from .formulas cimport log_one_plus, rest
 from .memory cimport NONE
 from .spans cimport UTF8, Span
 from .table cimport weight_of
+from .term cimport OTHER, Term, length_of, text_of
 from .term_table cimport TermTable, sum_of
 from .topk cimport Index
-from .vocabulary cimport Names, Term, Vocabulary, fetch_name, known_name, names_of, text_of
+from .vocabulary cimport Names, Vocabulary, fetch_name, known_name, names_of
 
 
 cdef struct Limits:
@@ -174,10 +175,10 @@ cdef class TfidfStream(Stream):
             for id in range(vocabulary.end):
                 if vocabulary.held[id] and limits.least <= vocabulary.count.values[id] <= limits.most:
                     term = &vocabulary.terms[id]
-                    if term.length == OBJECT:
+                    if term.kind == OTHER:
                         terms.add(vocabulary.name(id), 1)
                     else:
-                        terms.add_text(Span(text_of(term), term.length, UTF8), 1)
+                        terms.add_text(Span(text_of(term), length_of(term), UTF8), 1)
         finally:
             self.guard.leave()
         return sorted_columns(terms)

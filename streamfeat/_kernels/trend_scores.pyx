@@ -20,7 +20,7 @@ from .formulas cimport Square, attracts, rest, square_information
 from .memory cimport NONE, prefetch
 from .order cimport Item
 from .table cimport weight_of
-from .vocabulary cimport Vocabulary
+from .vocabulary cimport Vocabulary, hash_at
 
 
 cdef struct Memo:
@@ -78,7 +78,7 @@ cdef class TrendScorer(Scorer):
         cdef Vocabulary recent = self.table.terms, earlier = self.past.table.terms
         cdef size_t i
         for i in range(size if earlier.size else 0):
-            prefetch(&earlier.slots[home(earlier, recent.terms[items[i].id].hash)])
+            prefetch(&earlier.slots[home(earlier, hash_at(recent, items[i].id))])
 
     cdef double score(self, uint32_t id) noexcept:
         cdef double earlier = self.past.count_of(in_past(self, id))

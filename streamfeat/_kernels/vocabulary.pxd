@@ -5,32 +5,24 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t, uint64_t
 
 from .counts cimport Counts
-from .document cimport HEAD, Document
+from .document cimport Document
 from .memory cimport prefetch
+from .term cimport Term, term_hash
 
 cdef extern from "Python.h":
     ctypedef struct PyListObject:
         PyObject** ob_item
 
 
-cdef union Text:
-    unsigned char[HEAD] short_text  # of up to HEAD bytes; what follows them is arbitrary
-    unsigned char* long_text  # a raw allocation that the vocabulary owns
-
-
-cdef struct Term:
-    Text text  # UTF-8; unused for an object, whose key is in `names`
-    uint32_t length, hash  # as a Token's; the length of a free id is 0
-
-
 @cython.final
 @cython.no_gc_clear
 cdef class Vocabulary(Counts):
     cdef Term* terms  # by id
+    cdef uint32_t* hashes  # by id, under a window or a cap, which need them often; otherwise NULL
     # By id: a key that is not a string; or a string, once it has been asked for; or None. The list is only
     # as long as those need, and is itself None at first, so a table that just learns text has no Python objects.
     cdef list names
-    cdef size_t long_bytes  # of all long texts
+    cdef size_t long_bytes  # of the long terms' blocks
     cdef uint64_t edition  # changes when an id is released; never 0, nor that of another vocabulary
 
     cdef int find(self, Document document) except -1 nogil
@@ -43,10 +35,8 @@ cdef class Vocabulary(Counts):
     cdef uint32_t tie(self, uint32_t id) noexcept
 
 
-cdef inline const unsigned char* text_of(const Term* term) noexcept nogil:
-    if term.length > HEAD:
-        return term.text.long_text
-    return term.text.short_text
+cdef inline uint32_t hash_at(Vocabulary vocabulary, uint32_t id) noexcept nogil:
+    return term_hash(&vocabulary.terms[id]) if vocabulary.hashes == NULL else vocabulary.hashes[id]
 
 
 cdef struct Names:  # a view of a vocabulary's `names` for a loop, until the list next grows

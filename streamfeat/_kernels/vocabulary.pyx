@@ -2,13 +2,13 @@
 """Counts keyed by terms or labels: strings as UTF-8 bytes, any other hashable as itself."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_RawFree
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
-from libc.string cimport memcpy
 
-from .counts cimport claim, fetch, home, next_slot
+from .counts cimport claim, fetch, home, next_id, next_slot
 from .document cimport OBJECT, Token, decode, head_difference, read_head, same_text
-from .memory cimport NONE, prefetch, raw_resized, resized
+from .memory cimport NONE, prefetch, resized
+from .term cimport OTHER, SHORT, block_size, empty, fill, length_of, text_of
 
 cdef enum:
     CHUNK = 128  # tokens
@@ -35,15 +35,19 @@ cdef class Vocabulary(Counts):
             id -= 1
             free_text(self, &self.terms[id])
         PyMem_Free(self.terms)
+        PyMem_Free(self.hashes)
 
     def __sizeof__(self):
-        return Counts.__sizeof__(self) + self.capacity * sizeof(Term) + self.long_bytes
+        cdef size_t row = sizeof(Term) + (self.hashes != NULL) * sizeof(uint32_t)
+        return Counts.__sizeof__(self) + self.capacity * row + self.long_bytes
 
     cdef uint32_t hash_of(self, uint32_t id) noexcept:
-        return self.terms[id].hash
+        return hash_at(self, id)
 
     cdef int grow_keys(self, size_t capacity) except -1:
         self.terms = <Term*>resized(self.terms, capacity, sizeof(Term))
+        if self.windowed or self.cap:
+            self.hashes = <uint32_t*>resized(self.hashes, capacity, sizeof(uint32_t))
         return 0
 
     cdef void forget_key(self, uint32_t id) noexcept:
@@ -75,12 +79,12 @@ cdef class Vocabulary(Counts):
     cdef uint32_t find_term(self, Vocabulary other, uint32_t id) except? 0:
         """The id here of another vocabulary's term, or NONE."""
         cdef const Term* term = &other.terms[id]
-        cdef Token token = Token(0, term.length, term.hash, NONE, 1)
+        cdef Token token = Token(0, length_of(term), hash_at(other, id), NONE, 1)
         if not self.size:
             return NONE
-        if term.length == OBJECT:
-            return self.slots[probe_key(self, term.hash, other.names[id], home(self, term.hash))].entry - 1
-        return self.slots[probe_text(self, &token, text_of(term), home(self, term.hash))].entry - 1
+        if term.kind == OTHER:
+            return self.slots[probe_key(self, token.hash, other.names[id], home(self, token.hash))].entry - 1
+        return self.slots[probe_text(self, &token, text_of(term), home(self, token.hash))].entry - 1
 
     cdef void drop_from(self, Document document) noexcept nogil:
         """Drop the tokens whose text is held. The vocabulary must not be empty."""
@@ -123,7 +127,7 @@ cdef class Vocabulary(Counts):
 
     cdef object name(self, uint32_t id):
         """A string is kept for the next time."""
-        if has_place(self, id) and (self.names[id] is not None or self.terms[id].length == OBJECT):
+        if has_place(self, id) and (self.names[id] is not None or self.terms[id].kind == OTHER):
             return self.names[id]
         make_place(self, id)
         name = self.names[id] = self.passing_name(id)
@@ -132,23 +136,23 @@ cdef class Vocabulary(Counts):
     cdef object passing_name(self, uint32_t id):
         """For a pass over all terms, which should not leave a string behind for each."""
         cdef const Term* term = &self.terms[id]
-        if term.length == OBJECT or (has_place(self, id) and self.names[id] is not None):
+        if term.kind == OTHER or (has_place(self, id) and self.names[id] is not None):
             return self.names[id]
-        return decode(text_of(term), term.length)
+        return decode(text_of(term), length_of(term))
 
     cdef double initials(self, uint32_t id) noexcept:
         """The term's first four bytes as a number, which orders as strings do; −1 for any other key."""
         cdef const Term* term = &self.terms[id]
         cdef uint64_t[2] head
         cdef const unsigned char* b = <unsigned char*>head
-        if term.length == OBJECT:
+        if term.kind == OTHER:
             return -1
-        read_head(text_of(term), term.length, head)
+        read_head(text_of(term), length_of(term), head)
         return <uint32_t>b[0] << 24 | <uint32_t>b[1] << 16 | <uint32_t>b[2] << 8 | b[3]
 
     cdef uint32_t tie(self, uint32_t id) noexcept:
         """A number that follows from the term alone. Other objects' hashes may differ by process."""
-        return self.terms[id].hash if self.terms[id].length != OBJECT or type(self.names[id]) is int else 0
+        return hash_at(self, id) if self.terms[id].kind != OTHER or type(self.names[id]) is int else 0
 
 
 cdef inline uint64_t new_edition() noexcept:
@@ -190,13 +194,13 @@ cdef void verify(
     cdef uint64_t difference
     for i in range(size):
         length, difference = tokens[i].length, 1
-        if length - 1 < (HEAD if end else 0):
+        if length - 1 < (SHORT if end else 0):
             difference = tokens[i].id >= end
             id = tokens[i].id & (difference - 1)
             term = &terms[id]
             fetch(self, id)
-            difference |= term.length ^ length  # a free id has a length of 0
-            difference |= head_difference(term.text.short_text, text + tokens[i].start, length)
+            difference |= term.kind ^ length  # a free id's is 0
+            difference |= head_difference(<const unsigned char*>term, text + tokens[i].start, length)
         doubts.tokens[n_doubts] = i
         n_doubts += difference != 0
     doubts.size = n_doubts
@@ -204,9 +208,11 @@ cdef void verify(
 
 cdef inline void fetch_claim(Vocabulary self, size_t later) noexcept nogil:
     """Start to load the entry that will be claimed after so many others. Room must be reserved."""
-    cdef size_t id = self.free[self.n_free - 1 - later] if later < self.n_free else self.end + later - self.n_free
+    cdef uint32_t id = next_id(self, later)
     prefetch(&self.terms[id])
     prefetch(&self.held[id])
+    if self.hashes != NULL:
+        prefetch(&self.hashes[id])
     fetch(self, id)
 
 
@@ -224,7 +230,7 @@ cdef inline size_t probe_text(
     while self.slots[at].entry:
         if self.slots[at].hash == token.hash:
             term = &self.terms[self.slots[at].entry - 1]
-            if term.length == token.length and same_text(text_of(term), text + token.start, token.length):
+            if length_of(term) == token.length and same_text(text_of(term), text + token.start, token.length):
                 break
         at = next_slot(self, at)
     return at
@@ -238,7 +244,7 @@ cdef Py_ssize_t probe_key(Vocabulary self, uint32_t hash, key, size_t at) except
     cdef size_t id
     while self.slots[at].entry:
         id = self.slots[at].entry - 1
-        if self.slots[at].hash == hash and self.terms[id].length == OBJECT:
+        if self.slots[at].hash == hash and self.terms[id].kind == OTHER:
             if PyObject_RichCompareBool(self.names[id], key, Py_EQ):
                 break
         at = next_slot(self, at)
@@ -246,32 +252,23 @@ cdef Py_ssize_t probe_key(Vocabulary self, uint32_t hash, key, size_t at) except
 
 
 cdef inline int insert(Vocabulary self, Document document, Token* token, size_t at) except -1 nogil:
+    """The term is filled before its id is claimed, as only that can fail."""
+    cdef uint32_t id = next_id(self, 0)
     if token.length == OBJECT:
-        return insert_object(self, document, token, at)
-    cdef unsigned char* long_text = NULL
-    if token.length > HEAD:
-        long_text = <unsigned char*>raw_resized(NULL, token.length, 1)
-        memcpy(long_text, document.text + token.start, token.length)
-        self.long_bytes += token.length
-    cdef Term* term = new_term(self, token, at)
-    memcpy(term.text.short_text, document.text + token.start, HEAD)
-    if long_text != NULL:
-        term.text.long_text = long_text
-    return 0
-
-
-cdef int insert_object(Vocabulary self, Document document, Token* token, size_t at) except -1 with gil:
-    make_place(self, self.end)
-    new_term(self, token, at)
-    self.names[token.id] = document.keys[token.start]
-    return 0
-
-
-cdef inline Term* new_term(Vocabulary self, Token* token, size_t at) noexcept nogil:
+        keep_object(self, id, document, token)
+    fill(&self.terms[id], token, document.text)
+    if token.length > SHORT:
+        self.long_bytes += block_size(&self.terms[id])
+    if self.hashes != NULL:
+        self.hashes[id] = token.hash
     token.id = claim(self, at, token.hash)
-    cdef Term* term = &self.terms[token.id]
-    term.length, term.hash = token.length, token.hash
-    return term
+    return 0
+
+
+cdef int keep_object(Vocabulary self, uint32_t id, Document document, const Token* token) except -1 with gil:
+    make_place(self, id)
+    self.names[id] = document.keys[token.start]
+    return 0
 
 
 cdef int make_place(Vocabulary self, uint32_t id) except -1:
@@ -283,7 +280,5 @@ cdef int make_place(Vocabulary self, uint32_t id) except -1:
 
 
 cdef void free_text(Vocabulary self, Term* term) noexcept:
-    if HEAD < term.length != OBJECT:
-        PyMem_RawFree(term.text.long_text)
-        self.long_bytes -= term.length
-    term.length = 0
+    self.long_bytes -= block_size(term)
+    empty(term)
