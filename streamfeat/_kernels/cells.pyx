@@ -36,7 +36,7 @@ cdef class CellTable(Table):
             self.labels.intern(labels)
             self.check_labels()
         self.terms.intern(document)
-        cdef Record* record = new_record(document, 0, size * n_labels, 0, n_labels)
+        cdef Record* record = new_record(self, document, 0, size * n_labels, 0, n_labels)
         try:
             for i in range(n_labels):
                 record.labels[i] = labels.tokens[i].id

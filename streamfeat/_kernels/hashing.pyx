@@ -95,7 +95,7 @@ cdef class BucketTable(Table):
         cdef Document buckets = bucketed(document, self.n_buckets)
         cdef size_t i
         self.terms.intern(document)
-        cdef Record* record = new_record(document, 1, buckets.size, 2)
+        cdef Record* record = new_record(self, document, 1, buckets.size, 2)
         for i in range(document.size):
             record.terms.first[i] = document.tokens[i].count
         for i in range(buckets.size):

@@ -19,6 +19,12 @@ cdef extern from *:
     void prefetch "streamfeat_prefetch"(const void* address) nogil
 
 
+cdef inline void fetch_object(const void* start, size_t size) noexcept:
+    cdef size_t line
+    for line in range((size + 63) // 64):
+        prefetch(<void*>(<size_t>start + 64 * line))
+
+
 @cython.cdivision(True)
 cdef inline void* resized(void* block, size_t count, size_t size) except NULL:
     """Like realloc; on failure the old block stays valid."""

@@ -137,7 +137,7 @@ cdef Record* whole_record(
     PairTable self, Document document, size_t reach, int margins, size_t n_pairs
 ) except NULL:
     cdef bint mirrored = self.span and self.pairs.unordered
-    cdef Record* record = new_record(document, margins, n_pairs, mirrored)
+    cdef Record* record = new_record(self, document, margins, n_pairs, mirrored)
     cdef const uint32_t* words = record.terms.ids
     cdef size_t i, gap, size, start = 0, end, done = 0, work = 0
     cdef Pair pair
@@ -162,7 +162,7 @@ cdef Record* whole_record(
 cdef Record* sifted_record(PairTable self, Document document, size_t reach, int margins) except NULL:
     cdef Sieve sieve = Sieve(terms=self.terms, pairs=self.pairs)
     sieve.sift(document, reach, self.breaks)
-    cdef Record* record = new_record(document, margins, sieve.size, 1)
+    cdef Record* record = new_record(self, document, margins, sieve.size, 1)
     memcpy(record.pairs.ids, sieve.ids, sieve.size * sizeof(uint32_t))
     memcpy(record.pairs.first, sieve.counts, sieve.size * sizeof(double))
     return record

@@ -31,7 +31,7 @@ cdef class PresenceTable(Table):
 
     cdef Record* record(self, Document document) except NULL:
         self.terms.intern(document)
-        return new_record(document, 0, 0, 0)
+        return new_record(self, document, 0, 0, 0)
 
 
 cdef class PresenceStream(Stream):

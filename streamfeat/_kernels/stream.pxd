@@ -33,5 +33,6 @@ cdef class Stream:
     cdef Index index(self, uint32_t label)
 
 
+cdef void fetch_parts(Stream self) noexcept
 cdef Document several(labels)
 cdef uint32_t id_of(Vocabulary vocabulary, Document key) except? 0

@@ -1,17 +1,16 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 """A table in time: learning, forgetting, merging and ranking, each as one step that fails or is whole."""
 
-from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_TPFLAGS_HEAPTYPE
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from .clock cimport FADED, arrival, decay, is_late, next_landmark
-from .counts cimport ADD, Counts
+from .counts cimport ADD, Counts, fetch
 from .document cimport SMALLEST, amount, is_missing, single
-from .memory cimport NONE, prefetch
+from .memory cimport NONE, fetch_object, prefetch
 from .snapshots cimport absorb_counts, absorb_documents, export_counts, export_documents
-from .table cimport Record, weight_of
+from .table cimport Record, discard, weight_of
 
 from collections.abc import Iterable, Mapping
 
@@ -70,6 +69,7 @@ cdef class Stream:
         cdef double now = max(self.clock.now, time)
         cdef double landmark = next_landmark(self.clock, now, self.clock.landmark)
         cdef Record* record = NULL
+        fetch(self.table.totals, 0)
         if self.window is not None:
             prefetch(self.window.staying.records)
         if is_late(self.clock, time):
@@ -97,7 +97,7 @@ cdef class Stream:
         if record != NULL or now != self.clock.now:
             settle(self, record, now, landmark, landmark != self.clock.landmark)
         if self.window is None:
-            PyMem_Free(record)
+            discard(record)
         return 0
 
     def learn(self, x, y, w, t):
@@ -220,7 +220,7 @@ cdef class Stream:
             assert n_references == 0, "references and documents disagree"
 
 
-cdef inline void fetch_parts(Stream self) noexcept:
+cdef void fetch_parts(Stream self) noexcept:
     """Among many estimators, this one's parts have left the cache. They load while the document is read."""
     fetch_object(<void*>self.guard, sizeof(Guard))
     fetch_object(<void*>self.clock, sizeof(Clock))
@@ -230,12 +230,6 @@ cdef inline void fetch_parts(Stream self) noexcept:
     fetch_object(<void*>self.table.pairs, sizeof(Counts))
     fetch_object(<void*>self.table.labels, sizeof(Counts))
     fetch_object(<void*>self.table.totals, sizeof(Counts))
-
-
-cdef inline void fetch_object(const void* start, size_t size) noexcept:
-    cdef size_t line
-    for line in range((size + 63) // 64):
-        prefetch(<void*>(<size_t>start + 64 * line))
 
 
 # A row of indicators gives itself away by repeating these, or by its type.

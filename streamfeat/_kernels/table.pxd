@@ -59,8 +59,9 @@ cdef class Table:
 
 
 cdef Record* new_record(
-    Document document, int term_columns, size_t n_pairs, int pair_columns, size_t n_labels=*
+    Table table, Document document, int term_columns, size_t n_pairs, int pair_columns, size_t n_labels=*
 ) except NULL
+cdef void discard(Record* record) noexcept
 
 
 cdef inline double weight_of(Table table) noexcept nogil:

@@ -5,13 +5,18 @@ A subclass says what a document adds, as a `Record`. Adding, removing, fading an
 for all.
 """
 
+from cpython.mem cimport PyMem_Free
+
 from .counts cimport Slot
 from .memory cimport resized
 
 cdef enum:
     MAX_EXCESS = 1_000_000  # a document is counted whole before a cap evicts, so this bounds the overshoot
+    SPARE = 100_000  # bytes; a larger record is not kept past its use
 
 cdef uint32_t ZERO = 0
+# The last record that no window kept. Unlike a new block, it is in the cache. The GIL guards it.
+cdef Record* spare = NULL
 
 
 cdef class Table:
@@ -112,16 +117,21 @@ cdef class Table:
 
 
 cdef Record* new_record(
-    Document document, int term_columns, size_t n_pairs, int pair_columns, size_t n_labels=0
+    Table table, Document document, int term_columns, size_t n_pairs, int pair_columns, size_t n_labels=0
 ) except NULL:
     """A record with the ids of an interned document. Columns are flags: 1 for `first`, 2 for `second`."""
+    global spare
     cdef size_t i, n_terms = document.size
     if n_pairs > (<size_t>-1) // 64:
         raise MemoryError
     cdef size_t n_amounts = n_terms * ((term_columns + 1) // 2) + n_pairs * ((pair_columns + 1) // 2)
     cdef size_t n_ids = n_terms + n_pairs + n_labels
     cdef size_t n_bytes = sizeof(Record) + n_amounts * sizeof(double) + n_ids * sizeof(uint32_t)
-    cdef Record* record = <Record*>resized(NULL, n_bytes, 1)
+    cdef Record* record = spare
+    if record != NULL and record.n_bytes >= n_bytes and not table.terms.windowed:
+        spare, n_bytes = NULL, record.n_bytes
+    else:
+        record = <Record*>resized(NULL, n_bytes, 1)
     cdef double* amounts = <double*>(record + 1)
     cdef uint32_t* ids = <uint32_t*>(amounts + n_amounts)
     record.time, record.weight, record.mass, record.n_bytes = 0, 0, 1, n_bytes
@@ -131,6 +141,14 @@ cdef Record* new_record(
     for i in range(n_terms):
         ids[i] = document.tokens[i].id
     return record
+
+
+cdef void discard(Record* record) noexcept:
+    """Free a record, or keep it for the next if it is the largest of a moderate size."""
+    global spare
+    if record != NULL and record.n_bytes <= SPARE and (spare == NULL or spare.n_bytes < record.n_bytes):
+        spare, record = record, spare
+    PyMem_Free(record)
 
 
 cdef inline Part part(size_t size, uint32_t* ids, int columns, double** amounts) noexcept:

@@ -25,7 +25,7 @@ cdef class TermTable(Table):
         self.terms.intern(document)
         if self.lengths:
             self.pairs.intern(&ZERO, &ZERO, 0, 1, &pair)
-        cdef Record* record = new_record(document, 2, self.lengths, self.lengths)
+        cdef Record* record = new_record(self, document, 2, self.lengths, self.lengths)
         for i in range(document.size):
             record.terms.second[i] = document.tokens[i].count
         cdef Names names = names_of(self.terms)

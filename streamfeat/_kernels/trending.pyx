@@ -11,10 +11,10 @@ from libc.stdint cimport uint32_t
 
 from .clock cimport is_late
 from .document cimport Document, listed, single
-from .memory cimport NONE
+from .memory cimport NONE, fetch_object
 from .past cimport Past, PresenceStream
 from .snapshots cimport absorb_documents, export_documents
-from .stream cimport Stream, id_of
+from .stream cimport Stream, fetch_parts, id_of
 from .table cimport Record, Table, weight_of
 from .topk cimport Epoch, Index, Scorer
 from .trend_scores cimport TrendScorer, trend
@@ -45,6 +45,12 @@ cdef class TrendStream(PresenceStream):
         cdef TrendScorer scorer = TrendScorer(self.epoch, 0, 0)
         scorer.past, scorer.span, scorer.min_score = self.past, self.clock.window, self.min_score
         return scorer
+
+    cdef Document read(self, x):
+        fetch_object(<void*>self.past, sizeof(Past))
+        cdef Document document = Stream.read(self, x)
+        fetch_parts(self.past)  # they load while the recent table counts
+        return document
 
     cdef double cutoff(self, double now) noexcept:
         return -INFINITY

@@ -100,7 +100,7 @@ cdef class Vocabulary(Counts):
 
     cdef int intern(self, Document document) except -1 nogil:
         """Set each token's id, claiming one for a new term."""
-        cdef size_t i, at, start = 0, size, n_slots
+        cdef size_t i, at, start = 0, size, n_slots, n_reused
         cdef Token* token
         cdef Doubts doubts
         if not self.n_slots:
@@ -110,11 +110,13 @@ cdef class Vocabulary(Counts):
             guess(self, document.tokens + start, size, &doubts)
             verify(self, document.tokens + start, size, document.text, &doubts)
             self.reserve(doubts.size)
-            for i in range(min(doubts.size, <size_t>AHEAD)):
-                fetch_claim(self, i)
+            n_reused = min(doubts.size, self.n_free)
+            prefetch(&self.held[self.end])
+            for i in range(min(n_reused, <size_t>AHEAD)):
+                fetch_reused(self, i)
             for i in range(doubts.size):
-                if i + AHEAD < doubts.size:
-                    fetch_claim(self, AHEAD)
+                if i + AHEAD < n_reused:
+                    fetch_reused(self, AHEAD)
                 token = &document.tokens[start + doubts.tokens[i]]
                 at = doubts.slots[doubts.tokens[i]] if n_slots == self.n_slots else home(self, token.hash)
                 at = probe(self, token, document, at)
@@ -167,7 +169,8 @@ cdef inline bint has_place(Vocabulary self, uint32_t id) noexcept:
 
 cdef void guess(Vocabulary self, Token* tokens, size_t size, Doubts* doubts) noexcept nogil:
     """Set ids by the hash alone. Slots, and then entries, are fetched together, as they miss the caches."""
-    cdef size_t i, at
+    cdef size_t i, at, unused = self.end
+    cdef bint appends = not self.n_free
     cdef uint32_t id
     for i in range(size):
         prefetch(&self.slots[home(self, tokens[i].hash)])
@@ -178,27 +181,28 @@ cdef void guess(Vocabulary self, Token* tokens, size_t size, Doubts* doubts) noe
             at = next_slot(self, at)
         id = tokens[i].id = self.slots[at].entry - 1
         doubts.slots[i] = at
-        prefetch(&self.terms[id & -<uint32_t>(id != NONE)])
+        prefetch(&self.terms[min(<size_t>id, unused)])  # for a new term, the entry that it may claim
+        unused += (id == NONE) & appends
 
 
 cdef void verify(
     Vocabulary self, const Token* tokens, size_t size, const unsigned char* text, Doubts* doubts
 ) noexcept nogil:
-    """List the tokens whose ids may be wrong, while the others' counts load.
+    """List the tokens whose ids may be wrong, while the counts that they have or may claim load.
 
     No branch asks if a word is new, as that cannot be predicted.
     """
     cdef const Term* terms = self.terms
     cdef const Term* term
-    cdef size_t i, id, length, n_doubts = 0, end = self.end
+    cdef size_t i, length, n_doubts = 0, end = self.end
+    cdef size_t appends = not self.n_free
     cdef uint64_t difference
     for i in range(size):
         length, difference = tokens[i].length, 1
         if length - 1 < (SHORT if end else 0):
             difference = tokens[i].id >= end
-            id = tokens[i].id & (difference - 1)
-            term = &terms[id]
-            fetch(self, id)
+            term = &terms[tokens[i].id & (difference - 1)]
+            fetch(self, min(<size_t>tokens[i].id, end + appends * n_doubts))
             difference |= term.kind ^ length  # a free id's is 0
             difference |= head_difference(<const unsigned char*>term, text + tokens[i].start, length)
         doubts.tokens[n_doubts] = i
@@ -206,8 +210,8 @@ cdef void verify(
     doubts.size = n_doubts
 
 
-cdef inline void fetch_claim(Vocabulary self, size_t later) noexcept nogil:
-    """Start to load the entry that will be claimed after so many others. Room must be reserved."""
+cdef inline void fetch_reused(Vocabulary self, size_t later) noexcept nogil:
+    """Start to load the entry that will be claimed after so many others. Free ids lie anywhere."""
     cdef uint32_t id = next_id(self, later)
     prefetch(&self.terms[id])
     prefetch(&self.held[id])
