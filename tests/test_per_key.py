@@ -95,17 +95,18 @@ def test_merged_parts_equal_one_pass(inner):
     assert seen(second) == before
 
 
-@pytest.mark.parametrize("window", [None, 12])
-def test_keys_are_dropped_as_a_plain_list_would_drop_them(window):
+@pytest.mark.parametrize(("window", "max_keys"), [(None, 6), (12, 6), (None, 150), (200, 150)])
+def test_keys_are_dropped_as_a_plain_list_would_drop_them(window, max_keys):
     rng, last, now, n_dropped = random.Random(0), {}, 0, 0
-    model = sf.PerKey(sf.TFIDF(window=window and window * SECOND), by="key", max_keys=6)
+    model = sf.PerKey(sf.TFIDF(window=window and window * SECOND), by="key", max_keys=max_keys)
     for serial in range(1500):
-        key, t = int(rng.expovariate(0.2)), now + rng.choice([0, 1, 1, 2, -3, -20]) if window else 0
+        key = int(rng.expovariate(1.2 / max_keys))
+        t = now + rng.choice([0, 1, 1, 2, -3, -20]) if window else 0
         model.learn_one({"key": key, "word": 1}, t=t)
         now = max(now, t)
         last[key] = max(last.get(key, (t, serial)), (t, serial))
         last = {key: stamp for key, stamp in last.items() if not window or stamp[0] > now - window}
-        if len(last) > 6:
+        if len(last) > max_keys:
             del last[min(last, key=last.get)]
             n_dropped += 1
         assert (set(model), model.n_dropped) == (set(last), n_dropped)

@@ -175,7 +175,9 @@ cdef class Counts:
         assert sorted([*held, *free]) == list(range(self.end)), "ids are lost"
         assert len({at for at in range(self.n_slots) if self.slots[at].entry}) == self.size, "stray slots"
         assert not self.cap or self.size <= self.cap, "the cap is exceeded"
-        assert not {i for i in free if self.count.values[i] != 0}, "a free id has a count"
+        for i in free:
+            assert is_clear(&self.count, i) and is_clear(&self.second, i), "a free id has a count"
+            assert not self.windowed or not self.references[i], "a document holds a free id"
         for i in held:
             at = home(self, self.hash_of(i))
             while self.slots[at].entry != i + 1:
@@ -186,6 +188,13 @@ cdef class Counts:
         for chains in (self.chains, self.other_chains):
             assert chains is None or (<Chains>chains).check() == self.size, "an entry is not chained"
         return 0
+
+
+cdef bint is_clear(const Column* column, size_t id) noexcept:
+    cdef Shadow shadow = Shadow(0, 0, 0)
+    if column.shadows != NULL:
+        shadow = column.shadows[id]
+    return not (shadow.low or shadow.lasting or shadow.lasting_low or (column.values != NULL and column.values[id]))
 
 
 cdef inline void touch(Counts self, const Part* part) noexcept nogil:
