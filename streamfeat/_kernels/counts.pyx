@@ -209,13 +209,14 @@ cdef int make_room(Counts self, size_t extra) except -1 with gil:
     cdef size_t needed = self.size + extra
     if needed > MAX_IDS:
         raise MemoryError("a table holds at most 2**31 - 1 entries")
-    if needed < SMALL:
+    cdef bint is_small = needed < SMALL
+    if is_small:
         # A table that fills fast gets room for a few more such documents.
-        needed += needed // 2 + 4 * min(extra, <size_t>128)
+        needed += needed // 2 + 6 * min(extra, <size_t>128)
     if needed > self.capacity:
         grow(self, min(roomier(self.capacity, needed), MAX_IDS))
     if 4 * needed >= 3 * self.n_slots:
-        rehash(self, min(2 * needed + 8, <size_t>NONE))
+        rehash(self, 7 * needed // 4 + 8 if is_small else min(2 * needed + 8, <size_t>NONE))
     return 0
 
 
