@@ -143,7 +143,7 @@ class PerKey(
         key = key_of(x, self.by)
         with self._roster:
             model = self[key] if key in self._roster.members else self.estimator
-        result: dict[Any, Any] = model.transform_one(without(x, self.by) if self._inner.on is None else x)
+        result: dict[Any, Any] = model.transform_one(without(x, self.by) if self._roster.hides_key else x)
         return result
 
     def transform_many(self, X: Any) -> Any:

@@ -8,9 +8,8 @@ so the two kinds are sorted apart first.
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from .counts cimport ADD, PLAN, REMOVE, Column, Counts, Part, Step, amount_at
+from .counts cimport ADD, PLAN, REMOVE, Column, Counts, Part, Step, amount_at, fetch
 from .formulas cimport accumulate
-from .memory cimport prefetch
 
 cdef enum:
     CHUNK = 256
@@ -52,20 +51,13 @@ cdef inline void sort_out(
     cdef size_t i, n_lone = 0, n_shared = 0
     for i in range(start, end):
         if step != ADD:  # a new document's entries were fetched as it was interned
-            fetch_entry(&counts.count, ids[i])
-            if counts.has_second:
-                fetch_entry(&counts.second, ids[i])
+            fetch(counts, ids[i])
         before = references[ids[i]]
         references[ids[i]] = before + move
         lone.items[n_lone] = shared.items[n_shared] = i
         n_lone += before == lone_at
         n_shared += before != lone_at
     lone.size, shared.size = n_lone, n_shared
-
-
-cdef inline void fetch_entry(const Column* column, uint32_t id) noexcept nogil:
-    prefetch(&column.values[id])
-    prefetch(&column.shadows[id])
 
 
 cdef inline void begin(

@@ -15,7 +15,7 @@ cdef enum:
     SPARE = 100_000  # bytes; a larger record is not kept past its use
 
 cdef uint32_t ZERO = 0
-# The last record that no window kept. Unlike a new block, it is in the cache. The GIL guards it.
+# The largest record that was discarded. Unlike a new block, it is in the cache. The GIL guards it.
 cdef Record* spare = NULL
 
 
