@@ -12,8 +12,16 @@ GNU_FLAGS = ["-ffp-contract=off", "-Wno-sign-compare"]
 if "-O" not in os.environ.get("CFLAGS", ""):  # these would override a level that the builder chose
     GNU_FLAGS += ["-O2", "-g0"]
 
-# Kernels are private, so their functions need no signatures, and without those they compile in half the time.
-DIRECTIVES = {"binding": False, "emit_code_comments": False}
+DIRECTIVES = {
+    # The kernels check their own indexes and divisors, and are saved through the estimators that hold them.
+    "boundscheck": False,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+    # They are private, so their functions need no signatures, and without those compile in half the time.
+    "binding": False,
+    "emit_code_comments": False,
+}
 CORES = os.cpu_count() or 1
 
 

@@ -8,7 +8,7 @@ from ._base import checks, forgetting
 from ._base.errors import SettingError
 from ._base.forgetting import Duration
 from ._base.traits import Traits
-from ._kernels.bm25 import Bm25Stream
+from ._kernels.estimators import Bm25Stream
 from ._text import options
 from ._text.options import TextOptions
 from ._text.weighting import TermWeights

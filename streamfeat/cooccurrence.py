@@ -10,8 +10,8 @@ from ._base import checks, forgetting
 from ._base.errors import Setting, SettingError
 from ._base.forgetting import Duration
 from ._base.traits import MEASURE_NAMES, Traits
-from ._kernels.cooccurrence import MEASURES, PairStream
-from ._kernels.reader import Reader
+from ._kernels.estimators import PAIR_MEASURES, PairStream
+from ._kernels.tokenize import Reader
 from ._text import options
 from ._text.estimator import UnlabelledEstimator
 from ._text.options import WordOptions
@@ -87,7 +87,7 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         self.span = None if span is None else checks.integer("span", span, 2, 2**31 - 1)
         self.symmetric = checks.flag("symmetric", symmetric)
         self.breaks = checks.flag("breaks", breaks)
-        self.measure = checks.choice("measure", measure, *MEASURES)
+        self.measure = checks.choice("measure", measure, *PAIR_MEASURES)
         self.min_count = checks.amount("min_count", min_count)
         memory = forgetting.check_memory(window, half_life, "max_pairs", max_pairs)
         self._begin(

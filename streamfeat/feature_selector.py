@@ -13,10 +13,8 @@ from ._base.errors import SettingError
 from ._base.forgetting import Duration, Time
 from ._base.stateful import State, Stateful
 from ._base.traits import MEASURE_NAMES, Traits
-from ._kernels.document import amount, is_missing
-from ._kernels.feature import MAX_FEATURES
-from ._kernels.order import by_name
-from ._kernels.sheet_stream import kept_cells
+from ._kernels.base import amount, by_name, is_missing
+from ._kernels.tabular import MAX_FEATURES, kept_cells
 from ._tabular import frames, samples, settings
 from ._tabular.batch import Batch
 from ._tabular.columns import Columns

@@ -14,9 +14,9 @@ from ._base.forgetting import Time
 from ._base.state_checks import require
 from ._base.stateful import State, Stateful
 from ._base.traits import Traits
-from ._kernels.columns import Columns
-from ._kernels.document import is_missing
-from ._kernels.kept import Kept
+from ._kernels.base import is_missing
+from ._kernels.batch import MatrixColumns
+from ._kernels.tokenize import TermFilter
 from ._text import options
 from ._text.options import TextOptions
 from ._text.transformer import TextReader
@@ -71,7 +71,7 @@ class FrozenTerms(_Frozen, TextReader):
     def __init__(self, terms: Sequence[Hashable], **text: Unpack[TextOptions]) -> None:
         self.terms = _checked_names("terms", terms)
         self._take_text(text)
-        self._kept = Kept(reader=self._reader, terms=self.terms)
+        self._kept = TermFilter(reader=self._reader, terms=self.terms)
 
     @classmethod
     def _of(cls, ranking: Ranking, text: dict[str, Any]) -> Self:
@@ -85,8 +85,8 @@ class FrozenTerms(_Frozen, TextReader):
     def _mutable_attributes(self) -> set[str]:
         return {"on"}
 
-    def _matrix_columns(self) -> Columns:
-        return Columns(self.terms)
+    def _matrix_columns(self) -> MatrixColumns:
+        return MatrixColumns(self.terms)
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """The document's terms that are among `terms`, with their counts."""

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from ._base import checks, forgetting
 from ._base.forgetting import Duration
 from ._base.traits import Traits
-from ._kernels.hashing import HashingStream
+from ._kernels.estimators import HashingStream
 from ._text import options
 from ._text.options import TextOptions
 from ._text.weighting import Weights

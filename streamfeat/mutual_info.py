@@ -14,9 +14,8 @@ from ._base.packing import pack_column, unpack_column
 from ._base.state_checks import require
 from ._base.stateful import State, Stateful
 from ._base.traits import Traits
-from ._kernels.document import amount, is_missing
-from ._kernels.joint import Joint
-from ._kernels.sample_stream import SampleStream
+from ._kernels.base import amount, is_missing
+from ._kernels.stats import Joint, SampleStream
 from ._tabular import samples
 from ._tabular.samples import hashable
 

@@ -15,9 +15,8 @@ from ._base.forgetting import Time
 from ._base.state_checks import State, require
 from ._base.stateful import Stateful
 from ._base.traits import Traits
-from ._kernels.clock import microseconds
-from ._kernels.order import by_name
-from ._kernels.roster import Roster, key_of, without
+from ._kernels.base import by_name, microseconds
+from ._kernels.per_key import Roster, key_of, without
 
 __all__ = ["PerKey"]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, overload
 import numpy as np
 
 from ._base import checks
-from ._kernels import order
+from ._kernels.base import rank
 from ._render import display
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Ranking(tuple[_Entry, ...]):
     @classmethod
     def _of(cls, scores: Mapping[Hashable, float], k: int) -> Ranking:
         """The `k` best of `scores`."""
-        return cls(order.rank(list(scores), list(scores.values()), k, _Entry))
+        return cls(rank(list(scores), list(scores.values()), k, _Entry))
 
     @overload
     def __getitem__(self, index: SupportsIndex, /) -> _Entry: ...

@@ -14,11 +14,9 @@ from ._base.forgetting import Duration, Time
 from ._base.learner import Learner
 from ._base.stateful import State
 from ._base.traits import MEASURE_NAMES, Traits
-from ._kernels.clock import Clock
-from ._kernels.order import by_name
-from ._kernels.reader import Reader
-from ._kernels.selector import SelectorStream
-from ._kernels.term_scorer import MEASURES
+from ._kernels.base import Clock, by_name
+from ._kernels.estimators import TERM_MEASURES, SelectorStream
+from ._kernels.tokenize import Reader
 from ._text import options
 from ._text.diverse import DiverseTerms
 from ._text.estimator import TextEstimator, df_filter
@@ -99,7 +97,7 @@ class TermSelector(
         **text: Unpack[TextOptions],
     ) -> None:
         self.k = checks.integer("k", k, 1)
-        self.measure = checks.choice("measure", measure, *MEASURES)
+        self.measure = checks.choice("measure", measure, *TERM_MEASURES)
         self.min_df = checks.count_or_share("min_df", min_df)
         self.strategy = checks.choice("strategy", strategy, "best", "per_label", "diverse")
         self.multilabel = checks.flag("multilabel", multilabel)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from ._base import checks, forgetting
 from ._base.forgetting import Duration
 from ._base.traits import Traits
-from ._kernels.tfidf import TfidfStream
+from ._kernels.estimators import TfidfStream
 from ._text import options
 from ._text.options import TextOptions
 from ._text.weighting import TermWeights

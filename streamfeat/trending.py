@@ -13,10 +13,9 @@ from ._base.forgetting import Duration, Time
 from ._base.state_checks import State, require
 from ._base.traits import Traits
 from ._file_format import Keys
-from ._kernels.clock import Clock
-from ._kernels.past import Past
-from ._kernels.reader import Reader
-from ._kernels.trending import TrendStream
+from ._kernels.base import Clock
+from ._kernels.estimators import EarlierStream, TrendStream
+from ._kernels.tokenize import Reader
 from ._text import consistency, options
 from ._text.estimator import UnlabelledEstimator
 from ._text.options import TextOptions
@@ -70,7 +69,7 @@ class Trending(UnlabelledEstimator[TrendStream]):
     """
 
     max_terms: int | None
-    _past: Past
+    _earlier: EarlierStream
 
     def __init__(
         self,
@@ -89,15 +88,17 @@ class Trending(UnlabelledEstimator[TrendStream]):
         self.recent = _checked_recent(recent, memory["window"], memory["half_life"])
         vars(self).update(memory)
         self._take_text(text)
-        self._past_clock = forgetting.clock(self.window, self.half_life)
+        self._earlier_clock = forgetting.clock(self.window, self.half_life)
         self._start_empty(self._reader, forgetting.clock(self.recent, None))
         self._configure()
 
     def _start_empty(self, reader: Reader, clock: Clock) -> None:
-        past_clock = self._past_clock.blank()
-        past = Past(reader=reader, clock=past_clock, cap=self.max_terms or 0)
-        stream = TrendStream(reader=reader, clock=clock, past=past)
-        vars(self).update(_reader=reader, _clock=clock, _past_clock=past_clock, _past=past, _stream=stream)
+        earlier_clock = self._earlier_clock.blank()
+        earlier = EarlierStream(reader=reader, clock=earlier_clock, cap=self.max_terms or 0)
+        stream = TrendStream(reader=reader, clock=clock, earlier=earlier)
+        vars(self).update(
+            _reader=reader, _clock=clock, _earlier_clock=earlier_clock, _earlier=earlier, _stream=stream
+        )
 
     @property
     def _traits(self) -> Traits:
@@ -116,7 +117,7 @@ class Trending(UnlabelledEstimator[TrendStream]):
         return {"k": checks.cut(self.k, 0), "min_score": self.min_score}
 
     def _bytes_held(self) -> int:
-        return super()._bytes_held() + 200 * self._past.n_terms
+        return super()._bytes_held() + 200 * self._earlier.n_terms
 
     @property
     def n(self) -> float:
@@ -132,17 +133,17 @@ class Trending(UnlabelledEstimator[TrendStream]):
     def n_terms(self) -> int:
         """How many terms are held, in either period. O(recent terms)."""
         shared = self._stream.n_shared()
-        return self._stream.n_terms + self._past.n_terms - shared
+        return self._stream.n_terms + self._earlier.n_terms - shared
 
     @property
     def n_late(self) -> int:
         """How many documents came when `window` had already passed them."""
-        return self._past_clock.late
+        return self._earlier_clock.late
 
     @property
     def error_bound(self) -> float:
         """The most by which `max_terms` has made any earlier count fall short."""
-        return self._past.error_bound
+        return self._earlier.error_bound
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without a document. An earlier `t` changes nothing."""

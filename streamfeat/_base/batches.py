@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.arrow import ArrowStrings
+from .._kernels.batch import ArrowStrings
 from .errors import SettingError, SettingTypeError, Worded
 
 Row = dict[Any, Any]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any
 
-from .._kernels.cmim import Cmim
+from .._kernels.stats import Cmim
 from .errors import SettingError
 from .sample import Sample, View
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from .._kernels.joint import BITS
+from .._kernels.stats import BITS
 from .state_checks import State, require
 
 UNIT = 2.0**BITS

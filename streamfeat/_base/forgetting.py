@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.clock import MICROSECOND, Clock
-from .._kernels.clock import microseconds as microseconds
+from .._kernels.base import MICROSECOND, Clock
+from .._kernels.base import microseconds as microseconds
 from . import checks
 from .errors import Setting, SettingError, SettingTypeError
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._file_format import Keys
-from .._kernels.document import is_missing
-from .._kernels.roster import Roster
+from .._kernels.base import is_missing
+from .._kernels.per_key import Roster
 from .state_checks import State, checked_array, require
 from .stateful import Stateful
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.counting import positions
+from .._kernels.tabular import positions
 from .exact_weights import UNIT, unpack_weights
 from .packing import distinct, pack_column, unpack_column
 from .state_checks import State, checked_array, require

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import batches
-from .._kernels.document import amount
-from .._kernels.sheet_stream import SheetStream
+from .._kernels.base import amount
+from .._kernels.tabular import TableStream
 from . import frames
 from .frames import Coded, Frame
 from .settings import as_number, as_target
@@ -22,7 +22,7 @@ Cells = NDArray[np.float64] | Coded  # of a numeric feature, with NaN for the mi
 class Batch:
     """Whatever is amiss raises `TypeError` or `ValueError`. Only the rows in turn can tell where it is."""
 
-    def __init__(self, frame: Frame, y: Any, w: Any, t: Any, stream: SheetStream) -> None:
+    def __init__(self, frame: Frame, y: Any, w: Any, t: Any, stream: TableStream) -> None:
         self.frame, self._stream = frame, stream
         labels = frames.read(y)
         self.labels: Cells = (

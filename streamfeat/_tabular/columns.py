@@ -14,10 +14,8 @@ from .._base import batches, forgetting
 from .._base.diverse import POOL
 from .._base.errors import SettingWarning
 from .._base.state_checks import State
-from .._kernels.document import is_missing
-from .._kernels.feature import MAX_VALUES
-from .._kernels.sheet import Column
-from .._kernels.sheet_stream import SheetStream
+from .._kernels.base import is_missing
+from .._kernels.tabular import MAX_VALUES, Column, TableStream
 from ..ranking import Ranking, _Entry
 from . import state as saved
 from .batch import Batch, Cells
@@ -34,7 +32,7 @@ _CELLS_A_KEY = 8  # ...and this many more for each name and value held
 class Columns:
     def __init__(self, settings: Settings) -> None:
         clock = forgetting.clock(settings["window"], settings["half_life"])
-        self.stream = SheetStream(rules=rules_of(settings), clock=clock, warn=_warn_of_identifier)
+        self.stream = TableStream(rules=rules_of(settings), clock=clock, warn=_warn_of_identifier)
         self._new_sample = functools.partial(
             DiverseColumns,
             numeric_target=settings["target"] == "number",

@@ -11,8 +11,8 @@ import numpy as np
 from .._base.diverse import Diverse
 from .._base.packing import pack_column, unpack_column
 from .._base.state_checks import State, require
-from .._kernels.cmim import MAX_CODE
-from .._kernels.order import by_name
+from .._kernels.base import by_name
+from .._kernels.stats import MAX_CODE
 from ..ranking import Ranking
 
 _BINS = 8  # two columns and a label must leave several sampled rows in each cell

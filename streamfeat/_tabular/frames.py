@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import batches
-from .._kernels import arrow_chunks, factors
+from .._kernels import tabular
+from .._kernels.base import Chunk, chunks
 from .samples import is_number
 
 # Arrow's letter for each type of number, and numpy's.
@@ -40,7 +41,7 @@ class Numbers(NamedTuple):
 
     def coded(self) -> Coded:
         wide = np.ascontiguousarray(self.array, f"{self.array.dtype.kind}8")
-        codes, firsts = factors.of_words(wide.view(np.uint64), self.valid)
+        codes, firsts = tabular.of_words(wide.view(np.uint64), self.valid)
         return _recoded(codes, wide[firsts].tolist())
 
     def floats(self, convert: Callable[[Any], float]) -> NDArray[np.float64]:
@@ -97,7 +98,7 @@ def read(series: Any) -> Column:
         column = _of_arrow(sys.modules["pyarrow"].chunked_array([series]))
     elif _is_a(series, "pyarrow", "ChunkedArray") or _is_a(series, "polars", "Series"):
         column = _of_arrow(series)
-    return Coded(*factors.of_objects(batches.column("a column", series))) if column is None else column
+    return Coded(*tabular.of_objects(batches.column("a column", series))) if column is None else column
 
 
 def _is_a(value: Any, library: str, kind: str) -> bool:
@@ -107,7 +108,7 @@ def _is_a(value: Any, library: str, kind: str) -> bool:
 
 def _recoded(codes: NDArray[Any], values: list[Any]) -> Coded:
     """From codes into values that may repeat, or be missing."""
-    new_codes, distinct = factors.of_objects(values)
+    new_codes, distinct = tabular.of_objects(values)
     if len(distinct) < len(values):
         codes = np.append(new_codes, np.int32(-1))[codes]
     return Coded(codes.astype(np.int32, copy=False), distinct)
@@ -117,7 +118,7 @@ def _of_array(array: NDArray[Any], valid: NDArray[np.bool_] | None) -> Column | 
     if array.dtype.kind == "b":
         return Coded((array if valid is None else np.where(valid, array, -1)).astype(np.int32), [False, True])
     if array.dtype.kind == "O":
-        return Coded(*factors.of_objects(array.tolist()))
+        return Coded(*tabular.of_objects(array.tolist()))
     return Numbers(array, valid) if array.dtype.kind in "iuf" else None
 
 
@@ -137,7 +138,7 @@ def _of_pandas(series: Any) -> Column | None:
 def _of_arrow(series: Any) -> Column | None:
     if not hasattr(series, "__arrow_c_stream__") or str(getattr(series, "dtype", "")) == "Object":
         return None
-    parts: list[Any] = [_of_chunk(chunk) for chunk in arrow_chunks.chunks(series) if chunk.length]
+    parts: list[Any] = [_of_chunk(chunk) for chunk in chunks(series) if chunk.length]
     if len(parts) < 2 or parts[0] is None:
         return parts[0] if parts else None
     if isinstance(parts[0], Numbers):
@@ -154,7 +155,7 @@ def _of_arrow(series: Any) -> Column | None:
     return _recoded(np.concatenate(codes), values)
 
 
-def _of_chunk(chunk: arrow_chunks.Chunk) -> Column | None:
+def _of_chunk(chunk: Chunk) -> Column | None:
     """https://arrow.apache.org/docs/format/Columnar.html has the layouts. Rare types give `None`."""
     start, stop = chunk.offset, chunk.offset + chunk.length
 
@@ -174,11 +175,11 @@ def _of_chunk(chunk: arrow_chunks.Chunk) -> Column | None:
         return _of_array(bits(1), valid)
     if chunk.format in ("u", "U"):
         offsets = items(1, "i4" if chunk.format == "u" else "i8", stop + 1)[start:]
-        return Coded(*factors.of_offsets(offsets, items(2, "u1", int(offsets[-1])), valid))
+        return Coded(*tabular.of_offsets(offsets, items(2, "u1", int(offsets[-1])), valid))
     if chunk.format == "vu":
         sizes = items(chunk.n_buffers - 1, "i8", chunk.n_buffers - 3).tolist()
         buffers = [items(2 + i, "u1", size) for i, size in enumerate(sizes)]
-        return _recoded(*factors.of_views(items(1, "u8", 2 * stop)[2 * start :], buffers, valid))
+        return _recoded(*tabular.of_views(items(1, "u8", 2 * stop)[2 * start :], buffers, valid))
     array = items(1, _ARROW_NUMBERS[chunk.format], stop)[start:]
     if chunk.dictionary is None:
         return Numbers(array, valid)

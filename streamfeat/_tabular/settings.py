@@ -9,8 +9,8 @@ import numpy as np
 
 from .._base import checks, diverse, forgetting
 from .._base.errors import SettingError
-from .._kernels.feature import SHORT, Rules
-from .._kernels.order import by_name
+from .._kernels.base import by_name
+from .._kernels.tabular import SHORT, Rules
 from .samples import NUMBERS, finite, hashable, is_number
 
 Settings = dict[str, Any]

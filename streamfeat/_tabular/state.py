@@ -11,8 +11,8 @@ import numpy as np
 from .._base.packing import distinct
 from .._base.state_checks import State, checked_array, require
 from .._file_format import Keys
-from .._kernels.clock import Clock
-from .._kernels.feature import Rules
+from .._kernels.base import Clock
+from .._kernels.tabular import Rules
 
 _LARGEST = sys.float_info.max
 _HEAVIEST = 1e150

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.state_checks import State
-from .._kernels import counting
-from .._kernels.feature import SHORT, Rules
-from .._kernels.labels import TARGET_BUCKETS
+from .._kernels import tabular
+from .._kernels.tabular import SHORT, TARGET_BUCKETS, Rules
 from .batch import Batch, Cells
 from .frames import Coded
 
@@ -45,11 +44,11 @@ class Summary:
             self._n_labels, part = len(keys), {"keys": keys}
         else:
             targets = labels[self._rows]
-            shift, buckets, _, _ = counting.histogram(
+            shift, buckets, _, _ = tabular.histogram(
                 targets, np.zeros(len(targets), np.int32), None, 1, TARGET_BUCKETS
             )
             buckets.sort()
-            self._labels = np.searchsorted(buckets, counting.positions(targets), "right").astype(np.int32) - 1
+            self._labels = np.searchsorted(buckets, tabular.positions(targets), "right").astype(np.int32) - 1
             self._n_labels = n = len(buckets)
             part = {"buckets": buckets.view(np.int64), "eras": np.zeros(n), "shifts": np.full(n, shift)}
         if not 0 < self._n_labels <= MAX_LABELS:
@@ -79,7 +78,7 @@ class Summary:
         return {"kind": "counted", "reported": False, "dropped": False} | counts
 
     def _numeric(self, numbers: NDArray[np.float64]) -> State | None:
-        shift, buckets, weights, n_rows = counting.histogram(
+        shift, buckets, weights, n_rows = tabular.histogram(
             numbers, self._labels, self._weights, self._n_labels, self._rules.most_buckets
         )
         if not n_rows:
@@ -96,7 +95,7 @@ class Summary:
     def _cells(self, codes: NDArray[np.int32], n_codes: int) -> State:
         cells: State
         if n_codes * self._n_labels <= 4 * len(codes) + 4096:
-            rows, weights, lows = counting.cells(codes, self._labels, self._weights, n_codes, self._n_labels)
+            rows, weights, lows = tabular.cells(codes, self._labels, self._weights, n_codes, self._n_labels)
             held = rows.nonzero()
             cells = {"lines": held[0], "labels": held[1], "rows": np.minimum(rows[held], 2**32 - 1)}
             cells |= {"weights": weights[held], "lows": lows[held]}

@@ -9,10 +9,8 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from .._base import batches
-from .._kernels.arrow import ArrowStrings
-from .._kernels.bags import Bags, read_bags
-from .._kernels.reader import Reader
-from .._kernels.slices import Slice, python_slices
+from .._kernels.batch import ArrowStrings, Bags, Slice, python_slices, read_bags
+from .._kernels.tokenize import Reader
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -10,10 +10,9 @@ from typing import Any
 from .._base import forgetting
 from .._base.diverse import Diverse
 from .._base.forgetting import Duration
-from .._kernels.document import amount, is_missing
-from .._kernels.kept import Kept
-from .._kernels.reader import Reader
-from .._kernels.selector import SelectorStream, label_set
+from .._kernels.base import amount, is_missing
+from .._kernels.estimators import SelectorStream, label_set
+from .._kernels.tokenize import Reader, TermFilter
 from ..ranking import Ranking, _Entry
 
 
@@ -34,8 +33,8 @@ class DiverseTerms(Diverse):
         super().__init__(size=size, seed=seed, window=window, half_life=half_life)
         self._stream, self._reader, self._timed = stream, reader, forgetting.is_timed(window, half_life)
         self._multilabel = multilabel
-        self._every_term = Kept(reader=reader, terms=None)
-        self._kept: Kept | None = None  # the selection, until anything changes
+        self._every_term = TermFilter(reader=reader, terms=None)
+        self._kept: TermFilter | None = None  # the selection, until anything changes
         self._lock = threading.RLock()  # keeps the counts and the sample in step
 
     @contextmanager
@@ -64,12 +63,12 @@ class DiverseTerms(Diverse):
         with self._lock:
             return Ranking._of(self._picks(lambda n: self._stream.top(n, _Entry), k), k)
 
-    def kept(self, k: int) -> Kept:
+    def kept(self, k: int) -> TermFilter:
         """The filter of a transform."""
         with self._lock:
             if not self._stream.has_ranking:
                 return self._every_term
             if self._kept is None:
                 picks = self._picks(lambda n: self._stream.top(n, _Entry), k)
-                self._kept = Kept(reader=self._reader, terms=picks)
+                self._kept = TermFilter(reader=self._reader, terms=picks)
             return self._kept

@@ -14,20 +14,25 @@ from .._base.learner import Learner
 from .._base.stateful import State
 from .._base.traits import Traits
 from .._file_format import Keys
-from .._kernels.bags import Bags
-from .._kernels.bulk import count_bags, count_slice, takes_bulk
-from .._kernels.clock import Clock
-from .._kernels.columns import Columns, column_order
-from .._kernels.numbering import Numbering
-from .._kernels.reader import Reader
-from .._kernels.slices import Slice
-from .._kernels.stream import Stream
+from .._kernels.base import Clock
+from .._kernels.batch import (
+    Bags,
+    DirectVocabulary,
+    MatrixColumns,
+    Slice,
+    column_order,
+    count_bags,
+    count_slice,
+    takes_bulk,
+)
+from .._kernels.tokenize import Reader
+from .._kernels.topk import TextStream
 from ..ranking import Ranking, _Entry
 from . import consistency
 from .batch import SMALL, raise_error
 from .transformer import SparseBatch, TextReader
 
-S = TypeVar("S", bound=Stream)
+S = TypeVar("S", bound=TextStream)
 
 
 class TextEstimator(TextReader, Generic[S]):
@@ -135,7 +140,7 @@ class TextEstimator(TextReader, Generic[S]):
 
         # With one thread nothing is read ahead, so short rows can be counted as they are read.
         at_once = batch.threads == 1 and self._row_learner is self._stream and takes_bulk(self._stream)
-        at_once, numbering = at_once and batch.has_short_rows(), Numbering()
+        at_once, numbering = at_once and batch.has_short_rows(), DirectVocabulary()
 
         def read(part: Slice) -> Iterator[tuple[Slice, Bags | None]]:
             if at_once and count_slice(self._stream, part, numbering, companions.y, companions.w):
@@ -185,7 +190,7 @@ class TextEstimator(TextReader, Generic[S]):
         features = [feature for feature, _ in self._chosen()]
         if self._traits.ranks == "pair":
             features = list({f"{a} {b}" for a, b in features})
-        return Columns(sorted(features, key=column_order))
+        return MatrixColumns(sorted(features, key=column_order))
 
     def _chosen(self) -> Ranking:
         """What a transform keeps."""

@@ -13,8 +13,8 @@ from typing import Any, TypedDict, TypeVar
 
 from .._base import checks
 from .._base.errors import Setting, SettingError, SettingTypeError
-from .._kernels.reader import Reader, word_set
-from .._kernels.vocabulary import Vocabulary
+from .._kernels.counts import Vocabulary
+from .._kernels.tokenize import Reader, word_set
 from .stop_words import ENGLISH
 
 C = TypeVar("C", bound=type)

@@ -12,11 +12,8 @@ from river import base
 from .._base import batches
 from .._base.errors import SettingError, SettingTypeError
 from .._base.stateful import Stateful
-from .._kernels import matrix
-from .._kernels.bags import Bags
-from .._kernels.columns import Columns
-from .._kernels.reader import Reader
-from .._kernels.slices import Slice
+from .._kernels.batch import Bags, MatrixColumns, Slice, as_dicts, as_rows, keep_counts, number_terms
+from .._kernels.tokenize import Reader
 from ..ranking import Ranking
 from . import options
 from .batch import Batch, raise_error
@@ -68,12 +65,12 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         kept = self._kept_terms()
         with batch.map(lambda part: self._transformed(batch.bags(part), kept), parts) as pieces:
             if batches.native(X) is None:
-                return [row for bags in pieces for row in matrix.as_dicts(bags, self._gives_counts)]
+                return [row for bags in pieces for row in as_dicts(bags, self._gives_counts)]
             features: dict[Any, int] = {}
             blocks = []
             for bags in pieces:
-                matrix.number_terms(bags, features)
-                blocks.append(matrix.as_rows(bags))
+                number_terms(bags, features)
+                blocks.append(as_rows(bags))
         return batches.frame_like(X, _stacked(blocks, len(features)), features, filler)
 
     def transform_sparse(
@@ -130,7 +127,7 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         return self._matrix_columns()
 
     def _transform_bags(self, bags: Bags, columns: Sequence[Any] | None) -> None:
-        matrix.keep_counts(bags, columns)
+        keep_counts(bags, columns)
 
     def _transforms_bags(self) -> bool:
         """False where the features are not terms, or a user's subclass has its own `transform_one`."""
@@ -143,7 +140,7 @@ class TextReader(Stateful, base.MiniBatchTransformer):
     def _as_columns(self, columns: Iterable[Any]) -> Sequence[Any]:
         if isinstance(columns, range) and columns and columns == range(self._traits.buckets):
             return columns
-        return columns if isinstance(columns, Columns) else Columns(columns)
+        return columns if isinstance(columns, MatrixColumns) else MatrixColumns(columns)
 
     def _matrix(self, X: Any, columns: Sequence[Any], n_jobs: Any = 1) -> csr_matrix:
         batch = self._batch(X, n_jobs)
@@ -168,7 +165,7 @@ class TextReader(Stateful, base.MiniBatchTransformer):
 
         def blocks(part: Slice | Bags) -> Iterator[tuple[Any, Any, Any]]:
             pieces = [part] if isinstance(part, Bags) else batch.bags(part)
-            return map(matrix.as_rows, self._transformed(pieces, columns))
+            return map(as_rows, self._transformed(pieces, columns))
 
         with batch.map(blocks, parts) as results_in_order:
             return _stacked(list(results_in_order), len(columns))

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from .._base import checks
 from .._base.errors import SettingError
-from .._kernels.bags import Bags
-from .._kernels.tfidf import TfidfStream
+from .._kernels.batch import Bags
+from .._kernels.estimators import TfidfStream
 from ..ranking import Ranking
 from .estimator import UnlabelledEstimator, df_filter
 

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from .._base.traits import Traits
-from .._kernels.columns import Columns, column_order
+from .._kernels.batch import MatrixColumns, column_order
 from . import _tables
 from ._tables import Category
 
@@ -30,14 +30,16 @@ def chosen(estimator: Any) -> Sequence[Hashable]:
         return _tables.columns(models)
     if len(models) == 1 or traits.buckets:
         return models[0]._matrix_columns()  # type: ignore[no-any-return]
-    return Columns(sorted({key for model in models for key in model._matrix_columns()}, key=column_order))
+    return MatrixColumns(
+        sorted({key for model in models for key in model._matrix_columns()}, key=column_order)
+    )
 
 
 def of_keys(traits: Traits, keys: Iterable[Hashable]) -> Sequence[Hashable]:
     """Keys that are in order already, in the form that `chosen` gives."""
     if traits.buckets:
         return range(traits.buckets)
-    return Columns(keys) if traits.takes == "text" else list(keys)
+    return MatrixColumns(keys) if traits.takes == "text" else list(keys)
 
 
 def require_two_labels(estimator: Any, columns: Sequence[Hashable]) -> None:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._base import batches
-from .._kernels.columns import column_order
-from .._kernels.document import is_missing
+from .._kernels.base import is_missing
+from .._kernels.batch import column_order
 from .._tabular import frames
 from .._tabular.samples import NUMBERS, finite
 from ._inputs import Matrix, frame_of, is_sparse

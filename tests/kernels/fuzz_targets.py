@@ -10,7 +10,7 @@ from csv_layout import check_layout
 from sklearn.feature_extraction.text import CountVectorizer
 
 import streamfeat as sf
-from streamfeat._kernels import tokens
+from streamfeat._kernels import tokenize
 
 SECOND = dt.timedelta(seconds=1)
 MEMORIES = [{}, {"window": 3}, {"window": 4 * SECOND}, {"half_life": 2}, {"half_life": SECOND}]
@@ -88,8 +88,8 @@ def tokenizer(source):
     options["analyzer"] = source.PickValueInList(["word", "char_wb"])
     options["ngram_range"] = (1, source.ConsumeIntInRange(1, 3))
     text, found = source.ConsumeUnicode(source.remaining_bytes()), []
-    for scanner in tokens.scanners():
-        tokens.use_scanner(scanner)
+    for scanner in tokenize.scanners():
+        tokenize.use_scanner(scanner)
         assert not text.isascii() or sf.tokenize(text) == SCIKIT_LEARN(text)
         found.append(sf.tokenize(text, **options))
     assert all(terms == found[0] for terms in found)

@@ -7,7 +7,7 @@ import random
 import pytest
 from csv_layout import check_layout, csv_rows
 
-from streamfeat._kernels.layout import whole_rows
+from streamfeat._kernels.csv_rows import whole_rows
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])

@@ -2,7 +2,7 @@
 
 import csv
 
-from streamfeat._kernels.layout import whole_rows
+from streamfeat._kernels.csv_rows import whole_rows
 
 
 def csv_rows(data, delimiter, quote):

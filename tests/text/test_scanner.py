@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import streamfeat as sf
-from streamfeat._kernels import tokens
+from streamfeat._kernels import tokenize
 
 WORDS = re.compile(r"\w\w+").findall
 
 
-@pytest.fixture(scope="module", params=tokens.scanners())
+@pytest.fixture(scope="module", params=tokenize.scanners())
 def scanner(request):
-    tokens.use_scanner(request.param)
+    tokenize.use_scanner(request.param)
     yield
-    tokens.use_scanner(tokens.scanners()[-1])
+    tokenize.use_scanner(tokenize.scanners()[-1])
 
 
 @pytest.mark.parametrize("lowercase", [True, False])

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-from ..._kernels.document import is_missing
+from ..._kernels.base import is_missing
 from ..._tabular.samples import is_number
 from .._records import Event
 from ._directory import settled

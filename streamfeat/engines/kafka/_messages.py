@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._file_format import _encode_key
-from ..._kernels.document import is_missing
+from ..._kernels.base import is_missing
 from .._records import Event, Fields
 
 # What a message can make a parser or tokenizer raise. Lack of memory or disk is not the message's fault.

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ...._kernels.layout import whole_rows
+from ...._kernels.csv_rows import whole_rows
 from .. import arrays
 from ..events import Batch
 from ..reading import BATCH_CHARACTERS, Record

@@ -1,0 +1,3 @@
+include "batch/batch_vocabulary.pxd"
+include "batch/bags.pxd"
+include "batch/matrix_columns.pxd"

@@ -1,0 +1,10 @@
+"""Many documents at once, without the GIL."""
+
+include "batch/slices.pyx"
+include "batch/arrow_strings.pyx"
+include "batch/batch_vocabulary.pyx"
+include "batch/direct_vocabulary.pyx"
+include "batch/bags.pyx"
+include "batch/count_batch.pyx"
+include "batch/matrix_columns.pyx"
+include "batch/matrix.pyx"

@@ -1,3 +1,0 @@
-from .term_scorer import TermScorer
-
-class CellSums(TermScorer): ...

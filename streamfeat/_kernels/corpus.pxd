@@ -1,0 +1,6 @@
+include "corpus/corpus.pxd"
+include "corpus/window.pxd"
+include "corpus/snapshots.pxd"
+include "corpus/term_corpus.pxd"
+include "corpus/labelled_corpus.pxd"
+include "corpus/pair_corpus.pxd"

@@ -1,3 +1,0 @@
-TARGET_BUCKETS: int
-
-class Labels: ...

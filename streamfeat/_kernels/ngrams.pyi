@@ -1,2 +1,0 @@
-MAX_NGRAMS: int
-MAX_NGRAM_BYTES: int

@@ -1,9 +1,0 @@
-from collections.abc import Hashable, Iterable
-from typing import TypeVar
-
-_E = TypeVar("_E")
-
-class Namer: ...
-
-def by_name(key: object) -> str: ...
-def rank(features: Iterable[Hashable], scores: Iterable[float], k: int, entry: type[_E]) -> list[_E]: ...

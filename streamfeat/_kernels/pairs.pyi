@@ -1,3 +1,0 @@
-from .counts import Counts
-
-class Pairs(Counts): ...

@@ -1,5 +1,0 @@
-# cython: wraparound=False, cdivision=True, auto_pickle=False
-from .sheet cimport Sheet
-
-
-cdef dict export(Sheet sheet)

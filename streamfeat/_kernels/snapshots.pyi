@@ -1,1 +1,0 @@
-# Only other kernels call this one, through snapshots.pxd.

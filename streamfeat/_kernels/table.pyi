@@ -1,3 +1,0 @@
-MAX_LABELS: int
-
-class Table: ...

@@ -1,5 +1,0 @@
-from .epoch import Scorer
-
-MEASURES: tuple[str, ...]
-
-class TermScorer(Scorer): ...

@@ -1,0 +1,3 @@
+include "tokenize/tokenizer.pxd"
+include "tokenize/breaks.pxd"
+include "tokenize/reader.pxd"

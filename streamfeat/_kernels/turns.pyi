@@ -1,3 +1,0 @@
-from .candidates import Selection
-
-class Turns(Selection): ...
