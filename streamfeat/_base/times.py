@@ -1,102 +1,169 @@
-"""Times as people write them."""
+"""A column of times, as people write them, in seconds since 1970."""
 
 from __future__ import annotations
 
 import contextlib
 import datetime as dt
-import functools
+import math
 import re
+import sys
+import time
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .errors import SettingError
 from .forgetting import microseconds
+from .time_text import COMPACT, YEARLESS, Unclear, parser_for
+from .time_text import Ambiguous as Ambiguous
 
-# Each way of counting time: seconds a unit, and units before 1970.
-_COUNTS = {
+Unit = tuple[float, int]  # seconds a unit, and units before 1970
+Seconds = NDArray[np.float64]
+
+_UNITS: dict[str, Unit] = {
     "seconds": (1, 0),
     "milliseconds": (1e-3, 0),
     "microseconds": (1e-6, 0),
     "nanoseconds": (1e-9, 0),
     "spreadsheet": (86_400, 25_569),
 }
+_SIZES = (1e11, 1e14, 1e17)  # from which a number counts the next finer unit; 1e11 seconds are 3,000 years
+_SMALL = 1e8  # a number under this is before 1974 in every unit, so its size tells nothing
 _EARLIEST, _LATEST = (microseconds(limit) / 1e6 for limit in (dt.datetime.min, dt.datetime.max))
-_LONGEST = 200  # characters; dateutil takes seconds to refuse a document
+_DAY = 86_400
 _MISSING = ("", "nan", "NaT", "<NA>")  # as Python, numpy and pandas print a gap
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
-_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")  # 20240131, with or without a time
-_YEAR_FIRST = re.compile(r"\d{4}")
-# An offset says all, so the zone's name beside it is dropped. Left to itself, dateutil reads GMT+1 as POSIX
-# does, as an hour behind, and overlooks the offset in UTC +1.
-_OFFSET = re.compile(
-    r"""(?P<clock> \d:\d\d (:\d\d ([.,]\d+)?)? (\s?[AaPp][Mm]\b)?+ )
-    \s* \(? [A-Za-z]{0,5} \s* (?P<sign>[-+−]) \s? (?P<hours>\d\d?) (:?(?P<minutes>\d\d))? (?![-\d:]) \)?
-    (\s [A-Z]{2,5}\b | \s? \([^()]*\) | \[[^][]*\])?""",
-    re.VERBOSE,
-)
-_BEFORE_CLOCK = re.compile(r"(?<=/\d{4}):(?=\d\d:)")  # web servers log 31/Jan/2024:10:00:00
-
-
-class Ambiguous(SettingError):
-    """The value is sound, but only a setting can say how to read it. To skip it would bias the rest."""
-
-
-class _Unclear(Exception):
-    """Text that only a pattern could make a time. The way out depends on who reads it."""
-
-    def __init__(self, cause: str, example: str = "", kind: type[SettingError] = SettingError) -> None:
-        self.cause, self.example, self.kind = cause, example, kind
 
 
 class Times:
-    """Reads one column. The first number settles what all of them count.
+    """Reads one column, in which a time may lean on those before it for its year or its unit.
 
-    Records that are not read `in_order` have no first, so there each number goes by its own size. Nor
-    do they come with a `time_format`, so an error there asks for a standard form.
+    `form` is a `strptime` pattern or the name of a unit, and `after` the time before the first.
+
+    Records that are not read `in_order` have none before them, so each stands alone. Nor do they come with
+    a `time_format`, so an error there asks for a standard form.
+
+    >>> times = Times(after=dt.datetime(2024, 12, 31, tzinfo=dt.UTC).timestamp())
+    >>> seconds, errors = times.column(["Jan  1 00:20:00", "soon", 1735690800000])
+    >>> seconds.tolist(), list(errors)
+    ([1735690800.0, nan, 1735690800.0], [1])
 
     """
 
-    def __init__(self, form: str | None = None, *, in_order: bool = True) -> None:
-        self._in_order = in_order
-        self._given = form is not None
-        self._pattern = None if form in _COUNTS else form
-        self.unit = _COUNTS.get(form or "")
+    def __init__(self, form: str | None = None, *, in_order: bool = True, after: float | None = None) -> None:
+        self.unit = _UNITS.get(form or "")  # as given, or that of the first number
+        self.previous = after if after is not None and math.isfinite(after) else None
+        self._form, self._in_order = form, in_order
+        self._pattern = None if self.unit else form
+        self._parse = parser_for(self._pattern)
 
     def seconds(self, value: Any) -> float:
         """The time since 1970, or `ValueError`."""
-        return microseconds(self.read(value)) / 1e6
+        seconds = microseconds(self._time(value)) / 1e6
+        if self._in_order:
+            self.previous = seconds
+        return seconds
 
-    def read(self, value: Any) -> Any:
-        """A time that `learn_one` takes, or `ValueError`."""
+    read = seconds
+
+    def column(self, values: Any) -> tuple[Seconds, dict[int, ValueError]]:
+        """`seconds` of each value of a list or an array, with NaN for a bad one, and the errors by row."""
+        whole = self._at_once(values) if len(values) else None
+        if whole is None or not np.all((whole >= _EARLIEST) & (whole < _LATEST)):
+            return self._one_by_one(values.to_pylist() if _is_arrow(values) else values)
+        if self._in_order:
+            self.previous = float(whole[-1])
+        return whole, {}
+
+    def _one_by_one(self, values: Iterable[Any]) -> tuple[Seconds, dict[int, ValueError]]:
+        seconds: list[float] = []
+        errors: dict[int, ValueError] = {}
+        last = None  # the text of the row before, which a busy log repeats
+        for value in values:
+            try:
+                is_text = type(value) is str
+                seconds.append(seconds[-1] if is_text and value == last else self.seconds(value))
+                last = value if is_text else None
+            except ValueError as error:
+                errors[len(seconds)], last = error, None
+                seconds.append(math.nan)
+        return np.array(seconds, np.float64), errors
+
+    def _at_once(self, values: Any) -> Seconds | None:
+        """`None` unless all the values are of one plain kind."""
+        if _is_arrow(values):
+            if values.null_count:
+                return None
+            values = self._from_arrow(values)
+        elif isinstance(values, list) and set(map(type, values)) <= {int, float}:
+            values = np.array(values)
+        if not isinstance(values, np.ndarray):
+            return None
+        if values.dtype.kind == "M":  # NaT comes out as a time long before the year 1
+            return values.astype("M8[us]").view(np.int64) / 1e6
+        return self._all_counted(values) if values.dtype.kind in "iuf" and not self._pattern else None
+
+    def _from_arrow(self, values: Any) -> NDArray[Any] | None:
+        import pyarrow as pa
+
+        if isinstance(values, pa.ChunkedArray):
+            values = values.combine_chunks()
+        if values.type in (pa.string(), pa.large_string()) and self._form is None:
+            # Arrow reads strict ISO 8601, but must be told whether there are offsets.
+            first = values[0].as_py()
+            zone = "UTC" if re.search(r":\d\d(\.\d+)?[-+Z]", first) else None
+            with contextlib.suppress(pa.ArrowInvalid):
+                values = values.cast(pa.timestamp("ns", zone)) if re.match(r"\d{4}-", first) else values
+        if pa.types.is_timestamp(values.type):
+            return np.from_dlpack(values.view(pa.int64())).view(f"M8[{values.type.unit}]")
+        return np.from_dlpack(values) if pa.types.is_integer(values.type) or values.type == "f8" else None
+
+    def _all_counted(self, numbers: NDArray[Any]) -> Seconds | None:
+        numbers, unit = numbers.astype(np.float64), self.unit
+        if self._form is None:
+            low, high = numbers.min(), numbers.max()
+            own = _unit_by_size(low)
+            # Only within the years 1973 to 2286 is each number of one unit, and none a date in digits.
+            if unit not in (None, own) or not _SMALL <= low * own[0] <= high * own[0] < 1e10:
+                return None
+            if any(low < 2.1 * size and high >= 1.9 * size for size in (1e11, 1e13, 1e16)):
+                return None
+            unit, self.unit = own, own if self._in_order else None
+        assert unit is not None
+        return np.rint((numbers - unit[1]) * unit[0] * 1e6) / 1e6
+
+    def _time(self, value: Any) -> Any:
+        """A time that `learn_one` takes."""
         text = "" if value is None else str(value).strip()
         if text in _MISSING:
             raise ValueError("the time is missing")
         if isinstance(value, dt.date | np.datetime64):
             return value
-        if self._pattern is not None:
-            try:
-                return dt.datetime.strptime(text, self._pattern)
-            except (ValueError, re.error):
-                raise ValueError(f"the time {text!r:.50} does not match {self._pattern!r}") from None
-        if _NUMBER.fullmatch(text) and (self.unit or not self._is_compact(value, text)):
+        if not self._pattern and _NUMBER.fullmatch(text) and not self._is_compact(value, text):
             return self._counted(text)
-        if self._given:
+        if self._form in _UNITS:
             raise ValueError(f"the time {text!r:.50} is not a number")
-        if not text.isdecimal():
-            with contextlib.suppress(ValueError):
-                return dt.datetime.fromisoformat(text)
         try:
-            return _spelled_out(text)
-        except _Unclear as error:
+            written = self._parse(text)
+        except Unclear as error:
             if self._in_order:
                 raise error.kind("{}; pass {time_format}{}", error.cause, error.example) from None
             raise ValueError(f"{error.cause}; write times as ISO 8601 or as epoch seconds") from None
+        return _with_year(written, self.previous) if written.year == YEARLESS else written
+
+    def _is_compact(self, value: Any, text: str) -> bool:
+        """Whether digits spell a date. A record's own number never does, though a file's cell may."""
+        return not self.unit and (self._in_order or isinstance(value, str)) and bool(COMPACT.fullmatch(text))
 
     def _counted(self, text: str) -> float:
-        number = float(text)
-        length, origin = unit = self.unit or _count_of(number)
-        seconds = (number - origin) * length
+        number, before = float(text), self.previous
+        own = _unit_by_size(number)
+        unit = self.unit or own
+        if self._form is None and before is not None and abs(number) >= _SMALL:
+            # A column may change its unit, as when a new version of a program writes to an old log.
+            unit = min(unit, own, key=lambda choice: abs(number * choice[0] - before))
+        seconds = (number - unit[1]) * unit[0]
         if not _EARLIEST <= seconds < _LATEST:
             raise ValueError(f"the time {text:.50} is not between the years 1 and 9999")
         if self._in_order and not self.unit:
@@ -104,9 +171,10 @@ class Times:
             self.unit = unit
         return seconds
 
-    def _is_compact(self, value: Any, text: str) -> bool:
-        """Whether digits spell a date. A record's own number never does, though a file's cell may."""
-        return (self._in_order or isinstance(value, str)) and bool(_COMPACT.fullmatch(text))
+
+def _is_arrow(values: Any) -> bool:
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(values, pyarrow.Array | pyarrow.ChunkedArray)
 
 
 def _refuse_days(first: float) -> None:
@@ -116,69 +184,20 @@ def _refuse_days(first: float) -> None:
         )
 
 
-def _count_of(first: float) -> tuple[float, int]:
-    # As seconds, 1e11 would be after the year 5000.
-    return list(_COUNTS.values())[sum(abs(first) >= limit for limit in (1e11, 1e14, 1e17))]
+def _unit_by_size(number: float) -> Unit:
+    return list(_UNITS.values())[sum(abs(number) >= size for size in _SIZES)]
 
 
-@functools.lru_cache(1024)
-def _spelled_out(text: str) -> dt.datetime:
-    """The time, if it is the same whatever is assumed about the order of its parts and any that it lacks."""
-    from dateutil import parser
-
-    if len(text) > _LONGEST:
-        raise _Unclear(f"{text!r:.50} is not a time")
-    plain = _BEFORE_CLOCK.sub(" ", _OFFSET.sub(_bare_offset, text))
-
-    def reading(
-        year: int = 2000, month: int = 1, day_first: bool = False, year_first: bool = False
-    ) -> dt.datetime:
-        default = dt.datetime(year, month, month)
-        return parser.parse(plain, default=default, tzinfos=_zone, dayfirst=day_first, yearfirst=year_first)
-
-    try:
-        time = reading()
-        is_whole = time == reading(2004, 3)
-        orders = [] if _YEAR_FIRST.match(text) else [reading(day_first=True), reading(year_first=True)]
-    except _UnknownZone as zone:
-        raise ValueError(f"the time zone {zone} is ambiguous; write an offset such as +01:00") from None
-    except (ValueError, ArithmeticError):
-        raise _Unclear(f"{text!r:.50} is not a time") from None
-    if not is_whole:
-        raise _Unclear(f"the time {text!r:.50} lacks a year, month or day")
-    if any(other != time for other in orders):
-        raise _Unclear(
-            f"the order of day, month and year in {text!r:.50} is ambiguous",
-            f", such as {_pattern_for(text, 'dm')!r} or {_pattern_for(text, 'md')!r}",
-            Ambiguous,
-        )
-    return time
-
-
-def _bare_offset(found: re.Match[str]) -> str:
-    sign = "+" if found["sign"] == "+" else "-"
-    return f"{found['clock']} {sign}{found['hours']:0>2}{found['minutes'] or '00'}"
-
-
-def _pattern_for(text: str, order: str) -> str:
-    """A `strptime` pattern in the shape of `text`, to suggest."""
-    found = re.match(r"\d\d?(\W)\d\d?\W(\d+)(?:(\D+)\d\d?:\d\d(:\d\d)?( ?[AP]M)?)?", text, re.IGNORECASE)
-    if not found:
-        return "/".join(f"%{part}" for part in f"{order}Y")
-    mark, year, gap, seconds, half = found.groups()
-    date = mark.join(f"%{part}" for part in order + ("Y" if len(year) == 4 else "y"))
-    clock = f"{gap}{'%I' if half else '%H'}:%M{':%S' if seconds else ''}{f'{half[:-2]}%p' if half else ''}"
-    return date + (clock if gap else "")
-
-
-class _UnknownZone(Exception):
-    pass
-
-
-def _zone(name: str | None, offset: int | None) -> dt.tzinfo | None:
-    """Left to itself, dateutil would read a zone's name by this machine's zone, or drop it."""
-    if offset is not None:
-        return dt.timezone(dt.timedelta(seconds=offset))
-    if name is not None:
-        raise _UnknownZone(name)
-    return None
+def _with_year(written: dt.datetime, previous: float | None) -> float:
+    """In the year that puts it nearest the time before, or else in the latest that is not in the future."""
+    # A local time passes for UTC, so today's may lie up to a day ahead.
+    near = time.time() + _DAY if previous is None else previous
+    year, candidates = 1970 + int(near // (365.2425 * _DAY)), []
+    for offset in (0, 1, -1, *range(-2, -9, -1)):  # a 29 February may be eight years back
+        with contextlib.suppress(ValueError):
+            candidates.append(microseconds(written.replace(year=year + offset)) / 1e6)
+            if previous is not None and abs(candidates[-1] - near) < 180 * _DAY:
+                break
+    if previous is None:
+        return max(seconds for seconds in candidates if seconds <= near)
+    return min(candidates, key=lambda seconds: abs(seconds - near))
