@@ -134,9 +134,11 @@ class FrozenColumns(_Frozen, base.MiniBatchTransformer):
         return {name: value for name, value in checked_row(x).items() if name in self._values}
 
     def transform_many(self, X: Any) -> Any:
-        """A frame's columns that are among `columns`, as they are; for a list of dicts, dicts."""
-        kept = kept_columns(X, self._values)
-        return batches.transform_each(self.transform_one, batches.rows(X)) if kept is None else kept
+        """A frame's `columns` as they are, all of which it must have; for a list of dicts, dicts."""
+        if (kept := kept_columns(X, self._values)) is None:
+            return batches.transform_each(self.transform_one, batches.rows(X))
+        require_columns(batches.native(X), self.columns)
+        return kept
 
     def _selection(self) -> frozenset[Hashable]:
         return frozenset(self.columns)
@@ -162,6 +164,14 @@ def kept_columns(X: Any, names: Collection[Hashable] | None) -> Any:
     kept = [position for position, name in enumerate(frame.columns) if names is None or name in names]
     # narwhals loses the index when it selects none of a pandas frame's columns.
     return X.iloc[:, kept] if frame.implementation.is_pandas_like() else frame[:, kept].to_native()
+
+
+def require_columns(frame: Any, names: Iterable[Hashable]) -> None:
+    """A model that was trained with a column would take its absence for zeros."""
+    present = set(frame.columns)
+    for name in names:
+        if name not in present:
+            raise ValueError(f"X lacks the selected column {name!r}; it has {frame.columns!r:.200}")
 
 
 def _selected(ranking: Ranking) -> list[Hashable]:

@@ -89,3 +89,8 @@ def test_only_equal_selections_merge():
 def test_mistakes_are_named(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+def test_a_frame_that_lacks_a_frozen_column_is_refused():
+    with pytest.raises(ValueError, match="lacks the selected column 'sky'"):
+        sf.FrozenColumns(["sky", "celsius"]).transform_many(pd.DataFrame({"celsius": [21.5]}))
