@@ -8,6 +8,8 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from ._migrations import old_names
+
 if TYPE_CHECKING:
     from .bm25 import BM25
     from .cooccurrence import Cooccurrence
@@ -63,6 +65,8 @@ _HOMES = {
     "load": "storage",
     "tokenize": "text",
 }
+
+old_names.install()
 
 if not TYPE_CHECKING:
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-VERSION = 2
+VERSION = 3
 MAGIC = b"\x89SFEAT\r\n"
 _PREFIX = struct.Struct("<8sIQ")  # magic, version, length of the JSON header
 _DIGEST_SIZE = 32
@@ -32,6 +32,10 @@ class StateError(ValueError):
 
 class Keys(list[Hashable]):
     """A list of users' terms, labels or feature names, of which a file takes only plain types."""
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        """A pickle takes any key, so it needs no mark, and names no private class."""
+        return list, (), None, iter(self)
 
 
 def check_version(source: str, version: int) -> None:

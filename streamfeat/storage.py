@@ -9,8 +9,7 @@ from typing import Any
 import streamfeat
 
 from . import _file_format
-from ._base.migrations import Content, migrated
-from ._base.saving import MissingCallables, refusing
+from ._base.saving import Content, MissingCallables, opened
 from ._base.stateful import Stateful
 from ._file_format import StateError
 
@@ -33,13 +32,16 @@ def load(path: str | os.PathLike[str], **callables: Callable[..., Any]) -> Any:
         If the file is damaged, foreign, from a newer release, or needs a callable that was not given.
 
     """
+    return load_with_progress(path, callables)[0]
+
+
+def load_with_progress(path: str | os.PathLike[str], callables: dict[str, Any]) -> tuple[Any, Any]:
+    """The estimator, and how far whoever saved it had got, or `None`."""
     for name, value in callables.items():
         if not callable(value):
             raise TypeError(f"{name} must be callable, got {value!r}")
     source = os.fspath(path)
-    content = _file_format.read(source)
-    with refusing(source):
-        content = migrated(content, content["version"])
+    with opened(source, _file_format.read(source)) as content:
         needed = set(content["callables"])
         if missing := sorted(needed - callables.keys()):
             arguments = ", ".join(f"{name}=..." for name in missing)
@@ -52,11 +54,11 @@ def load(path: str | os.PathLike[str], **callables: Callable[..., Any]) -> Any:
             raise StateError(f"{source} was saved without a callable {' or '.join(unused)}; leave it out")
         estimator = _blank(content, callables)
         estimator._restore(content["state"])
-    return estimator
+    return estimator, content.get("progress")
 
 
 def _blank(content: Content, callables: dict[str, Any]) -> Any:
-    """An empty estimator of the kind and settings that `saving.described` gave."""
+    """An empty estimator of the kind and settings that `Stateful._described` gave."""
     name = content["kind"]
     kind = getattr(streamfeat, name) if name in streamfeat._HOMES else None
     if not (isinstance(kind, type) and issubclass(kind, Stateful)):

@@ -95,7 +95,18 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the settings and counts to one file, atomically. `streamfeat.load` opens it."""
-        _file_format.write(path, saving.described(self) | {"state": self._snapshot()})
+        self._save(path, None)
+
+    def _save(self, path: str | os.PathLike[str], progress: Any) -> None:
+        """Also keep, in the same write, how far the caller has got; see `storage.load_with_progress`."""
+        _file_format.write(path, self._described() | {"state": self._snapshot(), "progress": progress})
+
+    def _described(self) -> saving.Content:
+        """The kind and settings, as a file holds them. A nested estimator is described in turn."""
+        kind, needed = self._kind(), sorted(self._callables())
+        settings = {name: value for name, value in self._settings(kind).items() if name not in needed}
+        nested = {name: settings[name]._described() for name in self._nested}
+        return {"kind": kind.__name__, "settings": settings | nested, "callables": needed}
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
         """An estimator with the same settings; with `include_attributes`, also the same counts."""
@@ -167,11 +178,19 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         known = {*vars(kind(**self._settings(kind))), *_all_names(type(self))}
         return {name: value for name, value in vars(self).items() if name not in known}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return saving.pickled(self)
+    def __getstate__(self) -> saving.Content:
+        return {
+            "version": _file_format.VERSION,
+            "settings": self._settings(),
+            "state": self._snapshot(),
+            "attributes": self._foreign_attributes(),
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        saving.unpickle(self, state)
+    def __setstate__(self, state: saving.Content) -> None:
+        with saving.opened("the pickle", state | {"kind": self._kind().__name__}) as content:
+            type(self).__init__(self, **content["settings"])
+            self._restore(content["state"])
+            vars(self).update(content["attributes"])
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.clone(include_attributes=True)

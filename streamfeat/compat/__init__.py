@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import copy
+import functools
 
+from .._base.contract import as_estimator
 from .._base.stateful import Stateful
+from .._migrations import old_names
 
 try:
-    from ._columns import ColumnsChangedWarning
-    from ._layout import Layout
-    from ._tables import Category
-    from ._transformer import SklearnTransformer, checked
+    from ._input_layout import Layout
+    from ._output_columns import ColumnsChangedWarning
+    from ._transformer import SklearnTransformer
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "streamfeat.compat needs scikit-learn: pip install 'streamfeat[sklearn]'", name=error.name
     ) from error
 
 __all__ = ["ColumnsChangedWarning", "to_sklearn"]
+__getattr__ = functools.partial(old_names.find, __name__)
 
 
 def to_sklearn(estimator: Stateful, n_jobs: int = 1) -> SklearnTransformer:
@@ -42,16 +45,8 @@ def to_sklearn(estimator: Stateful, n_jobs: int = 1) -> SklearnTransformer:
     [[0.0, 3.0]]
 
     """
-    wrapped = checked(estimator)
+    wrapped = as_estimator(estimator)
     transformer = SklearnTransformer(wrapped, n_jobs)
     if wrapped._traits.fixed is not None or wrapped.n:
         transformer._adopt(copy.deepcopy(wrapped), Layout())
     return transformer
-
-
-# The first release's pickles name these two.
-_Category = Category
-
-
-class _Buckets:
-    """Stands for a column for each bucket."""

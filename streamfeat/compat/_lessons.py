@@ -9,11 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from .._base import batches
+from .._base.contract import Estimator
 from .._base.traits import Traits
 from ._inputs import NUMERIC, Matrix, frame_of, is_nested, is_sparse, realized
 
 
-def read(estimator: Any, y: Any, sample_weight: Any, t: Any) -> dict[str, Any]:
+def read(estimator: Estimator, y: Any, sample_weight: Any, t: Any) -> dict[str, Any]:
     """The arguments of `learn_many` that come with `X`."""
     arguments = {"w": _weights(sample_weight), "t": t}
     if not estimator._traits.needs_label:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._base.stateful import Stateful
+from .._base.contract import Estimator
 
 
-def flattened(estimator: Stateful) -> dict[str, Any]:
+def flattened(estimator: Estimator) -> dict[str, Any]:
     """Each setting by name and, where one is an estimator itself, each of its own as `outer__inner`."""
     settings = estimator._settings()
     for outer in estimator._nested:
@@ -15,7 +15,7 @@ def flattened(estimator: Stateful) -> dict[str, Any]:
     return settings
 
 
-def changed(estimator: Stateful, changes: dict[str, Any]) -> Stateful:
+def changed(estimator: Estimator, changes: dict[str, Any]) -> Estimator:
     """A clone with other settings. A name that it lacks goes to the estimator that it holds, if any."""
     settings = estimator._settings()
     own = {name: value for name, value in changes.items() if name in settings}

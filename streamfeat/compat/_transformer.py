@@ -8,22 +8,24 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _file_format
+from .._base import saving
+from .._base.contract import Estimator, as_estimator
 from .._base.stateful import Stateful
-from . import _columns, _inputs, _lessons, _matrices, _settings
-from ._layout import Layout
+from . import _inputs, _lessons, _matrices, _output_columns, _settings
+from ._encoding import feature_of
+from ._input_layout import Layout
+from ._output_columns import OutputColumns, Watch
 
 MAX_ZEROS = 2**28  # that a data frame may be filled with: 2 GiB of them
 
 
-def checked(estimator: Any) -> Any:
-    if not isinstance(estimator, Stateful) or estimator._traits.takes == "values":
-        raise TypeError(
-            "to_sklearn takes one of streamfeat's transformers of text or rows, such as TFIDF() or "
-            f"FeatureSelector(), got {estimator!r:.60}"
-        )
-    return estimator
+def _is_selector(adapter: SklearnTransformer) -> bool:
+    traits = as_estimator(adapter.estimator)._traits
+    return traits.needs_label or traits.fixed is not None
 
 
 class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -48,14 +50,16 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     __module__ = "streamfeat.compat"
-    estimator_: Any
+    estimator_: Estimator
+    _columns: OutputColumns
 
     def __init__(self, estimator: Any, n_jobs: int = 1) -> None:
         self.estimator = estimator
         self.n_jobs = n_jobs
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        nested = _settings.flattened(self.estimator) if deep and isinstance(self.estimator, Stateful) else {}
+        is_ours = isinstance(self.estimator, Stateful)
+        nested = _settings.flattened(self.estimator) if deep and is_ours else {}
         own = {"estimator": self.estimator, "n_jobs": self.n_jobs}
         return own | {f"estimator__{name}": value for name, value in nested.items()}
 
@@ -63,7 +67,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Change the settings that the next `fit` uses: all of those given, or none."""
         estimator, n_jobs = params.pop("estimator", self.estimator), params.pop("n_jobs", self.n_jobs)
         if changes := {name.removeprefix("estimator__"): value for name, value in params.items()}:
-            estimator = _settings.changed(checked(estimator), changes)
+            estimator = _settings.changed(as_estimator(estimator), changes)
         self.estimator, self.n_jobs = estimator, n_jobs
         return self
 
@@ -76,7 +80,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None, t: Any = None) -> Self:
-        """Learn some more. This may change the columns, unless they are hashed or frozen."""
+        """Learn some more. Features keep their columns; a new one takes a freed column, or one at the end."""
         if not self.__sklearn_is_fitted__():
             estimator, data, lesson = self._start(X, y, sample_weight, t)
             _matrices.learn(estimator, data, lesson, self.n_jobs)
@@ -86,12 +90,13 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         try:
             _matrices.learn(self.estimator_, data, lesson, self.n_jobs)
         finally:  # the rows before a bad one stay learned
-            self._columns = _columns.chosen(self.estimator_)
+            if self.estimator_._traits.fixed is None:
+                self._columns = self._columns.updated(_output_columns.chosen(self.estimator_))
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """`fit` and then `transform`, but text is tokenized only once."""
-        traits = checked(self.estimator)._traits
+        traits = as_estimator(self.estimator)._traits
         if traits.fixed is not None or not _matrices.reads_batches(traits):
             X = list(X) if isinstance(X, Iterator) else X
             return self.fit(X, y, **fit_params).transform(X)
@@ -104,24 +109,42 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         """A CSR matrix of floats, with the columns of `get_feature_names_out`; or what `set_output` chose."""
         check_is_fitted(self)
-        return self._output(_matrices.transform(self.estimator_, self._read(X), self._columns, self.n_jobs))
+        matrix = _matrices.transform(self.estimator_, self._read(X), self._columns.features, self.n_jobs)
+        return self._output(self._columns.arranged(matrix))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """Each column's term, pair, feature or `feature=value`. A bucket has its `term`, or `#number`."""
+        """Each column's term, pair, feature or `feature=value`. One that is empty is called as in `#17`."""
         check_is_fitted(self)
         inputs = self._layout.input_names(input_features, self.estimator_._traits)
-        return np.array(_columns.names(self.estimator_, self._columns, inputs), object)
+        return np.array(self._columns.names(self.estimator_, inputs), object)
+
+    @available_if(_is_selector)  # type: ignore[untyped-decorator]
+    def get_support(self, indices: bool = False) -> Any:
+        """Which columns of the fit's `X` are selected: a mask, or with `indices` their positions."""
+        check_is_fitted(self)
+        inputs, selected = self._layout.names or range(self._layout.width or 0), self._columns.features
+        names = set(map(feature_of, selected))
+        if not inputs or not names.issubset(inputs):
+            raise ValueError(
+                "get_support marks the columns of a matrix or data frame, but the features of this fit are "
+                "not columns of X; get_feature_names_out lists those that are selected"
+            )
+        mask = np.array([name in names for name in inputs])
+        return np.flatnonzero(mask) if indices else mask
 
     def _start(
         self, X: Any, y: Any, sample_weight: Any = None, t: Any = None
-    ) -> tuple[Any, Any, dict[str, Any]]:
+    ) -> tuple[Estimator, Any, dict[str, Any]]:
         """An estimator that has learned nothing, and what it is to learn."""
-        estimator = checked(self.estimator).clone()
+        estimator = as_estimator(self.estimator).clone()
         return estimator, _inputs.read(X, estimator._traits), _lessons.read(estimator, y, sample_weight, t)
 
-    def _adopt(self, estimator: Any, layout: Layout, columns: Sequence[Hashable] | None = None) -> None:
-        self._columns = _columns.chosen(estimator) if columns is None else columns
-        self.estimator_, self._layout, self._watch = estimator, layout, _columns.Watch()
+    def _adopt(
+        self, estimator: Estimator, layout: Layout, features: Sequence[Hashable] | None = None
+    ) -> None:
+        features = _output_columns.chosen(estimator) if features is None else features
+        self.estimator_, self._layout = estimator, layout
+        self._columns, self._watch = OutputColumns.in_order(features), Watch()
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         if layout.width is not None:
@@ -130,11 +153,12 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(layout.names, object)
 
     def _read(self, X: Any) -> Any:
-        return self._layout.read(X, self.estimator_._traits, self._columns)
+        return self._layout.read(X, self.estimator_._traits, self._columns.features)
 
     def _output(self, matrix: Any) -> Any:
         """The matrix as it is, or dense if scikit-learn is about to make a data frame of it."""
-        _columns.require_two_labels(self.estimator_, self._columns)
+        if not self._columns.features:
+            _output_columns.require_two_labels(self.estimator_)
         self._watch.see(self._columns)
         if (container := _get_output_config("transform", self)["dense"]) == "default":
             return matrix
@@ -150,7 +174,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return "estimator_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
-        tags, traits = super().__sklearn_tags__(), checked(self.estimator)._traits
+        tags, traits = super().__sklearn_tags__(), as_estimator(self.estimator)._traits
         inputs = tags.input_tags
         inputs.dict = inputs.string = True
         inputs.two_d_array = inputs.sparse = _inputs.takes_matrices(traits)
@@ -160,10 +184,21 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             tags.target_tags.multi_output, tags.target_tags.single_output = True, False
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The first release had no n_jobs, held a map from key to column, and kept only a matrix's width.
-        positions = state.pop("_positions", None)
-        super().__setstate__({"n_jobs": 1} | state)
-        if positions is not None:
-            columns = _columns.of_keys(self.estimator_._traits, positions)
-            self._adopt(self.estimator_, Layout(state.get("n_features_in_")), columns)
+    def __getstate__(self) -> dict[str, Any]:
+        own, fit = ("_columns", "_layout", "_watch"), None
+        attributes = {name: value for name, value in super().__getstate__().items() if name not in own}
+        if self.__sklearn_is_fitted__():
+            columns, last = self._columns.saved(), self._watch.last
+            fit = {"columns": columns, "layout": tuple(self._layout), "warned": self._watch.warned}
+            fit["last"] = columns if last is self._columns else last and last.saved()
+        return {"version": _file_format.VERSION, "state": {"attributes": attributes, "fit": fit}}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        # A pickle that names no version is older than the first that does.
+        given = {"version": 1, "kind": "SklearnTransformer", "settings": {}, "state": pickled} | pickled
+        with saving.opened("the pickle", given) as content:
+            super().__setstate__(content["state"]["attributes"])
+            if (fit := content["state"]["fit"]) is not None:
+                last = fit["last"] and OutputColumns.restored(fit["last"], self.estimator_)
+                self._columns = OutputColumns.restored(fit["columns"], self.estimator_)
+                self._layout, self._watch = Layout(*fit["layout"]), Watch(last, fit["warned"])

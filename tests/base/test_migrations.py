@@ -6,16 +6,13 @@ import pytest
 
 import streamfeat as sf
 from streamfeat import _file_format
-from streamfeat._base import migrations
+from streamfeat._migrations import steps as migrations
 
 
 @pytest.mark.parametrize("form", ["file", "pickle"])
 def test_the_steps_of_a_kind_run_in_order_from_the_saved_version(form, tmp_path, monkeypatch):
     def appending(digit):
-        def step(content):
-            return content | {"settings": content["settings"] | {"k": 10 * content["settings"]["k"] + digit}}
-
-        return step
+        return migrations.Step(settings=lambda settings: settings | {"k": 10 * settings["k"] + digit})
 
     model, version = sf.TFIDF(k=1), _file_format.VERSION
     model.learn_one("oil prices")

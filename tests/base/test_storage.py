@@ -21,8 +21,8 @@ from text_estimators import KINDS, summary, taught, teach
 import streamfeat as sf
 from streamfeat import _file_format
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "v1"
 RELEASED = Path(__file__).parents[1] / "released"
+FIXTURES = RELEASED / "v1"
 SECONDS = dt.timedelta(seconds=1)
 MODELS = {
     "tfidf": sf.TFIDF(stop_words=["w0"], max_df=0.9),
@@ -38,25 +38,10 @@ MODELS = {
 
 
 def feed(model, steps):
-    """Each fixture is its model after `feed(model, range(30))`."""
     for i in steps:
         text = " ".join(f"w{i * j % 7}" for j in range(4)) + " 東京" * (i % 3 == 0)
         teach(model, text, ["a", 2, (b"c", 0.5)][i % 3], w=1 + i % 2 / 10, t=i - i % 5 * 4)
     return model
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_version_1_loads_and_carries_on(name):
-    loaded, fresh = sf.load(FIXTURES / f"{name}.state"), feed(MODELS[name].clone(), range(30))
-    assert repr(loaded) == repr(fresh)
-    assert summary(loaded) == pytest.approx(summary(fresh))
-    assert summary(feed(loaded, range(30, 40))) == pytest.approx(summary(feed(fresh, range(30, 40))))
-    assert len(loaded.top_k()) > 1
-
-
-def test_a_version_1_pickle_loads():
-    loaded = pickle.loads((FIXTURES / "term_selector.pickle").read_bytes())
-    assert summary(loaded) == pytest.approx(summary(feed(MODELS["term_selector"].clone(), range(30))))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -77,7 +62,7 @@ def test_the_file_is_laid_out_as_documented(tmp_path):
     teach(sf.TFIDF(), "aa bb aa", w=2).save(tmp_path / "state")
     data = (tmp_path / "state").read_bytes()
     magic, version, length = struct.unpack_from("<8sIQ", data)
-    assert (magic, version, data[-32:]) == (b"\x89SFEAT\r\n", 2, hashlib.sha256(data[:-32]).digest())
+    assert (magic, version, data[-32:]) == (b"\x89SFEAT\r\n", 3, hashlib.sha256(data[:-32]).digest())
     terms = json.loads(data[20 : 20 + length])["dict"]["state"]["dict"]["terms"]["dict"]
     assert terms == {"keys": ["aa", "bb"], "count": {"array": ["<f8", 2]}, "second": {"array": ["<f8", 2]}}
     assert struct.unpack("<4d", data[20 + length : -32]) == (2, 2, 4, 2)
@@ -159,7 +144,7 @@ def test_a_kill_during_save_leaves_a_whole_file(tmp_path):
 
 
 def test_any_cut_or_flipped_byte_is_refused(tmp_path):
-    whole, rng = (FIXTURES / "term_selector.state").read_bytes(), random.Random(0)
+    whole, rng = (FIXTURES / "term_selector_plain.state").read_bytes(), random.Random(0)
     for at in [*range(60), *range(60, len(whole), 7)]:
         for damaged in (
             whole[:at],
@@ -175,21 +160,22 @@ def test_any_cut_or_flipped_byte_is_refused(tmp_path):
     [
         (lambda data: b"", "is empty"),
         (lambda data: pickle.dumps(sf.TFIDF()), "not a streamfeat state file"),
-        (lambda data: data[:8] + b"\x03" + data[9:], "version 3, newer"),
+        (lambda data: data[:8] + b"\x63" + data[9:], "version 99, newer"),
         (lambda data: data + b"\n", "checksum"),
     ],
 )
 def test_the_cause_is_named(change, cause, tmp_path):
-    (tmp_path / "state").write_bytes(change((FIXTURES / "tfidf.state").read_bytes()))
+    (tmp_path / "state").write_bytes(change((FIXTURES / "tfidf_plain.state").read_bytes()))
     with pytest.raises(sf.StateError, match=cause):
         sf.load(tmp_path / "state")
 
 
 @pytest.mark.filterwarnings("ignore:the cap has made")
 @pytest.mark.parametrize("name", MODELS)
-def test_wrong_content_under_a_valid_checksum_is_refused_or_harmless(name, monkeypatch):
+def test_wrong_content_under_a_valid_checksum_is_refused_or_harmless(name, tmp_path, monkeypatch):
     refused = 0
-    for content in altered(_file_format.read(FIXTURES / f"{name}.state")):
+    feed(MODELS[name].clone(), range(30)).save(tmp_path / "state")
+    for content in altered(_file_format.read(tmp_path / "state")):
         monkeypatch.setattr(_file_format, "read", lambda path, content=content: content)
         try:
             model = sf.load("state")
@@ -236,7 +222,7 @@ def test_the_same_of_what_came_with_version_2(name, monkeypatch):
     ],
 )
 def test_sizes_and_ids_that_disagree(part, name, change, cause, tmp_path):
-    content = _file_format.read(FIXTURES / "term_selector.state")
+    content = _file_format.read(FIXTURES / "term_selector_plain.state")
     content["state"][part][name] = change(content["state"][part][name])
     _file_format.write(tmp_path / "state", content)
     with pytest.raises(sf.StateError, match=cause):

@@ -91,7 +91,10 @@ def test_selected_columns_hold_counts(estimator, names):
 def test_features_are_encoded_as_dict_vectorizer_does(make):
     ours, theirs = to_sklearn(sf.FeatureSelector(k=3)).fit(make(ROWS), LABELS), DictVectorizer().fit(ROWS)
     new = [*ROWS[:3], {"port": "unheard", "other": 1}, {"tons": 2}]
-    assert_same(ours.transform(make(new)), theirs.transform(new))
+    gaps = (
+        {} if make is list else {"tons": np.nan, "noise": np.nan}
+    )  # a frame has a cell where a dict has none
+    assert_same(ours.transform(make(new)), theirs.transform([gaps | row for row in new]))
     assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
     with pytest.raises(TypeError, match="row 1: feature 'tons' must be a number"):
         ours.transform([{}, {"tons": "many"}])
@@ -137,9 +140,12 @@ def test_grid_search(estimator, X, grid, prefix):
 
 @each_kind
 def test_partial_fits_pickles_and_refits_equal_one_fit(estimator, X, grid):
-    expected = to_sklearn(estimator).fit_transform(X, LABELS)
+    expected = (whole := to_sklearn(estimator)).fit_transform(X, LABELS)
     ours = pickle.loads(pickle.dumps(to_sklearn(estimator).partial_fit(X[:9], LABELS[:9])))
-    assert_same(ours.partial_fit(X[9:], LABELS[9:]).transform(X), expected)
+    matrix = ours.partial_fit(X[9:], LABELS[9:]).transform(X)
+    places = {name: place for place, name in enumerate(ours.get_feature_names_out())}
+    assert_same(matrix[:, [places[name] for name in whole.get_feature_names_out()]], expected)
+    assert matrix.nnz == expected.nnz
     assert_same(ours.fit(X, LABELS).transform(X), expected)
     assert ours.transform([]).shape == (0, len(ours.get_feature_names_out()))
     assert type(estimator).__name__ in repr(ours)
@@ -164,8 +170,8 @@ def test_weights_and_times_reach_the_estimator():
 def test_mistakes_are_named():
     selector = to_sklearn(sf.TermSelector())
     for call, error, cause in [
-        (lambda: to_sklearn(sf.TFIDF), TypeError, "to_sklearn takes"),
-        (lambda: to_sklearn(sf.MutualInfo()), TypeError, "to_sklearn takes .* got MutualInfo"),
+        (lambda: to_sklearn(sf.TFIDF), TypeError, "must be a streamfeat estimator"),
+        (lambda: to_sklearn(sf.MutualInfo()), TypeError, "of text or rows.* got MutualInfo"),
         (lambda: to_sklearn(sf.TFIDF(), n_jobs=0).fit(TEXTS), ValueError, "n_jobs"),
         (lambda: selector.set_params(k=5, top=3), ValueError, "no parameter 'top'"),
         (lambda: selector.set_params(k=0), ValueError, "k must be"),
@@ -233,6 +239,8 @@ def test_each_key_fills_only_the_features_that_it_selects():
     ]
     ours = to_sklearn(sf.PerKey(sf.FeatureSelector(2, discrete=True), by="site")).set_params(k=1)
     assert ours.get_params()["estimator__estimator__k"] == 1
-    assert ours.fit_transform(pd.DataFrame(rows), LABELS)[[1, 21]].toarray().tolist() == [[2, 0], [0, 4]]
+    matrix = ours.fit_transform(pd.DataFrame(rows), LABELS)
+    assert list(ours.get_feature_names_out()) == ["a=1", "a=2", "b=3", "b=4"]
+    assert matrix[[1, 21]].toarray().tolist() == [[0, 1, 0, 0], [0, 0, 0, 1]]
     ours.set_params(estimator__estimator__k=2, estimator__max_keys=1)
     assert (ours.estimator.estimator.k, ours.estimator.max_keys) == (2, 1)

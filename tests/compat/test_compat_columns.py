@@ -1,6 +1,8 @@
-"""Columns that change are reported, and frozen or hashed ones never do."""
+"""Features keep their columns, new ones are reported, and frozen or hashed columns never change."""
 
 import pickle
+import random
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest, mutual_info_classif
 
 import streamfeat as sf
 from streamfeat.compat import ColumnsChangedWarning, to_sklearn
@@ -75,3 +78,64 @@ def test_a_frozen_selection_takes_a_matrix_only_if_it_came_from_one():
     for call in (terms.transform, terms.fit_transform):
         with pytest.raises(ValueError, match="4 unnamed columns"):
             call(X)
+
+
+@pytest.mark.parametrize(
+    "estimator", [sf.TermSelector(6, window=30), sf.TFIDF(window=8, normalize=False)], ids=str
+)
+def test_partial_fit_keeps_features_in_their_columns_and_reuses_the_others(estimator):
+    warnings.simplefilter("ignore", ColumnsChangedWarning)
+    rng, ours, places, most = random.Random(0), to_sklearn(estimator), {}, 0
+    for step in range(40):
+        texts = [
+            " ".join(f"w{step + rng.randrange(9)}" for _ in range(rng.randrange(1, 4))) for _ in range(6)
+        ]
+        ours = pickle.loads(pickle.dumps(ours.partial_fit(texts, [0, 1] * 3)))
+        names = ours.get_feature_names_out()
+        before, places = places, {name: place for place, name in enumerate(names) if name != f"#{place}"}
+        assert all(places[name] == before[name] for name in places.keys() & before)
+        assert len(names) == (most := max(most, len(places)))
+        for text, row in zip(texts, ours.transform(texts).toarray(), strict=True):
+            found = {name: value for name, value in zip(names, row, strict=True) if value}
+            assert found == pytest.approx(ours.estimator_.transform_one(text))
+
+
+@pytest.mark.parametrize("by", [None, "site"])
+def test_a_missing_number_stays_nan_and_an_absent_key_is_zero(by):
+    selector = sf.FeatureSelector(1) if by is None else sf.PerKey(sf.FeatureSelector(1), by=by)
+    ours = to_sklearn(selector).fit([{"site": "n", "x": i % 2 + i / 100} for i in range(40)], LABELS)
+    rows = [{"site": "n"} | cell for cell in ({"x": None}, {"x": np.nan}, {}, {"x": 2.0})]
+    np.testing.assert_equal(ours.transform(rows).toarray().ravel(), [np.nan, np.nan, 0, 2])
+    np.testing.assert_equal(ours.transform(pd.DataFrame(rows)).toarray().ravel(), [np.nan] * 3 + [2])
+    with pytest.raises(ValueError, match="lacks the selected column 'x'"):
+        ours.transform(pd.DataFrame({"site": ["n"]}))
+
+
+def test_a_discrete_number_gets_a_column_for_each_value_and_a_bool_one():
+    rows = [{"zip": 10 + i % 4, "paid": i % 2 == 0} for i in range(40)]
+    ours = to_sklearn(sf.FeatureSelector(2, discrete=["zip"])).fit(rows, LABELS)
+    spelled = [row | {"zip": str(row["zip"])} for row in rows]
+    theirs = DictVectorizer().fit(spelled)
+    for adapter in (ours, to_sklearn(ours.estimator_.freeze())):
+        assert_same(adapter.transform(rows), theirs.transform(spelled))
+        assert list(adapter.get_feature_names_out()) == list(theirs.get_feature_names_out())
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_get_support_marks_the_selected_columns(as_frame):
+    X, y = load_iris(return_X_y=True, as_frame=as_frame)
+    ours, theirs = (
+        to_sklearn(sf.FeatureSelector(2)).fit(X, y),
+        SelectKBest(mutual_info_classif, k=2).fit(X, y),
+    )
+    for indices in (False, True):
+        np.testing.assert_equal(ours.get_support(indices), theirs.get_support(indices))
+
+
+def test_get_support_needs_a_selector_of_columns():
+    words = CountVectorizer().fit(TEXTS)
+    support = to_sklearn(sf.TermSelector(4)).fit(words.transform(TEXTS), LABELS).get_support()
+    assert list(words.get_feature_names_out()[support]) == ["crude", "oil", "wheat", "winter"]
+    with pytest.raises(ValueError, match="not columns of X"):
+        to_sklearn(sf.TermSelector(4)).fit(TEXTS, LABELS).get_support()
+    assert not hasattr(to_sklearn(sf.TFIDF()), "get_support")

@@ -60,7 +60,7 @@ def test_a_frame_is_matched_by_name_and_its_names_are_kept(make):
     ours, theirs = to_sklearn(sf.FeatureSelector(3)).fit(make(ROWS), LABELS), DictVectorizer().fit(ROWS)
     assert (list(ours.feature_names_in_), ours.n_features_in_) == (["tons", "port", "noise"], 3)
     new = [{"noise": 1, "port": None, "tons": None}, {"noise": None, "port": "x", "tons": 0.5}]
-    present = [{name: value for name, value in row.items() if value is not None} for row in new]
+    present = [{"noise": 1, "tons": np.nan}, {"noise": np.nan, "port": "x", "tons": 0.5}]
     assert_same(ours.transform(make(new)), theirs.transform(present))
     with pytest.raises(ValueError, match="row 1: feature 'tons' must be finite"):
         ours.transform(make([ROWS[0], ROWS[1] | {"tons": np.inf}]))

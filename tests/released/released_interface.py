@@ -8,10 +8,7 @@ from unittest import mock
 import streamfeat
 from streamfeat import cli
 
-MODULES = [
-    *("", ".compat", ".engines.dask", ".engines.kafka", ".cli", ".storage", ".text", ".ranking"),
-    *(".tfidf", ".hashing", ".cooccurrence", ".term_selector", ".feature_selector", ".mutual_info"),
-]
+MODULES = ["", ".compat", ".engines.dask", ".engines.kafka"]  # those that the manual shows
 
 
 def signatures():

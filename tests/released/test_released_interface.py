@@ -11,7 +11,8 @@ FOLDERS = sorted(Path(__file__).parent.glob("v*"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # Defaults that may differ from the released ones. With `None` a selector counts every row: a result that was
 # exact stays the same, one that came from a thin sample is corrected, and 2000 still gives what it gave.
-NEW_DEFAULTS = {("FeatureSelector", "max_samples"): "None"}
+# With `None`, no key is dropped unasked.
+NEW_DEFAULTS = {("FeatureSelector", "max_samples"): "None", ("PerKey", "max_keys"): "None"}
 
 
 def recorded(name):

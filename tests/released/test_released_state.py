@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import pickletools
+import re
 import shutil
 from pathlib import Path
 
@@ -56,7 +58,12 @@ def test_an_estimator(path, form, tmp_path):
 def test_a_fitted_adapter(folder, name):
     adapter, (then, later) = unpickled(folder, name), recorded(folder, name)
     assert cases.observed_adapter(adapter) == pytest.approx(then, rel=1e-9)
-    assert cases.observed_adapter(cases.refit(adapter)) == pytest.approx(later, rel=1e-9)
+    # Earlier releases sorted the columns anew at each partial_fit.
+    assert by_name(cases.observed_adapter(cases.refit(adapter))) == pytest.approx(by_name(later), rel=1e-9)
+
+
+def by_name(cells):
+    return {re.sub(r", column \d+", "", place): value for place, value in cells.items()}
 
 
 def test_a_ranking(folder):
@@ -73,3 +80,11 @@ def test_a_kafka_folder(folder, tmp_path):
     needs_quix()
     cases.work(copy, cases.FUTURE)
     assert cases.observed_folder(copy) == pytest.approx(later, rel=1e-9)
+
+
+@pytest.mark.parametrize("path", sorted(FOLDERS[-1].glob("*.pickle")), ids=lambda path: path.stem)
+def test_a_new_pickle_names_nothing_private(path):
+    today = pickle.dumps(pickle.loads(path.read_bytes()), protocol=2)
+    names = [name for step, name, _ in pickletools.genops(today) if step.name == "GLOBAL"]
+    assert [name for name in names if re.match(r"streamfeat.*[. ]_", name)] == []
+    assert any(name.startswith("streamfeat") for name in names)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from .._base.traits import Traits
 from . import _inputs
+from ._encoding import feature_of
 from ._inputs import Matrix
-from ._tables import feature_of
 
 
 class Layout(NamedTuple):

@@ -11,18 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from .._base.exact_weights import UNIT, unpack_weights
+from .._base.packing import distinct, pack_column, unpack_column
+from .._base.state_checks import State, checked_array, require
 from .._kernels.tabular import positions
-from .exact_weights import UNIT, unpack_weights
-from .packing import distinct, pack_column, unpack_column
-from .state_checks import State, checked_array, require
 
 
-def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
-    state = content["state"]
+def state(state: State, settings: dict[str, Any]) -> State:
     new = {name: state[name] for name in ("now", "n_late", "names")} | {"landmark": -math.inf}
     if "rows" in state:
         features = [_in_window(part) for part in state["features"]]
-        return content | {"state": new | {"rows": state["rows"], "features": features}}
+        return new | {"rows": state["rows"], "features": features}
     keys = distinct(state["labels"]["keys"])
     places = {key: place for place, key in enumerate(keys)}
     labels = _weights(state["labels"]["weights"], len(keys))
@@ -32,7 +31,7 @@ def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     # Squared weights were not kept. Rows of equal weight are the best guess, and only a merge can need it.
     total, n_rows = labels["weights"].sum(), max((part["n_rows"] for part in features), default=1)
     labels |= {"keys": keys, "square": np.array([total * min(1, total / n_rows), 0])}
-    return content | {"state": new | {"labels": labels, "features": features}}
+    return new | {"labels": labels, "features": features}
 
 
 def _in_window(part: State) -> State:

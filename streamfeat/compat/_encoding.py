@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._base import batches
+from .._base.contract import Estimator
 from .._kernels.base import is_missing
 from .._kernels.batch import column_order
 from .._tabular import frames
-from .._tabular.samples import NUMBERS, finite
+from .._tabular.samples import finite
+from ..frozen import require_columns
 from ._inputs import Matrix, frame_of, is_sparse
 
 
@@ -29,25 +31,25 @@ def feature_of(column: Hashable) -> Hashable:
     return column.feature if isinstance(column, Category) else column
 
 
-def columns(selectors: Iterable[Any]) -> list[Hashable]:
-    """A column for each selected feature that holds only numbers, and for each value of any other."""
+def columns(selectors: Iterable[Estimator]) -> list[Hashable]:
+    """A column for each selected number or bool, and for each value of any other feature."""
     values: dict[Hashable, set[Hashable]] = {}
     for selector in selectors:
         for name in selector._selection() or ():
             values.setdefault(name, set()).update(selector._categories(name) or ())
     found: list[Hashable] = []
     for name in sorted(values, key=column_order):
-        if all(isinstance(value, NUMBERS) for value in values[name]):
+        if all(isinstance(value, bool | np.bool_) for value in values[name]):
             found.append(name)
         else:
             found += [Category(name, value) for value in sorted(values[name], key=column_order)]
     return found
 
 
-def matrix(estimator: Any, data: Any, columns: Sequence[Hashable]) -> Any:
-    """A CSR matrix, filled a feature at a time. A missing value and an unseen category leave zeros."""
-    n_rows, cells_of = _reader(estimator, data)
+def matrix(estimator: Estimator, data: Any, columns: Sequence[Hashable]) -> Any:
+    """A CSR matrix, filled a feature at a time. A missing number is NaN; any other gap leaves zeros."""
     positions = {column: position for position, column in enumerate(columns)}
+    n_rows, cells_of = _reader(estimator, data, positions)
     rows, places, values = [np.empty(0, int)], [np.empty(0, int)], [np.empty(0)]
     for name in dict.fromkeys(map(feature_of, columns)):
         if name in positions:
@@ -62,16 +64,26 @@ def matrix(estimator: Any, data: Any, columns: Sequence[Hashable]) -> Any:
     return sparse.csr_matrix((np.concatenate(values), where), shape=(n_rows, len(columns)))
 
 
-def _reader(estimator: Any, data: Any) -> tuple[int, Callable[[Hashable], Any]]:
+def _reader(
+    estimator: Estimator, data: Any, numbers: Container[Hashable]
+) -> tuple[int, Callable[[Hashable], Any]]:
     """The number of rows, and a function that gives a feature's cell in each."""
-    if estimator._traits.by is None:  # else each row has the selection of its own key
-        if isinstance(data, Matrix):
-            return data.cells.shape[0], _matrix_reader(data)
-        if (frame := frame_of(data)) is not None:
-            return len(frame), lambda name: _frame_cells(frame, name)
+    frame, has_keys = frame_of(data), estimator._traits.by is not None
+    if isinstance(data, Matrix) and not has_keys:
+        return data.cells.shape[0], _matrix_reader(data)
+    if frame is not None and not has_keys:
+        return len(frame), lambda name: _frame_cells(frame, name)
     given = data.rows() if isinstance(data, Matrix) else batches.rows(data)
-    rows = batches.transform_each(estimator.transform_one, given)
-    return len(rows), lambda name: [row.get(name) for row in rows]
+    if frame is not None:  # its rows come without their missing cells, which would pass for zeros
+        given = (dict.fromkeys(frame.columns) | row for row in given)
+    rows = batches.transform_each(estimator.transform_one, given)  # each by the selection of its own key
+
+    def cells_of(name: Hashable) -> list[Any]:
+        if frame is not None:
+            require_columns(frame, [name])
+        return [row.get(name, 0.0 if name in numbers else None) for row in rows]
+
+    return len(rows), cells_of
 
 
 def _matrix_reader(data: Matrix) -> Callable[[Hashable], Any]:
@@ -88,18 +100,17 @@ def _matrix_reader(data: Matrix) -> Callable[[Hashable], Any]:
 
 
 def _frame_cells(frame: Any, name: Hashable) -> Any:
-    if name not in frame.columns:
-        raise ValueError(f"X lacks the selected column {name!r}; it has {frame.columns!r:.200}")
+    require_columns(frame, [name])
     return frame.get_column(name).to_native()
 
 
 def _numbers(name: Hashable, cells: Any) -> NDArray[np.float64]:
     def number(cell: Any) -> float:
-        return 0.0 if is_missing(cell) else finite(f"feature {name!r}", cell)
+        return np.nan if is_missing(cell) else finite(f"feature {name!r}", cell)
 
     with contextlib.suppress(TypeError, ValueError):
         if not np.isinf(values := frames.read(cells).floats(number)).any():
-            return np.nan_to_num(values)
+            return values
     # Going through the cells one by one names the row of the bad one.
     checked = batches.transform_each(lambda cell: {name: number(cell)}, batches.column("X", cells))
     return np.array([row[name] for row in checked], np.float64)
