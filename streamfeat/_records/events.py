@@ -1,0 +1,88 @@
+"""A batch of events, and how an estimator learns one."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base import batches
+from .._base.traits import Traits
+from . import columns
+
+# It is told the number of a bad row and the cause. It raises to stop there, or returns to skip the row.
+Reject = Callable[[int, Exception], None]
+
+FUTURE = 300  # seconds past this machine's clock
+
+
+@dataclasses.dataclass
+class Events:
+    """Each part has a value for each event, or is `None`."""
+
+    rows: NDArray[np.int64]  # the caller's number for each record, such as its line or offset
+    X: Any  # bare documents, or else rows of features, as `learn_many` takes them
+    y: list[Any] | None = None
+    t: NDArray[np.float64] | None = None  # epoch seconds
+    w: NDArray[np.float64] | None = None
+    keys: list[Hashable] | None = None
+    origin: Any = None  # whatever the caller keeps about the batch as a whole
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: slice | NDArray[Any]) -> Self:
+        """The events of a slice, a mask, or an array of positions."""
+        rows = part if isinstance(part, slice) or part.dtype != bool else np.flatnonzero(part)
+        parts = (columns.selected(column, rows) for column in (self.X, self.y, self.t, self.w, self.keys))
+        return type(self)(self.rows[rows], *parts, self.origin)  # type: ignore[call-arg]
+
+    def teach(
+        self, estimator: Any, reject: Reject, faults: tuple[type[Exception], ...] = (ValueError, TypeError)
+    ) -> int:
+        """Have the estimator learn the events, and return how many it did. One that it refuses is rejected."""
+        if not len(self):
+            return 0
+        traits = estimator._traits
+        t = self.t if traits.needs_time else None
+        if t is not None and t[0] > time.time() + FUTURE:  # `Leaps` has believed it
+            estimator.advance(float(t[0]))
+        learned = 0
+        if type(estimator) is estimator._kind():  # a user's subclass may have a learn_one of its own
+            try:
+                estimator.learn_many(self.shaped(traits), *_given(self.y), w=self.w, t=t)
+            except faults as error:
+                learned = vars(error).get("row", 0)
+            else:
+                return len(self)
+        return learned + self[learned:]._teach_each(estimator, reject, faults)
+
+    def shaped(self, traits: Traits) -> Any:
+        """`X`, with the text and the key in the fields where the estimator looks for them."""
+        on, by, keys = traits.on, traits.by, self.keys
+        if keys is None:
+            return self.X if on is None else [{on: text} for text in columns.values(self.X)]
+        if on is None:
+            return [{**row, by: key} for row, key in zip(batches.rows(self.X), keys, strict=True)]
+        return [{on: text, by: key} for text, key in zip(columns.values(self.X), keys, strict=True)]
+
+    def _teach_each(self, estimator: Any, reject: Reject, faults: tuple[type[Exception], ...]) -> int:
+        traits, learned = estimator._traits, 0
+        named = {"w": self.w, "t": self.t if traits.needs_time else None}
+        lists = {name: column.tolist() for name, column in named.items() if column is not None}
+        for i, arguments in enumerate(zip(batches.rows(self.shaped(traits)), *_given(self.y), strict=True)):
+            try:
+                estimator.learn_one(*arguments, **{name: column[i] for name, column in lists.items()})
+            except faults as error:
+                reject(int(self.rows[i]), error)
+            else:
+                learned += 1
+        return learned
+
+
+def _given(y: list[Any] | None) -> Iterable[list[Any]]:
+    return () if y is None else (y,)

@@ -1,0 +1,165 @@
+"""Which fields of a record make an event, and how each is read."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base import checks, dotted
+from .._base.times import Times
+from . import columns
+from .events import Events, Reject
+
+_SCALARS = frozenset({str, float, int, bool, type(None)})
+_PLAIN_SECONDS = 1e10  # up to here a number is epoch seconds as it stands
+_REST = object()  # names the column of all that a record holds beside its named fields
+_STAMP = object()  # and that of the times which come beside the records
+
+
+class Draft:
+    """Columns on their way to being events. A row that is bad in one of them leaves them all."""
+
+    def __init__(self, named: Mapping[Any, Any], rest: Any, rows: Sequence[int] | NDArray[Any]) -> None:
+        self.events = Events(np.asarray(rows, np.int64), {**named, _REST: rest})
+        self.faults: list[tuple[int, Exception]] = []
+
+    def __getitem__(self, name: Hashable) -> Any:
+        return self.events.X[name]
+
+    @property
+    def rest(self) -> Any:
+        return self[_REST]
+
+    def each(self, read: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
+        """What `read` makes of each row's value. The rows for which it raises are dropped."""
+        results, is_sound = [], np.ones(len(self.events), bool)
+        for i, value in enumerate(values):
+            try:
+                results.append(read(value))
+            except (ValueError, TypeError) as error:
+                self.faults.append((int(self.events.rows[i]), error.with_traceback(None)))
+                is_sound[i] = False
+        self.keep(is_sound)
+        return results
+
+    def keep(self, mask: NDArray[np.bool_]) -> None:
+        if not mask.all():
+            self.events = self.events[mask]
+
+
+class Fields:
+    """Reads records whose values are typed already. The command extends it to read them as files write them.
+
+    The estimator's own `on` and `by` name the text and the key. Without `on`, the rest of the record is learned.
+
+    """
+
+    def __init__(
+        self, estimator: Any, label: Hashable = None, time: Hashable = None, weight: Hashable = None
+    ) -> None:
+        self.traits = traits = estimator._traits
+        self.label, self.time, self.weight = label, time, weight
+        self.own = _given(traits.on, traits.by)  # the fields that the estimator looks up itself
+        self.names = _given(*self.own, label, time, weight)
+        self.times = Times(in_order=False)
+        self._is_timed = traits.needs_time
+
+    def of_records(
+        self, records: Iterable[Any], rows: Sequence[int], reject: Reject, t: Sequence[Any] | None = None
+    ) -> Events:
+        """The events of dicts, or of bare documents where no field is named. `t` serves if `time` is not."""
+        draft = Draft({_STAMP: None if t is None else list(t)}, list(records), rows)
+        if self.names:
+            found = draft.each(self._named, draft.rest)
+            draft.events.X |= {name: [cells[i] for cells in found] for i, name in enumerate(self.names)}
+        if self.names and self.traits.on is None:
+            draft.events.X[_REST] = draft.each(self._rest, draft.rest)
+        return self._finished(draft, reject)
+
+    def of_columns(
+        self, named: Mapping[Any, Any], rows: Sequence[int] | NDArray[Any], reject: Reject, rest: Any = None
+    ) -> Events:
+        """The events of a column for each of `names`. Without `on`, `rest` is a table of the other columns."""
+        return self._finished(Draft(named, rest, rows), reject)
+
+    def _finished(self, draft: Draft, reject: Reject) -> Events:
+        """Each step sees only the rows that passed those before it, as it would a row at a time."""
+        # A step may replace `draft.events`, and Python evaluates the right side first.
+        if self.label is not None:
+            draft.events.y = self._labels(draft)
+        if self._is_timed:
+            draft.events.t = self._times(draft)
+        if self.traits.by is not None:
+            draft.events.keys = self._keys(draft)
+        if self.weight is not None:
+            draft.events.w = self._weights(draft)
+        draft.events.X = self._documents(draft)
+        for row, error in sorted(draft.faults, key=lambda fault: fault[0]):
+            reject(row, error)
+        return draft.events
+
+    def _labels(self, draft: Draft) -> list[Any]:
+        return columns.values(draft[self.label])
+
+    def _times(self, draft: Draft) -> NDArray[np.float64]:
+        column = draft[_STAMP if self.time is None else self.time]
+        with contextlib.suppress(ValueError, TypeError, OverflowError):
+            return _plain_seconds(column)
+        values = [None] * len(draft.events) if column is None else columns.values(column)
+        return np.array(draft.each(self.times.seconds, values), float)
+
+    def _keys(self, draft: Draft) -> list[Hashable]:
+        return columns.values(draft[self.traits.by])
+
+    def _weights(self, draft: Draft) -> NDArray[np.float64]:
+        weights = draft.each(lambda value: checks.amount("w", value), columns.values(draft[self.weight]))
+        return np.array(weights, float)
+
+    def _documents(self, draft: Draft) -> Any:
+        return draft.rest if self.traits.on is None else draft[self.traits.on]
+
+    def _named(self, record: Any) -> list[Any]:
+        if type(record) is not dict and not isinstance(record, Mapping):
+            raise TypeError(f"a record must be a dict with the fields {self.names}, got {record!r:.60}")
+        cells = [dotted.find(record, name) for name in self.names]
+        for name, cell in zip(self.names, cells, strict=True):
+            if cell is dotted.ABSENT:
+                raise ValueError(f"the record has no field {name!r}; it has {list(record)!r:.200}")
+        return cells
+
+    def _rest(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
+        """The record, flattened, without the fields that are named."""
+        rest = dict(record)
+        for name in self.names:
+            rest.pop(name, None)
+        if _SCALARS.issuperset(map(type, rest.values())):
+            return rest
+        return {name: value for name, value in dotted.flattened(rest).items() if name not in self.names}
+
+
+def _plain_seconds(column: Any) -> NDArray[np.float64]:
+    """A column of datetimes or of epoch seconds, without gaps; else `ValueError`."""
+    if isinstance(column, list) and {float, int}.issuperset(map(type, column)):
+        column = np.array(column, float)
+    kind = getattr(getattr(column, "dtype", None), "kind", "O")
+    if kind == "M" and not np.isnat(moments := _numpy(column, "M8[us]")).any():
+        return moments.astype(np.int64) / 1e6
+    if kind in "iuf":
+        seconds = _numpy(column, float)
+        if seconds.min(initial=0) >= 0 and seconds.max(initial=-math.inf) < _PLAIN_SECONDS:
+            return seconds
+    raise ValueError("the times must be read one by one")
+
+
+def _numpy(column: Any, dtype: Any) -> NDArray[Any]:
+    array: NDArray[Any] = column.astype(dtype) if isinstance(column, np.ndarray) else column.to_numpy(dtype)
+    return array
+
+
+def _given(*names: Hashable) -> list[Hashable]:
+    return [name for name in dict.fromkeys(names) if name is not None]
