@@ -12,7 +12,9 @@ HANGUP = getattr(signal, "SIGHUP", None)  # Windows has none
 
 
 @contextlib.contextmanager
-def handling(handler: Any, numbers: Iterable[int | None] = (signal.SIGINT, signal.SIGTERM, HANGUP)) -> Iterator[None]:
+def handling(
+    handler: Any, numbers: Iterable[int | None] = (signal.SIGINT, signal.SIGTERM, HANGUP)
+) -> Iterator[None]:
     """Send the signals to `handler(number, frame)`, and put back the handlers from before at the end.
 
     A hang-up that is ignored, as under nohup, stays so. Outside the main thread nothing changes.

@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import batches
+from .._base.contract import Estimator
 from .._base.traits import Traits
 from . import columns
 
 # It is told the number of a bad row and the cause. It raises to stop there, or returns to skip the row.
 Reject = Callable[[int, Exception], None]
+Faults = tuple[type[Exception], ...]
 
 FUTURE = 300  # seconds past this machine's clock
 
@@ -41,10 +43,8 @@ class Events:
         parts = (columns.selected(column, rows) for column in (self.X, self.y, self.t, self.w, self.keys))
         return type(self)(self.rows[rows], *parts, self.origin)  # type: ignore[call-arg]
 
-    def teach(
-        self, estimator: Any, reject: Reject, faults: tuple[type[Exception], ...] = (ValueError, TypeError)
-    ) -> int:
-        """Have the estimator learn the events, and return how many it did. One that it refuses is rejected."""
+    def teach(self, estimator: Estimator, reject: Reject, faults: Faults = (ValueError, TypeError)) -> int:
+        """Have the estimator learn the events, and return how many it did. It may refuse some as bad."""
         if not len(self):
             return 0
         traits = estimator._traits
@@ -70,7 +70,7 @@ class Events:
             return [{**row, by: key} for row, key in zip(batches.rows(self.X), keys, strict=True)]
         return [{on: text, by: key} for text, key in zip(columns.values(self.X), keys, strict=True)]
 
-    def _teach_each(self, estimator: Any, reject: Reject, faults: tuple[type[Exception], ...]) -> int:
+    def _teach_each(self, estimator: Estimator, reject: Reject, faults: Faults) -> int:
         traits, learned = estimator._traits, 0
         named = {"w": self.w, "t": self.t if traits.needs_time else None}
         lists = {name: column.tolist() for name, column in named.items() if column is not None}

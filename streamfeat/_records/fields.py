@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import checks, dotted
+from .._base.contract import Estimator
 from .._base.times import Times
 from . import columns
 from .events import Events, Reject
 
 _SCALARS = frozenset({str, float, int, bool, type(None)})
-_PLAIN_SECONDS = 1e10  # up to here a number is epoch seconds as it stands
 _REST = object()  # names the column of all that a record holds beside its named fields
 _STAMP = object()  # and that of the times which come beside the records
 
@@ -37,15 +35,22 @@ class Draft:
 
     def each(self, read: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
         """What `read` makes of each row's value. The rows for which it raises are dropped."""
-        results, is_sound = [], np.ones(len(self.events), bool)
+        results, errors = [], {}
         for i, value in enumerate(values):
             try:
                 results.append(read(value))
             except (ValueError, TypeError) as error:
-                self.faults.append((int(self.events.rows[i]), error.with_traceback(None)))
-                is_sound[i] = False
-        self.keep(is_sound)
+                errors[i] = error.with_traceback(None)
+        self.drop(errors)
         return results
+
+    def drop(self, errors: Mapping[int, Exception]) -> NDArray[np.bool_]:
+        """Take out the bad rows at these positions, and return a mask of the others."""
+        is_sound = np.ones(len(self.events), bool)
+        is_sound[list(errors)] = False
+        self.faults += [(int(self.events.rows[i]), error) for i, error in errors.items()]
+        self.keep(is_sound)
+        return is_sound
 
     def keep(self, mask: NDArray[np.bool_]) -> None:
         if not mask.all():
@@ -53,14 +58,14 @@ class Draft:
 
 
 class Fields:
-    """Reads records whose values are typed already. The command extends it to read them as files write them.
+    """Reads records whose values are typed already. The command extends it to read the text of files.
 
-    The estimator's own `on` and `by` name the text and the key. Without `on`, the rest of the record is learned.
+    The estimator's `on` and `by` name the text and the key. Without `on`, it learns the rest of the record.
 
     """
 
     def __init__(
-        self, estimator: Any, label: Hashable = None, time: Hashable = None, weight: Hashable = None
+        self, estimator: Estimator, label: Hashable = None, time: Hashable = None, weight: Hashable = None
     ) -> None:
         self.traits = traits = estimator._traits
         self.label, self.time, self.weight = label, time, weight
@@ -84,7 +89,7 @@ class Fields:
     def of_columns(
         self, named: Mapping[Any, Any], rows: Sequence[int] | NDArray[Any], reject: Reject, rest: Any = None
     ) -> Events:
-        """The events of a column for each of `names`. Without `on`, `rest` is a table of the other columns."""
+        """The events of a column for each of `names`. Without `on`, `rest` is a table of the others."""
         return self._finished(Draft(named, rest, rows), reject)
 
     def _finished(self, draft: Draft, reject: Reject) -> Events:
@@ -108,10 +113,13 @@ class Fields:
 
     def _times(self, draft: Draft) -> NDArray[np.float64]:
         column = draft[_STAMP if self.time is None else self.time]
-        with contextlib.suppress(ValueError, TypeError, OverflowError):
-            return _plain_seconds(column)
-        values = [None] * len(draft.events) if column is None else columns.values(column)
-        return np.array(draft.each(self.times.seconds, values), float)
+        return self._seconds(draft, [None] * len(draft.events) if column is None else column)
+
+    def _seconds(self, draft: Draft, column: Any) -> NDArray[np.float64]:
+        if hasattr(column, "iloc"):
+            column = column.to_numpy("M8[us]" if column.dtype.kind == "M" else None)
+        seconds, errors = self.times.column(column)
+        return seconds[draft.drop(errors)]
 
     def _keys(self, draft: Draft) -> list[Hashable]:
         return columns.values(draft[self.traits.by])
@@ -140,25 +148,6 @@ class Fields:
         if _SCALARS.issuperset(map(type, rest.values())):
             return rest
         return {name: value for name, value in dotted.flattened(rest).items() if name not in self.names}
-
-
-def _plain_seconds(column: Any) -> NDArray[np.float64]:
-    """A column of datetimes or of epoch seconds, without gaps; else `ValueError`."""
-    if isinstance(column, list) and {float, int}.issuperset(map(type, column)):
-        column = np.array(column, float)
-    kind = getattr(getattr(column, "dtype", None), "kind", "O")
-    if kind == "M" and not np.isnat(moments := _numpy(column, "M8[us]")).any():
-        return moments.astype(np.int64) / 1e6
-    if kind in "iuf":
-        seconds = _numpy(column, float)
-        if seconds.min(initial=0) >= 0 and seconds.max(initial=-math.inf) < _PLAIN_SECONDS:
-            return seconds
-    raise ValueError("the times must be read one by one")
-
-
-def _numpy(column: Any, dtype: Any) -> NDArray[Any]:
-    array: NDArray[Any] = column.astype(dtype) if isinstance(column, np.ndarray) else column.to_numpy(dtype)
-    return array
 
 
 def _given(*names: Hashable) -> list[Hashable]:

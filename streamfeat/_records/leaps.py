@@ -13,11 +13,11 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from .._base import forgetting
+from .._base.contract import Estimator
 from .events import FUTURE, Events
 
 BELIEVED = 100  # so many leaps into the future, with no other row between them, are no mistake
@@ -41,9 +41,8 @@ class Leaps:
         self._in_a_row = 0  # the latest rows that were set aside for lying in the future
 
     @classmethod
-    def of(cls, estimator: Any, set_aside: Callable[[Events, str], None]) -> Self:
-        span = estimator._traits.span if estimator._traits.needs_time else None
-        return cls(forgetting.length(span) / 1e6 or _WITHOUT_SPAN, estimator._now(), set_aside)
+    def of(cls, estimator: Estimator, set_aside: Callable[[Events, str], None]) -> Self:
+        return cls(estimator._traits.span or _WITHOUT_SPAN, estimator._now(), set_aside)
 
     @property
     def held(self) -> int:
