@@ -1,7 +1,5 @@
-"""Every example, snippet and `streamfeat` command of the docs runs, and every link leads somewhere."""
+"""The manual's snippets print what they show, its examples run, and every link leads somewhere."""
 
-import csv
-import gzip
 import itertools
 import os
 import re
@@ -12,110 +10,98 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pyarrow.parquet
+import manual
 import pytest
-from cli_support import json_lines, run
-from engine_data import records
-from quix import needs_quix
+from cli_support import posix
+
+from streamfeat.cli._commands.arguments import parse
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# A pattern that each example's output must hold. The warm start needs a broker, so the Kafka tests run it.
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# A pattern that each example's output must hold.
 EXAMPLES = {
     "collocations": r"By PMI.*By MI.*keyword",
     "drift": r"day 6 +login \(.* shipping \(.* shipping \(",
     "iris": r"As numbers.*petal.*As categories",
     "online_classifier": r"Accuracy: [6-9]\d.*logging: .*logger",
     "polarity": r"fresh \+.*soup.*stale -",
+    "sample_data": r"wrote reviews.csv",
     "sensors": r"after the refit.*half-life 200 +picks sensor11 sensor14",
     "strategies": r"best: Accuracy.*per_label: Accuracy.*diverse: Accuracy",
     "tabular_pipeline": r"\d",
     "watch_logs": r"^09:26 ALERT billing: gateway.*over .*ALERT login: certificate expired.*over ",
 }
-ROWS = [
-    dict.fromkeys(["text", "body", "review"], row["text"])
-    | dict.fromkeys(["label", "stars", "topic", "kind", "churned"], row["label"])
-    | {"id": row["time"]}
-    for row in records(200)
-]
+NEED_A_BROKER = ["warm_start"]  # the Kafka tests run these
 
-
-def snippets(page, language="python"):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-
-
-def commands(page):
-    """The arguments of each command in the page's shell blocks, then of those in its tables' last cells."""
-    lines = "".join(snippets(page, "sh")).replace("\\\n", "").splitlines()
-    lines += re.findall(r"\| `([^`]*)` \|$", page.read_text("utf-8"), re.MULTILINE)
-    split = [shlex.split(line, comments=True) for line in lines if "streamfeat " in line]
-    onward = [words[words.index("streamfeat") + 1 :] for words in split if "streamfeat" in words]
-    return [list(itertools.takewhile(lambda word: word not in ("|", ">"), words)) for words in onward]
-
-
-def service_log():
-    return "".join(runpy.run_path(ROOT / "examples" / "watch_logs.py")["log"]()).encode()
-
-
-def work_without_a_broker(estimator, *, topic, directory, label, **_):
-    from streamfeat.engines import kafka
-
-    sink = kafka.Sink(estimator, directory, label=label)
-    for offset, row in enumerate(ROWS):
-        sink.add(row, None, 0, [], topic, 0, offset)
-    sink.flush()
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch):
+    """Where a reader of the manual works: beside the examples, with the sample files."""
     monkeypatch.chdir(tmp_path)
-    for name in ["reviews", "customers", "monday", "tuesday", "history"]:
-        with open(f"{name}.csv", "w", newline="") as file:
-            csv.writer(file).writerows([ROWS[0], *(row.values() for row in ROWS)])
-    Path("news.txt").write_text("\n".join(row["text"] for row in ROWS))
-    Path("news.jsonl.gz").write_bytes(gzip.compress(json_lines(*ROWS)))
-    Path("adult.data").write_text(
-        "".join(f"{i % 7}, {i % 3}, {row['label']}\n" for i, row in enumerate(ROWS))
-    )
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), "reviews.parquet")
-    nested = ({"log": {"message": row["text"]}, "tags": [row["label"]]} for row in ROWS)
-    Path("nested.jsonl").write_bytes(json_lines(*nested))
-    for i, row in enumerate(ROWS[:10]):
-        Path(f"mail/{row['label']}").mkdir(parents=True, exist_ok=True)
-        Path(f"mail/{row['label']}/{i}.txt").write_text(row["text"])
-    Path("docs/images").mkdir(parents=True)
+    shutil.copytree(ROOT / "examples", "examples")
+    runpy.run_path("examples/sample_data.py")["write"](tmp_path)
+    return tmp_path
 
 
 def test_no_example_is_left_out():
-    assert {path.stem for path in ROOT.glob("examples/*.py")} == {*EXAMPLES, "warm_start"}
+    assert {path.stem for path in ROOT.glob("examples/*.py")} == {*EXAMPLES, *NEED_A_BROKER}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_example(name, capsys, monkeypatch):
+def test_example(name, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [name])
     runpy.run_path(ROOT / "examples" / f"{name}.py", run_name="__main__")
     assert re.search(EXAMPLES[name], capsys.readouterr().out, re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=lambda page: page.name)
-def test_snippets(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(snippets(page)), "utf-8")
-    result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+@posix
+@each_page
+def test_snippets_print_what_they_show(page, folder):
+    if reports := manual.differences(page):
+        pytest.fail("\n".join(reports), pytrace=False)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
-def test_commands(page, files, monkeypatch):
-    for arguments in commands(page):
-        if arguments[0] == "worker":
-            needs_quix()
-            monkeypatch.setattr("streamfeat.engines.kafka.run", work_without_a_broker)
-        done = run(*arguments, stdin=service_log() if "log.message" in arguments else json_lines(*ROWS))
-        assert done.status == 0, (arguments, done.err)
-        assert done.out or arguments[0] == "worker", (arguments, done.err)
+@posix
+@pytest.mark.parametrize(
+    ("text", "is_right"),
+    [
+        ("```pycon\n>>> a = 2\n```\n```pycon\n>>> a + 1\n3\n```", True),
+        ("```pycon\n>>> 2 + 1\n4\n```", False),
+        ("```console\n$ cat a.txt\nb\na\n$ sort \\\n    a.txt\na\n...\n```", True),
+        ("```console\n$ echo a >&2\n```", False),
+        ("<!-- until Ctrl-C -->\n```console\n$ echo a; sleep 1000\na\n```", True),
+        ("<!-- until Ctrl-C -->\n```console\n$ echo a\nb\n```", False),
+    ],
+)
+def test_a_wrong_output_would_be_noticed(text, is_right, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (page := tmp_path / "page.md").write_text(f"{text}\n")
+    assert (manual.differences(page) == []) == is_right
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
+def test_plain_python_runs(page, folder):
+    blocks = [block for block in manual.blocks(page) if not block.mark.startswith("not run: ")]
+    if program := "\n".join(block.text for block in blocks if block.language == "python"):
+        result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+
+
+@each_page
+def test_commands_that_are_not_run_have_real_options(page):
+    blocks = [block for block in manual.blocks(page) if block.language == "sh" or block.mark]
+    lines = [line for block in blocks for line in manual.commands(block)]
+    lines += re.findall(r"\| `(streamfeat [^`]*)` \|$", page.read_text("utf-8"), re.MULTILINE)
+    for line in lines:
+        for command in re.findall(r"(?:^|[|&] +)streamfeat (.*)", line):
+            words = shlex.split(command, comments=True)
+            assert parse(list(itertools.takewhile(lambda word: word[:1] not in ("|", ">", "&"), words)))
+
+
+@each_page
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
