@@ -5,17 +5,14 @@ from __future__ import annotations
 import abc
 import copy
 import functools
-import inspect
 import math
 import os
-import pickle
-import types
 from typing import Any, ClassVar, Self
 
 from river import base
 
 from .. import _file_format
-from . import saving
+from . import parameters, saving
 from .errors import Setting, SettingError
 from .learner import ByLearnOne, Learner
 from .state_checks import State as State
@@ -90,7 +87,9 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
 
     def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
         """Each setting in which another estimator of this class differs: its name, ours and theirs."""
-        settings = ((name, getattr(self, name), getattr(other, name)) for name in _all_names(type(self)))
+        settings = (
+            (name, getattr(self, name), getattr(other, name)) for name in parameters.all_names(type(self))
+        )
         return [setting for setting in settings if not _same_setting(*setting)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -140,7 +139,7 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
             self._configure()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _all_names(type(self)) and name in vars(self):
+        if name in parameters.all_names(type(self)) and name in vars(self):
             self.mutate({name: value})
         else:
             super().__setattr__(name, value)
@@ -148,9 +147,9 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
     def _settings(self, cls: type | None = None) -> dict[str, Any]:
         """The arguments with which `cls`, by default this estimator's own class, makes one like it."""
         if cls is not None:
-            return {name: getattr(self, name) for name in _own_names(cls)}
+            return {name: getattr(self, name) for name in parameters.own_names(cls)}
         cls, settings = type(self), self._settings(type(self))
-        if inherited := _inherited(cls):
+        if inherited := parameters.inherited(cls):
             # A subclass may fix some of what it passes on, so only what it would not set itself is given.
             settings |= {p.name: getattr(self, p.name) for p in inherited if p.default is p.empty}
             plain = cls(**settings)
@@ -175,7 +174,7 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         kind = self._kind()
         if type(self) is kind:
             return {}
-        known = {*vars(kind(**self._settings(kind))), *_all_names(type(self))}
+        known = {*vars(kind(**self._settings(kind))), *parameters.all_names(type(self))}
         return {name: value for name, value in vars(self).items() if name not in known}
 
     def __getstate__(self) -> saving.Content:
@@ -196,49 +195,7 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
         return self.clone(include_attributes=True)
 
 
-_Parameter = inspect.Parameter
-_VARIADIC = (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
-
-
-def _parameters(cls: type) -> list[_Parameter]:
-    return list(inspect.signature(cls.__init__).parameters.values())[1:]  # type: ignore[misc]
-
-
-@functools.cache
-def _own_names(cls: type) -> tuple[str, ...]:
-    return tuple(p.name for p in _parameters(cls) if p.kind not in _VARIADIC)
-
-
-@functools.cache
-def _inherited(cls: type) -> tuple[_Parameter, ...]:
-    """The parameters of its bases that a user's subclass takes through `**kwargs`."""
-    found: dict[str, _Parameter] = {}
-    for ancestor in (kind for kind in cls.__mro__ if issubclass(kind, Stateful)):
-        parameters = _parameters(ancestor)
-        found = {p.name: p for p in parameters if p.kind not in _VARIADIC} | found
-        if all(p.kind != p.VAR_KEYWORD for p in parameters):
-            break
-    return tuple(p for name, p in found.items() if name not in _own_names(cls))
-
-
-@functools.cache
-def _all_names(cls: type) -> tuple[str, ...]:
-    return (*_own_names(cls), *(p.name for p in _inherited(cls)))
-
-
 def _same_setting(name: str, a: Any, b: Any) -> bool:
-    """Equality under which the count 1 is not the share 1.0, and a callable equals its pickled copy."""
     if isinstance(a, Stateful):
         return type(a) is type(b) and not a._differences(b)
-    if a == b:
-        return bool(not name.endswith("_df") or a != 1 or type(a) is type(b))
-    if isinstance(a, types.FunctionType) and isinstance(b, types.FunctionType):
-        ours, theirs = (
-            (f.__code__, f.__defaults__, f.__kwdefaults__, [c.cell_contents for c in f.__closure__ or ()])
-            for f in (a, b)
-        )
-        return ours == theirs
-    try:
-        return callable(a) and pickle.dumps(a) == pickle.dumps(b)
-    except (pickle.PicklingError, TypeError, AttributeError):
-        return False
+    return parameters.are_same(name, a, b)
