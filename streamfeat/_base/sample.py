@@ -6,6 +6,9 @@ of both sides. Under a window, a row is also kept in reserve until enough later 
 Datar and Motwani, 2002).
 
 Readers see the sample as of its last refresh. Refreshes follow from the rows alone, never from reading.
+
+Ctrl-C may end a call at any line. That leaves at worst one row unsampled or a refresh overdue, and both are
+states like any other: they can be saved, and the next row catches up.
 """
 
 from __future__ import annotations
@@ -87,13 +90,14 @@ class Sample:
         at = self._time_of(time)
         if time is not None:
             self.advance(time)  # first, as a caller may have done
-        if self.wants(weight, time):
-            row = self._row(at, weight, self._draw(self._seen), *make())
+        is_wanted, serial = self.wants(weight, time), self._seen
+        self._seen, self._now = serial + 1, max(self._now, at)
+        if is_wanted:
+            row = self._row(at, weight, self._draw(serial), *make())
             self._pending.append(row)
             if row.priority > self.view.threshold:
                 share = 2 ** min(0.0, self._stands_for(row, self.view.threshold) - self.view.total)
                 self._change += max(share, 1 / (len(self.view.rows) or 1))
-        self._seen += 1
         self.advance(at)
 
     def offer_many(self, weights: Any, times: Any, make: Callable[[int], Content]) -> None:
@@ -123,8 +127,8 @@ class Sample:
             self._refresh(self._now - age % interval if math.isfinite(age) else self._now)
 
     def merge(self, other: Self) -> None:
-        self._pending += [*other._settled, *other._pending]
         self._seen, self._now = self._seen + other._seen, max(self._now, other._now)
+        self._pending += [*other._settled, *other._pending]
         self._refresh(self._now)
 
     def _time_of(self, time: float | None) -> float:
@@ -189,10 +193,10 @@ class Sample:
         require(
             type(now) is type(refreshed) is float and refreshed <= now < 2**63, "the sample's time is wrong"
         )
-        require(type(change) is float and 0 <= change < STALE, "the sample is overdue")
-        times = checked_array(state, "time", np.float64, None, -1e18, now).tolist()
+        require(type(change) is float and 0 <= change < math.inf, "the sample's change is not a share")
+        times = checked_array(state, "time", np.float64, None, -1e18, 1e18).tolist()
         n, n_settled = len(times), state["n_settled"]
-        require(type(n_settled) is int and 0 <= n_settled <= n <= seen, "the sample has too many rows")
+        require(type(n_settled) is int and 0 <= n_settled <= n <= seen + 1, "the sample has too many rows")
         weights = checked_array(state, "weight", np.float64, n, 1e-100, 1e100).tolist()
         draws = checked_array(state, "draw", np.float64, n, 2.0**-53, 1).tolist()
         sizes = checked_array(state, "size", np.uint32, n, 0, math.inf).tolist()
@@ -201,7 +205,7 @@ class Sample:
         require(all(len(set(row)) == len(row) for row in names), "a sampled row repeats a feature")
         labels, features = unpack_column(state["label"], n), self._unpack_values(state, names)
         rows = list(map(self._row, times, weights, draws, labels, features))
-        self._seen, self._now = seen, now
+        self._seen, self._now = max(seen, n), max([now, *times])
         self._settle(
             sorted(rows[:n_settled], key=_PRIORITY, reverse=True), rows[n_settled:], change, refreshed
         )
