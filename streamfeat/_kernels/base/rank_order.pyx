@@ -33,7 +33,7 @@ cpdef str by_name(key):
 
 
 cdef class Namer:
-    """PerLabel ids back into features."""
+    """Turns ids back into features."""
 
     cdef object feature(self, uint32_t id):
         raise NotImplementedError
