@@ -26,8 +26,18 @@ cdef class Guard:
             PyThread_release_lock(self.gate)
             PyThread_free_lock(self.gate)
 
+    def __enter__(self):
+        self.enter()
+
+    def __exit__(self, *failure):
+        if self.owner == PyThread_get_thread_ident():
+            self.leave()
+
     cdef int enter(self) except -1:
         cdef unsigned long me = PyThread_get_thread_ident()
+        if self.owner == me and self.reentrant:
+            self.depth += 1
+            return 0
         if self.owner == me:
             raise RuntimeError(
                 "the estimator was called from inside one of its own calls, "
@@ -39,6 +49,9 @@ cdef class Guard:
         return 0
 
     cdef void leave(self) noexcept:
+        if self.depth:
+            self.depth -= 1
+            return
         self.owner = HANDED if self.waiting else 0
         if self.waiting:
             PyThread_release_lock(self.gate)
