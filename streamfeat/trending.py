@@ -104,6 +104,7 @@ class Trending(UnlabelledEstimator[TrendStream]):
     def _traits(self) -> Traits:
         return super()._traits._replace(
             needs_time=forgetting.is_timed(self.recent),
+            span=forgetting.shortest(self.recent, self.half_life),
             measure="G statistic",
             ranks_groups=True,
             merge_obstacle=forgetting.merge_obstacle(recent=self.recent),

@@ -6,14 +6,21 @@ import datetime as dt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._kernels.base import MICROSECOND, Clock
+from .._kernels.base import LateWarning as LateWarning
+from .._kernels.base import LeapError as LeapError
+from .._kernels.base import is_future as is_future
 from .._kernels.base import microseconds as microseconds
 from . import checks
 from .errors import Setting, SettingError, SettingTypeError
 
 Duration = float | dt.timedelta
 Time = dt.date | float
+
+_EARLIEST, _LATEST = microseconds(dt.datetime.min), microseconds(dt.datetime.max)
+_MILLION = np.float64(1e6)  # of this type, so that narrower numbers are widened first
 
 
 def check_duration(name: str, value: Any) -> Duration | None:
@@ -85,7 +92,28 @@ def length(duration: Duration | None) -> float:
     return duration / MICROSECOND if isinstance(duration, dt.timedelta) else duration or 0
 
 
+def shortest(*durations: Duration | None) -> float:
+    """In seconds, the shortest of those that are spans of time; 0 if none is."""
+    return min((d.total_seconds() for d in durations if isinstance(d, dt.timedelta)), default=0.0)
+
+
 def clock(window: Duration | None, half_life: Duration | None) -> Clock:
     """A new clock, at its start."""
     read = microseconds if is_timed(window, half_life) else None
     return Clock(window=length(window), half_life=length(half_life), read=read)
+
+
+def microseconds_each(times: Any) -> NDArray[np.float64]:
+    """`microseconds` of each time of a list or column, with NaN where that would raise."""
+    values = times if isinstance(times, list | tuple) else np.asarray(times)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iufM":
+        counted = values.astype("M8[us]").view(np.int64) if values.dtype.kind == "M" else values * _MILLION
+        return np.where((counted >= _EARLIEST) & (counted <= _LATEST), np.rint(counted) + 0.0, np.nan)
+    return np.fromiter(map(_microseconds_or_nan, values), np.float64)
+
+
+def _microseconds_or_nan(t: Any) -> float:
+    try:
+        return microseconds(t)
+    except (TypeError, ValueError):
+        return np.nan
