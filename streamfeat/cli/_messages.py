@@ -9,8 +9,10 @@ import math
 import sys
 from collections.abc import Iterable
 
-from .._base.errors import spelled
+from .._base import errors
 from .._render.display import printable
+
+UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}  # in seconds
 
 
 class Failure(Exception):
@@ -38,7 +40,26 @@ def option(setting: str) -> str:
 
 def in_options(message: object) -> str:
     """The library's error or warning, with its settings named as they are here."""
-    return spelled(message, option)
+    return errors.spelled(message, option)
+
+
+def spelled(value: object) -> str:
+    """A setting as it would be typed."""
+    match value:
+        case None:
+            return "none"
+        case bool():
+            return "on" if value else "off"
+        case dt.timedelta():
+            seconds = value.total_seconds()
+            unit = next((unit for unit in "dhm" if seconds % UNITS[unit] == 0), "s")
+            return f"{seconds / UNITS[unit]:.15g}{unit}"
+        case tuple():
+            return " ".join(map(str, value))
+        case set() | frozenset():
+            names = sorted(map(str, value))
+            return ",".join(names[:5]) + (f",... ({len(names)} in all)" if len(names) > 5 else "")
+    return str(getattr(value, "__name__", value))
 
 
 def require(module: str, extra: str, purpose: str) -> None:

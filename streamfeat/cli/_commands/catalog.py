@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-# In any language, a term that more than one document in ten holds is seldom what they are about.
-UNLABELLED_MAX_DF = 0.1
+from .._view.options import UNLABELLED_MAX_DF
 
 
 class Model(NamedTuple):

@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 import datetime as dt
 
-from .._messages import Failure, option
+from .._messages import Failure, option, spelled
 from . import settings
-from .option_types import spelled
 
 _NEEDS = (
     ("changes", "every", "SPAN"),

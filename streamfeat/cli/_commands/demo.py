@@ -19,7 +19,8 @@ from .._run.interrupts import Interrupts
 from .._view import live_view, output, pictures, tables
 from .._view.board import Board, Rankings
 from .._view.history import History
-from .catalog import UNLABELLED_MAX_DF
+from .._view.options import UNLABELLED_MAX_DF, ViewOptions
+from . import settings
 from .docstrings import docstrings
 
 _SECONDS = 4.0  # at full speed, the eye would see nothing move
@@ -42,7 +43,7 @@ class _Demo:
         self.learned += 1
 
     def rankings(self, k: int) -> tuple[Rankings, Rankings, Rankings]:
-        packages = Board(self.selector, per_label=True).rankings(self._k or 6)
+        packages = Board(self.selector, ViewOptions(per_label=True)).rankings(self._k or 6)
         return {(): self.keywords.top_k(k)}, {(): self.pairs.top_k(k)}, packages
 
     def frame(self, height: int, *, live: bool = True) -> RenderableType:
@@ -66,12 +67,13 @@ class _Demo:
 
 
 def run(options: argparse.Namespace) -> int:
-    pictures.check(options)
+    view = settings.view(options)
+    pictures.check(view)
     documents = list(docstrings())
     if not documents:
         raise Failure("this Python has no source files for its standard library, which the demo reads")
     demo = _Demo(len(documents), options.k)
-    board = Board(demo.selector)
+    board = Board(demo.selector, view)
     history = None if options.plot_ranks is None else History(board)
     with Interrupts() as interrupts, contextlib.ExitStack() as stack:
         stream = iter(documents)
@@ -81,13 +83,13 @@ def run(options: argparse.Namespace) -> int:
             demo.learn(text, package)
             if history is not None:
                 history.after(text, demo.learned)
-    if output.is_for_eyes(options):
+    if output.is_for_eyes(view):
         tables.show(demo.frame(tables.console(sys.stdout).height, live=False))
     else:
         keywords, pairs, packages = demo.rankings(options.k or 10)
         sections: Rankings = {("keywords",): keywords[()], ("collocations",): pairs[()]}
         output.write(sections | packages, options.format, ["ranking"])
-    pictures.draw(board, options, history)
+    pictures.draw(board, history)
     return interrupts.status
 
 

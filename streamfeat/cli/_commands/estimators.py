@@ -10,15 +10,15 @@ from typing import Any
 
 import streamfeat
 
+from ..._base.contract import Estimator
 from ..._base.errors import Setting, SettingError
 from ..._base.saving import MissingCallables
 from .._input.names import folded
-from .._messages import Failure, in_options, option
+from .._messages import Failure, in_options, option, spelled
 from . import catalog, settings, words
-from .option_types import spelled
 
 
-def build(options: argparse.Namespace) -> Any:
+def build(options: argparse.Namespace) -> Estimator:
     """A new estimator."""
     given = settings.given(options)
     model = _chosen(options)
@@ -68,17 +68,17 @@ def _chosen(options: argparse.Namespace) -> catalog.Model:
     raise Failure(f"--measure {measure} does not apply to {catalog.described(models[0])}; it takes {offered}")
 
 
-def inner(estimator: Any) -> Any:
+def inner(estimator: Estimator) -> Estimator:
     """The estimator whose settings count: under `--by`, the one that each key has a clone of."""
     return estimator if estimator._traits.by is None else estimator.estimator
 
 
-def _change(estimator: Any, changes: dict[str, Any]) -> None:
+def _change(estimator: Estimator, changes: dict[str, Any]) -> None:
     if changes:
         estimator.mutate(changes if estimator._traits.by is None else {"estimator": changes})
 
 
-def rescore(estimator: Any, options: argparse.Namespace) -> None:
+def rescore(estimator: Estimator, options: argparse.Namespace) -> None:
     """Apply the options that change scores but not counts."""
     changes = settings.given(options)
     model = inner(estimator)
@@ -90,14 +90,14 @@ def rescore(estimator: Any, options: argparse.Namespace) -> None:
         _change(estimator, changes)
 
 
-def reading(estimator: Any, on: Hashable) -> Any:
+def reading(estimator: Estimator, on: Hashable) -> Estimator:
     """The estimator, which from now on finds its text, if it takes any, in the field `on`."""
     if estimator._traits.takes == "text":
         _change(estimator, {"on": on})
     return estimator
 
 
-def merge(total: Any, other: Any) -> None:
+def merge(total: Estimator, other: Estimator) -> None:
     """Add `other`, though it may have found its text in another field, or list more or fewer features."""
     if _described(total) != _described(other):
         raise ValueError(f"one holds {_described(total)}, and the other {_described(other)}")
@@ -120,9 +120,9 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
         raise Failure(str(error)) from None
 
 
-def resumed(path: str, new: Any, options: argparse.Namespace) -> Any:
+def resumed(path: str, new: Estimator, options: argparse.Namespace) -> Estimator:
     """The estimator saved at `path`, which must have the settings of `new`, as built from the options."""
-    saved = opened(path)
+    saved: Estimator = opened(path)
     if type(inner(saved)) is not type(inner(new)):
         raise Failure(f"{path} holds {_described(saved)}, but this is {catalog.described(_chosen(options))}")
     if "preprocessor" in saved._callables():
@@ -137,7 +137,7 @@ def resumed(path: str, new: Any, options: argparse.Namespace) -> Any:
     return saved
 
 
-def _differences(saved: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+def _differences(saved: Estimator, new: Estimator) -> Iterator[tuple[str, Any, Any]]:
     """Those that an option can mend. A state from Python keeps its other settings."""
     was_by, now_by = saved._traits.by, new._traits.by
     if (was_by is None) != (now_by is None) or folded(str(was_by)) != folded(str(now_by)):
@@ -149,12 +149,12 @@ def _differences(saved: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
             yield name, was, now
 
 
-def check_mergeable(estimator: Any, purpose: str) -> None:
+def check_mergeable(estimator: Estimator, purpose: str) -> None:
     if (obstacle := estimator._traits.merge_obstacle) is not None:
         raise Failure(f"{purpose} needs counts that merge, but one {in_options(obstacle)}")
 
 
-def _described(estimator: Any) -> str:
+def _described(estimator: Estimator) -> str:
     """The commands that make such an estimator."""
     name = type(inner(estimator)).__name__
     return " or ".join(catalog.described(m) for m in catalog.MODELS if m.estimator == name) or f"a {name}"

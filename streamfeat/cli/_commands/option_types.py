@@ -6,9 +6,8 @@ import datetime as dt
 import math
 import re
 from argparse import ArgumentTypeError
-from typing import Any
 
-_UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
+from .._messages import UNITS
 
 
 def positive(text: str) -> int:
@@ -32,7 +31,7 @@ def duration(text: str) -> int | dt.timedelta:
     if text.isdecimal():
         return positive(text)
     if found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([wdhms])", text):
-        seconds = float(found[1]) * _UNITS[found[2]]
+        seconds = float(found[1]) * UNITS[found[2]]
         if 1e-6 <= seconds < dt.timedelta.max.total_seconds():
             return dt.timedelta(seconds=seconds)
     raise ArgumentTypeError(
@@ -58,22 +57,3 @@ def assignment(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise ArgumentTypeError("expected NAME=VALUE")
     return name, value
-
-
-def spelled(value: Any) -> str:
-    """A setting as it would be typed."""
-    match value:
-        case None:
-            return "none"
-        case bool():
-            return "on" if value else "off"
-        case dt.timedelta():
-            seconds = value.total_seconds()
-            unit = next((unit for unit in "dhm" if seconds % _UNITS[unit] == 0), "s")
-            return f"{seconds / _UNITS[unit]:.15g}{unit}"
-        case tuple():
-            return " ".join(map(str, value))
-        case set() | frozenset():
-            names = sorted(map(str, value))
-            return ",".join(names[:5]) + (f",... ({len(names)} in all)" if len(names) > 5 else "")
-    return str(getattr(value, "__name__", value))

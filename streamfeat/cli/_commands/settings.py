@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._messages import option
+from .._view.options import ViewOptions
 from . import option_types as types
 
 _SWITCH = argparse.BooleanOptionalAction
@@ -73,3 +74,8 @@ def add(command: argparse.ArgumentParser, names: Iterable[str], hints: Mapping[s
 
 def given(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in vars(options).items() if name in FLAGS}
+
+
+def view(options: argparse.Namespace) -> ViewOptions:
+    chosen = {name: value for name, value in vars(options).items() if name in ViewOptions._fields}
+    return ViewOptions(**chosen, given=frozenset(given(options)))

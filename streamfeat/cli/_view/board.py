@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import dataclasses
 import heapq
 import threading
-from collections.abc import Collection, Hashable, Iterator
-from typing import Any, Self
+from collections.abc import Hashable, Iterator
+from typing import Any
 
+from ..._base.contract import Estimator
 from ...ranking import Ranking, _Entry
-from .._commands import estimators
-from .._commands.catalog import UNLABELLED_MAX_DF
 from .._messages import Failure
+from .options import UNLABELLED_MAX_DF, ViewOptions
 
 Place = tuple[Hashable, ...]  # which ranking: a value for each of `Board.headings`
 Rankings = dict[Place, Ranking]
@@ -40,28 +39,23 @@ class Board:
 
     """
 
-    def __init__(
-        self, estimator: Any, *, per_label: bool = False, groups: bool = False, given: Collection[str] = ()
-    ) -> None:
-        self.estimator, self.per_label, self.groups = estimator, per_label, groups
+    def __init__(self, estimator: Estimator, view: ViewOptions | None = None) -> None:
+        self.estimator = estimator
+        self.view = view = view or ViewOptions()
         self.traits = traits = estimator._traits
-        if per_label and not traits.ranks_by_label:
+        if view.per_label and not traits.ranks_by_label:
             raise Failure("--per-label needs terms that are learned with --label")
-        if groups and not traits.ranks_groups:
+        if view.groups and not traits.ranks_groups:
             raise Failure("--groups needs a state that trends has learned")
         self.lock = threading.RLock()
-        self.time: float = estimator._now()  # the stream's own, in epoch seconds; −inf if it has none
-        self.headings = ("key",) * (traits.by is not None) + ("label",) * per_label
-        self.noun = "story" if groups else str(traits.ranks)
+        self.time = estimator._now()  # the stream's own, in epoch seconds; −inf if it has none
+        self.headings = ("key",) * (traits.by is not None) + ("label",) * view.per_label
+        self.noun = "story" if view.groups else str(traits.ranks)
         self.unit = "row" if traits.takes == "rows" else "document"
-        self.settings: dict[str, Any] = estimators.inner(estimator)._settings()
-        self.hides_common = "max_df" not in given and self.settings.get("max_df") == UNLABELLED_MAX_DF
-        self._hides_rare = "min_count" not in given and self.settings.get("min_count") == 5
+        self.settings = (estimator if traits.by is None else estimator.estimator)._settings()
+        self.hides_common = "max_df" not in view.given and self.settings.get("max_df") == UNLABELLED_MAX_DF
+        self._hides_rare = "min_count" not in view.given and self.settings.get("min_count") == 5
         self.lists_rare = False  # whether the latest rankings had to
-
-    @classmethod
-    def of(cls, estimator: Any, options: argparse.Namespace) -> Self:
-        return cls(estimator, per_label=options.per_label, groups=options.groups, given=vars(options))
 
     @property
     def title(self) -> str:
@@ -74,7 +68,7 @@ class Board:
             if self.traits.needs_time:
                 self.estimator.advance(seconds)
 
-    def models(self, most: int | None = None) -> dict[Place, Any]:
+    def models(self, most: int | None = None) -> dict[Place, Estimator]:
         """The estimator, or each key's, by name. If there are more than `most`, the heaviest."""
         if self.traits.by is None:
             return {(): self.estimator}
@@ -87,18 +81,18 @@ class Board:
         with self.lock:
             self.lists_rare = False
             models = self.models(most)
-            if not self.per_label:
+            if not self.view.per_label:
                 return {place: self.top(k, model) for place, model in models.items()}
             places = [(place, label) for place, model in models.items() for label in model.labels]
             return {(*place, label): models[place].top_k(k or 10, label) for place, label in places[:most]}
 
-    def top(self, k: int | None, model: Any = None) -> Ranking:
+    def top(self, k: int | None, model: Estimator | None = None) -> Ranking:
         """The ranking over all labels, of one key's `model` if there are keys."""
         model = self.estimator if model is None else model
         with self.lock:
-            if self.groups:
+            if self.view.groups:
                 return Ranking(_Entry(Story(terms, frozenset(terms)), g) for terms, g in model.groups(k))
-            ranking: Ranking = model.top_k(k)
+            ranking = model.top_k(k)
             if self.hides_common and not self.is_filtered(model):
                 with changed(model, max_df=1.0):
                     ranking = model.top_k(k)
@@ -109,19 +103,19 @@ class Board:
                     self.lists_rare |= bool(ranking)
         return ranking
 
-    def is_filtered(self, model: Any) -> bool:
+    def is_filtered(self, model: Estimator) -> bool:
         """Whether the default `max_df` is in force: there are enough documents, and it leaves a term."""
         return self.hides_common and model.n >= _FEW_DOCUMENTS and bool(model.top_k(1))
 
     def counts(self, place: Place, feature: Any) -> tuple[float, float]:
         """How many recent documents hold a trend, or a story's leader, and how many were to be expected."""
         model = self.estimator[place[0]] if place else self.estimator
-        term = feature.terms[0] if self.groups else feature
+        term = feature.terms[0] if self.view.groups else feature
         return model.count(term)[0], model.expected(term)
 
 
 @contextlib.contextmanager
-def changed(model: Any, **settings: float) -> Iterator[None]:
+def changed(model: Estimator, **settings: float) -> Iterator[None]:
     """The model with other settings, for a while."""
     before = {name: getattr(model, name) for name in settings}
     model.mutate(settings)

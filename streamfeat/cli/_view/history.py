@@ -47,7 +47,7 @@ class History(Watcher):
     def along_axis(self) -> tuple[dict[Any, Entries], str]:
         """The rankings up to now, by time if that has moved and else by count, and the name of that axis."""
         samples = [*self._samples, self._sample()]
-        if self._board.groups:
+        if self._board.view.groups:
             samples = _under_one_name(samples)
         if samples[0].seconds < samples[-1].seconds and math.isfinite(samples[0].seconds):
             return {moment(sample.seconds): sample.ranking for sample in samples}, "time (UTC)"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
@@ -10,32 +9,35 @@ from .._input.events import Event
 from .._messages import iso, note, quoted
 from . import output
 from .board import Board, Place, Rankings
+from .options import ViewOptions
 from .watcher import Watcher
 
 Line = dict[str, Any]
 
 
-def writer(options: argparse.Namespace) -> Writer:
-    return (Changes if options.changes else Writer)(options.k)
+def writer(view: ViewOptions) -> Writer:
+    return Changes() if view.changes else Writer()
 
 
-def _write(lines: Iterable[Line]) -> None:
+def write(lines: Iterable[Line]) -> None:
     output.send("".join(f"{output.as_json(line)}\n" for line in lines))
 
 
 class Writer:
     """Writes the ranking as a line, or a line for each key."""
 
-    def __init__(self, k: int | None) -> None:
-        self._k = k
+    def __init__(self) -> None:
         output.use_utf8()
 
     def __call__(self, board: Board, n: int, seconds: float | None = None) -> None:
+        write(self.lines(board, n, seconds))
+
+    def lines(self, board: Board, n: int, seconds: float | None = None) -> list[Line]:
         """`n` rows have been read. The time is the stream's, unless it is given."""
         with board.lock:
-            rankings = board.rankings(self._k)
+            rankings = board.rankings(board.view.k)
             stamp = {"n": n, "time": iso(board.time if seconds is None else seconds)}
-        _write(stamp | line for line in self._lines(board, rankings))
+        return [stamp | line for line in self._lines(board, rankings)]
 
     def _lines(self, board: Board, rankings: Rankings) -> Iterable[Line]:
         if board.traits.by is None:
@@ -49,8 +51,8 @@ class Writer:
 class Changes(Writer):
     """Writes what has left the top k, as it was last listed, and then what has entered it."""
 
-    def __init__(self, k: int | None) -> None:
-        super().__init__(k)
+    def __init__(self) -> None:
+        super().__init__()
         self._listed: dict[tuple[Place, Any], float] = {}
 
     def _lines(self, board: Board, rankings: Rankings) -> Iterator[Line]:
@@ -68,8 +70,8 @@ class Changes(Writer):
 class Keywords(Watcher):
     """Writes each document's own fields and its keywords."""
 
-    def __init__(self, board: Board, k: int | None) -> None:
-        self._board, self._k = board, k
+    def __init__(self, board: Board) -> None:
+        self._board = board
         self._renamed: set[str] = set()
         output.use_utf8()
 
@@ -79,10 +81,10 @@ class Keywords(Watcher):
             # A late document brings no model for its key into being.
             is_held = not is_keyed or event.key in board.estimator
             model = board.estimator[event.key] if is_keyed and is_held else board.estimator
-            keywords = model.keywords(event.x, self._k) if is_held else ()
+            keywords = model.keywords(event.x, board.view.k) if is_held else ()
         added: Line = {"key": event.key} if is_keyed else {}
         added["keywords"] = output.records({(): keywords}, ())
-        _write([self._beside(dict(event.fields or {}), added)])
+        write([self._beside(dict(event.fields or {}), added)])
 
     def _beside(self, own: Line, added: Line) -> Line:
         """Both, with an underscore before any of the document's own names that would be overwritten."""

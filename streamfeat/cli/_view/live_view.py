@@ -79,8 +79,8 @@ def progress(share: float | None, status: str) -> RenderableType:
 class Frames:
     """The top of the ranking over a line of progress."""
 
-    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source], k: int | None) -> None:
-        self._board, self._tally, self._sources, self._k = board, tally, sources, k
+    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source]) -> None:
+        self._board, self._tally, self._sources = board, tally, sources
         self._movement = Movement()
         self._counts = collections.deque([(time.monotonic(), 0)])
         sizes = [source.size for source in sources]
@@ -95,7 +95,7 @@ class Frames:
 
     def _table(self, room: int) -> RenderableType:
         board = self._board
-        k = min(self._k or 20, 10 if board.headings else room)
+        k = min(board.view.k or 20, 10 if board.headings else room)
         if board.headings and board.traits.ranks_groups:
             rankings = _strongest(board.rankings(k), room)
         else:

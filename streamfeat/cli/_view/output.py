@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import csv
 import io
 import json
@@ -16,24 +15,25 @@ from ..._render import display
 from .._input import values
 from . import remarks
 from .board import Board, Place, Rankings, Story
+from .options import ViewOptions
 
 _FORMULA = re.compile(r"\s*(?![-+]\d+(\.\d+)?$)[-+=@＝＋－＠]")
 _MOST_STYLED = 500  # rows; rich lays out a few thousand a second
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=values.plain)
 
 
-def is_for_eyes(options: argparse.Namespace) -> bool:
-    return options.format in (None, "table") and sys.stdout.isatty()
+def is_for_eyes(view: ViewOptions) -> bool:
+    return view.format in (None, "table") and sys.stdout.isatty()
 
 
-def finish(board: Board, options: argparse.Namespace) -> None:
+def finish(board: Board) -> None:
     """Print the rankings as they are now."""
-    rankings = board.rankings(options.k)
+    rankings = board.rankings(board.view.k)
     remarks.of_rankings(board, rankings)
-    if is_for_eyes(options):
+    if is_for_eyes(board.view):
         if not any(rankings.values()):
             return
-        if options.k is None:  # the best would scroll out of sight
+        if board.view.k is None:  # the best would scroll out of sight
             fit = max(5, (shutil.get_terminal_size().lines - 4) // len(rankings))
             rankings = {place: ranking[:fit] for place, ranking in rankings.items()}
         if sum(map(len, rankings.values())) <= _MOST_STYLED:
@@ -41,7 +41,7 @@ def finish(board: Board, options: argparse.Namespace) -> None:
 
             tables.show(tables.titled(board, tables.of_board(board, rankings)))
             return
-    write(rankings, options.format, board.headings)
+    write(rankings, board.view.format, board.headings)
 
 
 def write(rankings: Rankings, form: str | None, headings: Sequence[str]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import math
 import os
 import warnings
@@ -12,15 +11,16 @@ from ...ranking import Ranking
 from .._messages import Failure, counted, note, require
 from .board import Board
 from .history import LINES, History
+from .options import ViewOptions
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
 _BARS, _MOST_BARS = 20, 200
 _MOST_PANELS = 24
 
 
-def check(options: argparse.Namespace) -> None:
+def check(view: ViewOptions) -> None:
     """Refuse now what would otherwise fail only after all the input has been read."""
-    for option, path in (("--plot", options.plot), ("--plot-ranks", options.plot_ranks)):
+    for option, path in (("--plot", view.plot), ("--plot-ranks", view.plot_ranks)):
         if path is not None:
             require("matplotlib", "plot", option)
             if not path.lower().endswith(_FORMATS):
@@ -29,36 +29,37 @@ def check(options: argparse.Namespace) -> None:
                 raise Failure(f"{option} {path}: there is no folder {folder}")
 
 
-def draw(board: Board, options: argparse.Namespace, history: History | None = None) -> None:
+def draw(board: Board, history: History | None = None) -> None:
     """Write the pictures that were asked for."""
-    if options.plot is None and options.plot_ranks is None:
+    if board.view.plot is None and board.view.plot_ranks is None:
         return
     import logging
 
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it logs each near miss
     with warnings.catch_warnings(record=True) as caught:
-        _draw(board, options, history)
+        _draw(board, history)
     for warning in caught[:1]:  # two pictures lack the same font
         note(str(warning.message))
 
 
-def _draw(board: Board, options: argparse.Namespace, history: History | None) -> None:
+def _draw(board: Board, history: History | None) -> None:
     from matplotlib.figure import Figure
 
     from ..._render import charts
 
-    if options.plot is not None:
+    view = board.view
+    if view.plot is not None:
         figure = Figure(layout="constrained")
-        _bars(figure, board, options.k)
+        _bars(figure, board, view.k)
         figure.suptitle(f"{board.title} in {counted(board.estimator.n, board.unit)}")
-        figure.savefig(options.plot, dpi=120)
-    if history is not None and options.plot_ranks is not None:
+        figure.savefig(view.plot, dpi=120)
+    if history is not None and view.plot_ranks is not None:
         figure = Figure(charts.RANKS_SIZE, layout="constrained")
         rankings, axis = history.along_axis()
         chart = charts.episodes if board.traits.ranks_groups else charts.ranks
-        chart(ax := figure.add_subplot(), rankings, min(options.k or LINES, LINES))
+        chart(ax := figure.add_subplot(), rankings, min(view.k or LINES, LINES))
         ax.set(title=f"{board.title}, as the stream went by", xlabel=axis)
-        figure.savefig(options.plot_ranks, dpi=120)
+        figure.savefig(view.plot_ranks, dpi=120)
 
 
 def _bars(figure: Any, board: Board, k: int | None) -> None:

@@ -7,10 +7,9 @@ import time
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from .._commands.catalog import UNLABELLED_MAX_DF
-from .._commands.option_types import spelled
-from .._messages import counted, listed, note, quoted
+from .._messages import counted, listed, note, quoted, spelled
 from .board import Board, Place, Rankings, changed
+from .options import UNLABELLED_MAX_DF
 
 _NAMED = 8
 _LOOK_EVERY = 10.0  # seconds; a look passes over the whole vocabulary

@@ -46,7 +46,7 @@ def titled(board: Board, table: RenderableType) -> Group:
 def of_board(board: Board, rankings: Rankings, moves: Moves | None = None) -> Table:
     if not board.traits.ranks_groups:
         return ranked(rankings, board.noun, moves, headings=board.headings)
-    bar = 0 if board.groups or board.headings else 12
+    bar = 0 if board.view.groups or board.headings else 12
     return ranked(rankings, board.noun, moves, bar, board.headings, board.counts)
 
 
