@@ -118,7 +118,7 @@ def test_jieba_segments_and_its_state_resumes(tmp_path):
     scores(*flags, stdin="我来到北京，清华大学！\n".encode())
     assert scores(*flags, stdin="北京 天气\n".encode()).keys() == {"我", "来到", "北京", "清华大学", "天气"}
     assert "清华大学" in scores("show", tmp_path / "s")
-    assert "--tokenizer was jieba and is now none" in refusal("terms", "-", "--state", tmp_path / "s")
+    assert "大学" in scores("terms", "-", "--state", tmp_path / "s", stdin="我的大学\n".encode())
 
 
 ODD = ["\x1b[31mred", "\x9b2J", "[bold]x[/]", "=1+1", "@sum", "-2+3", "\u202egnp", "\ud800", 'a,"b"']
@@ -158,6 +158,10 @@ def test_terms_and_labels_stay_text(form):
         ("terms - --stop-words french", "no file 'french'"),
         ("terms - --encoding latin-99", "no encoding"),
         ("terms - --tokenizer-pattern (", "not a regular expression"),
+        ("terms - -k 3 -k 4", "-k was given twice"),
+        ("terms - --label a --label b", "--label was given twice"),
+        ("terms - --lowercase --no-lowercase", "given twice"),
+        ("worker terms --broker 127.0.0.1:1 --topic a --topic b --state s", "--topic was given twice"),
         ("terms - -k 0", "above 0"),
         ("trends - --recent 2h --window 1h", "must be shorter than --window"),
         ("trends - --recent 50 --half-life 1h", "--recent and --half-life must both be"),

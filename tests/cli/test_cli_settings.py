@@ -28,7 +28,7 @@ TABLE = [{"x": (x := rng.random()), "twin": -x, "noise": rng.random(), "y": roun
         ),
         ("--analyzer char_wb --ngram-range 2 3", {"analyzer": "char_wb", "ngram_range": (2, 3)}),
         ("--no-keep-numbers", {"keep_numbers": False}),
-        ("--multilabel --label tags", {"multilabel": True}),
+        ("--multilabel", {"multilabel": True}),
         ("--half-life 9s --time t", {"half_life": dt.timedelta(seconds=9)}),
     ],
 )
@@ -36,10 +36,10 @@ def test_terms(flags, settings):
     selector = streamfeat.TermSelector(**settings)
     for row in MAIL:
         selector.learn_one(row["text"], row["tags" if "multilabel" in settings else "label"], t=row["t"])
-    flags = ("terms", "-", "--label", "label", "-k", 8, *flags.split())
-    got = scores(*flags, stdin=json_lines(*MAIL))
+    label = "tags" if "multilabel" in settings else "label"
+    got = scores("terms", "-", "--label", label, "-k", 8, *flags.split(), stdin=json_lines(*MAIL))
     assert got == pytest.approx(dict(selector.top_k(8))) and list(got) == list(dict(selector.top_k(8)))
-    assert got != scores(*flags[:6], stdin=json_lines(*MAIL))
+    assert got != scores("terms", "-", "--label", "label", "-k", 8, stdin=json_lines(*MAIL))
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_each_key_has_its_own_ranking_in_every_output(tmp_path):
     assert {key: {r["feature"]: r["score"] for r in rows if r["key"] == key} for key in (0, 1)} == expected
     table = run("show", tmp_path / "s", "--per-label", "--measure", "chi2", "--format", "csv").out
     assert next(csv.reader(io.StringIO(table))) == ["key", "label", "feature", "score"]
-    assert "--by was shop and is now none" in refusal("terms", "-", *LABELLED, *state)
+    assert "--by was shop and is now t" in refusal("terms", "-", *LABELLED, *state, "--by", "t")
 
 
 def test_a_resumed_key_matches_whatever_its_case(tmp_path):

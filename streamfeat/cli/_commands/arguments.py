@@ -24,12 +24,16 @@ _EXTRAS = {"per_label": "list each label's own terms", "groups": "list the terms
 # Every command has these, whether or not it offers them.
 _ABSENT = {
     **dict.fromkeys(["text", "label", "multilabel", "time", "by", "max_keys", "every", "format", "plot"]),
-    **dict.fromkeys(["plot_ranks", "jobs", "scheduler", "time_format"]),
+    **dict.fromkeys(["plot_ranks", "jobs", "scheduler", "time_format", "fields", "weight"]),
     **dict.fromkeys([*_EXTRAS, "changes", "no_live"], False),
 }
 
 
 class _OneLineParser(_Parser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._typed: dict[argparse.Action, list[str]] = {}
+
     def error(self, message: str) -> NoReturn:
         note(f"error: {message} (see {self.prog} --help)")
         raise SystemExit(2)
@@ -42,11 +46,21 @@ class _OneLineParser(_Parser):
         return options, unknown
 
     def _get_values(self, action: argparse.Action, arg_strings: list[str]) -> Any:
+        if action.option_strings:
+            self._refuse_overriding(action, arg_strings)
         if action.option_strings and arg_strings == ["--"]:  # older Pythons make a list of --missing=--
             value = self._get_value(action, "--")
             self._check_value(action, value)
             return value
         return super()._get_values(action, arg_strings)
+
+    def _refuse_overriding(self, action: argparse.Action, values: list[str]) -> None:
+        """argparse lets an option that comes again drop its first value, unless it gathers them all."""
+        if action in self._typed and not isinstance(action, argparse._AppendAction):
+            has_two_forms = isinstance(action, argparse.BooleanOptionalAction)
+            if has_two_forms or self._typed[action] != values:
+                self.error(f"{' or '.join(action.option_strings)} was given twice, and takes one value")
+        self._typed[action] = values
 
 
 class _Version(argparse.Action):
@@ -77,6 +91,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if options.command is None:
         parser.print_help(sys.stderr)
         raise SystemExit(2)
+    for name in ("text", "time", "by"):
+        if len(vars(options)[name] or ()) == 1:
+            vars(options)[name] = vars(options)[name][0]
     return options
 
 
@@ -157,14 +174,38 @@ def _columns(parser: _Parser, name: str) -> None:
     add, rows = group.add_argument, catalog.COMMANDS[name].rows
     labelled = [model.label for model in catalog.models(name)]
     if not rows:
-        add("--text", metavar="COL", help="the documents (default: text)")
+        add(
+            "--text",
+            action="append",
+            metavar="COL",
+            help="the documents (default: text); may be repeated",
+        )
     if any(labelled):
-        add("--label", metavar="COL", required=all(labelled), help="what the features should tell about")
+        add("--label", metavar="COL", help="what the features should tell about")
     if any(labelled) and not rows:
         flags.add_multilabel(group)
-    add("--time", metavar="COL", help="each row's time, for spans such as 15m (default: when it arrives)")
-    add("--by", metavar="COL", help="keep separate counts for each value of this")
-    add("--max-keys", type=types.positive, metavar="N", help="how many such values (default: 10000)")
+    add(
+        "--time",
+        action="append",
+        metavar="COL",
+        help="each row's time; twice for a date and a time",
+    )
+    add(
+        "--by",
+        action="append",
+        metavar="COL",
+        help="count each value of this apart; may be repeated",
+    )
+    add("--max-keys", type=types.positive, metavar="N", help="past N values, drop the one seen longest ago")
+    add("--weight", metavar="COL", help="how many times each row counts")
+    if "analyzer" in catalog.COMMANDS[name].settings:
+        add(
+            "--fields",
+            action="extend",
+            type=types.names,
+            metavar="A,B",
+            help="make terms such as status=503 of these",
+        )
 
 
 def _output(parser: _Parser, extras: Sequence[str] = ()) -> Any:

@@ -1,4 +1,4 @@
-"""The estimator that the options describe, new or resumed."""
+"""The estimator that the options describe, and those that states hold."""
 
 from __future__ import annotations
 
@@ -10,57 +10,70 @@ from typing import Any
 
 import streamfeat
 
-from ..._base.contract import Estimator
+from ..._base.contract import Estimator, as_estimator
 from ..._base.errors import Setting, SettingError
 from ..._base.saving import MissingCallables
-from .._input.names import folded
 from .._messages import Failure, in_options, option, spelled
-from . import catalog, settings, words
+from . import catalog, conflicts, settings, words
 
 
 def build(options: argparse.Namespace) -> Estimator:
-    """A new estimator."""
-    given = settings.given(options)
-    model = _chosen(options)
-    if model.measure is not None:
-        given.pop("measure", None)
-    if options.multilabel is not None:
-        given["multilabel"] = True
-    kind = getattr(streamfeat, model.estimator)
-    command = catalog.described(model) if model.measure is None else f"--measure {model.measure}"
-    _refuse_foreign(given, kind, command)
-    if "stop_words" in given:
-        given["stop_words"] = words.stop_words(given["stop_words"])
-    if "tokenizer" in given:
-        words.segmenter()
-        given["tokenizer"] = words.jieba
-    if "discrete" in given:
-        given["discrete"] = True if "all" in given["discrete"] else set(given["discrete"])
-    defaults = dict(model.defaults)
-    if isinstance(least := given.get("min_df"), float) and least == defaults.get("max_df"):
+    """A new estimator. `options` are completed with its spans."""
+    model = chosen(options)
+    asked, defaults = given(options, model), dict(model.defaults)
+    if isinstance(least := asked.get("min_df"), float) and least == defaults.get("max_df"):
         del defaults["max_df"]  # the library allows it, but next to no term would pass
     with _refusals():
-        estimator = _made(kind, defaults, given)
-        if options.by is None:
+        estimator = _made(getattr(streamfeat, model.estimator), defaults, asked)
+        conflicts.settle(options, estimator._settings())
+        if (by := joined(options.by)) is None:
             return estimator
         cap = {} if options.max_keys is None else {"max_keys": options.max_keys}
-        return streamfeat.PerKey(reading(estimator, options.text or "text"), by=options.by, **cap)
+        on = joined(options.text) or ("fields" if options.fields else "text")
+        return as_estimator(streamfeat.PerKey(reading(estimator, on), by=by, **cap))
 
 
-def _made(kind: type, defaults: dict[str, Any], given: dict[str, Any]) -> Any:
+def given(options: argparse.Namespace, model: catalog.Model) -> dict[str, Any]:
+    """The settings that the options give, as the model's estimator takes them."""
+    asked = settings.given(options)
+    if model.measure is not None:
+        asked.pop("measure", None)
+    if options.multilabel is not None and model.label:
+        asked["multilabel"] = True
+    command = catalog.described(model) if model.measure is None else f"--measure {model.measure}"
+    _refuse_foreign(asked, getattr(streamfeat, model.estimator), command)
+    if "stop_words" in asked:
+        asked["stop_words"] = words.stop_words(asked["stop_words"])
+    if "tokenizer" in asked:
+        words.segmenter()
+        asked["tokenizer"] = words.jieba
+    if "discrete" in asked:
+        asked["discrete"] = True if "all" in asked["discrete"] else set(asked["discrete"])
+    return asked
+
+
+def joined(names: list[str] | None) -> str | None:
+    """The one field that stands for the columns of a repeated option."""
+    return names if isinstance(names, str) else None if names is None else ",".join(names)
+
+
+def _made(kind: type, defaults: dict[str, Any], asked: dict[str, Any]) -> Estimator:
     """The estimator. A command's default gives way where it contradicts what was asked for."""
     try:
-        return kind(**defaults | given)
+        return as_estimator(kind(**defaults | asked))
     except SettingError as error:
-        at_odds = {part for part in error.parts if isinstance(part, Setting)} - given.keys()
+        at_odds = {part for part in error.parts if isinstance(part, Setting)} - asked.keys()
         if at_odds.isdisjoint(defaults):
             raise
-        return _made(kind, {name: defaults[name] for name in defaults.keys() - at_odds}, given)
+        return _made(kind, {name: defaults[name] for name in defaults.keys() - at_odds}, asked)
 
 
-def _chosen(options: argparse.Namespace) -> catalog.Model:
+def chosen(options: argparse.Namespace, saved: catalog.Model | None = None) -> catalog.Model:
+    """The model that the options ask for; the one that was `saved`, if they leave the choice open."""
     models = [model for model in catalog.models(options.kind) if model.label == (options.label is not None)]
-    measure = settings.given(options).get("measure")
+    if not models:
+        raise Failure(f"{options.kind} needs --label COL")
+    measure = settings.given(options).get("measure", saved and saved.measure)
     for model in models:
         if None in (model.measure, measure) or model.measure == measure:
             return model
@@ -78,11 +91,10 @@ def _change(estimator: Estimator, changes: dict[str, Any]) -> None:
         estimator.mutate(changes if estimator._traits.by is None else {"estimator": changes})
 
 
-def rescore(estimator: Estimator, options: argparse.Namespace) -> None:
-    """Apply the options that change scores but not counts."""
-    changes = settings.given(options)
-    model = inner(estimator)
-    _refuse_foreign(changes, type(model), _described(estimator))
+def rescore(estimator: Estimator, changes: dict[str, Any]) -> None:
+    """Apply settings that change scores but not counts."""
+    model, changes = inner(estimator), dict(changes)
+    _refuse_foreign(changes, type(model), described(estimator))
     for name in sorted(changes.keys() - model._mutable_attributes):
         if changes.pop(name) != (was := getattr(model, name)):
             raise Failure(f"this state was learned with {option(name)} {spelled(was)}, which cannot change")
@@ -99,8 +111,8 @@ def reading(estimator: Estimator, on: Hashable) -> Estimator:
 
 def merge(total: Estimator, other: Estimator) -> None:
     """Add `other`, though it may have found its text in another field, or list more or fewer features."""
-    if _described(total) != _described(other):
-        raise ValueError(f"one holds {_described(total)}, and the other {_described(other)}")
+    if described(total) != described(other):
+        raise ValueError(f"one holds {described(total)}, and the other {described(other)}")
     if (total._traits.by is None) != (other._traits.by is None):
         raise ValueError("only one of them was learned with --by")
     ours = inner(total)._settings()
@@ -120,48 +132,19 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
         raise Failure(str(error)) from None
 
 
-def resumed(path: str, new: Estimator, options: argparse.Namespace) -> Estimator:
-    """The estimator saved at `path`, which must have the settings of `new`, as built from the options."""
-    saved: Estimator = opened(path)
-    if type(inner(saved)) is not type(inner(new)):
-        raise Failure(f"{path} holds {_described(saved)}, but this is {catalog.described(_chosen(options))}")
-    if "preprocessor" in saved._callables():
-        raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
-    # Tuning an alert must not cost what is known to be usual.
-    _change(saved, {name: value for name, value in inner(new)._settings().items() if name == "min_score"})
-    if differences := [
-        f"{option(name)} was {spelled(was)} and is now {spelled(now)}"
-        for name, was, now in _differences(saved, new)
-    ]:
-        raise Failure(f"{path} was saved with other settings: {'; '.join(differences)}")
-    return saved
-
-
-def _differences(saved: Estimator, new: Estimator) -> Iterator[tuple[str, Any, Any]]:
-    """Those that an option can mend. A state from Python keeps its other settings."""
-    was_by, now_by = saved._traits.by, new._traits.by
-    if (was_by is None) != (now_by is None) or folded(str(was_by)) != folded(str(now_by)):
-        yield "by", was_by, now_by
-    elif was_by is not None and saved.max_keys != new.max_keys:
-        yield "max_keys", saved.max_keys, new.max_keys
-    for name, was, now in inner(saved)._differences(inner(new)):
-        if name in settings.FLAGS or name == "multilabel":
-            yield name, was, now
-
-
 def check_mergeable(estimator: Estimator, purpose: str) -> None:
     if (obstacle := estimator._traits.merge_obstacle) is not None:
         raise Failure(f"{purpose} needs counts that merge, but one {in_options(obstacle)}")
 
 
-def _described(estimator: Estimator) -> str:
+def described(estimator: Estimator) -> str:
     """The commands that make such an estimator."""
     name = type(inner(estimator)).__name__
     return " or ".join(catalog.described(m) for m in catalog.MODELS if m.estimator == name) or f"a {name}"
 
 
-def _refuse_foreign(given: dict[str, Any], kind: type, command: str) -> None:
-    if foreign := given.keys() - inspect.signature(kind).parameters.keys():
+def _refuse_foreign(asked: dict[str, Any], kind: type, command: str) -> None:
+    if foreign := asked.keys() - inspect.signature(kind).parameters.keys():
         raise Failure(f"{option(min(foreign))} does not apply to {command}")
 
 

@@ -52,6 +52,13 @@ def name(text: str) -> str:
     return text.replace("-", "_")
 
 
+def names(text: str) -> list[str]:
+    found = [name.strip() for name in text.split(",")]
+    if not all(found):
+        raise ArgumentTypeError(f"expected names with commas between them, got {text!r}")
+    return found
+
+
 def assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):

@@ -1,0 +1,96 @@
+"""A run that goes on from a state takes from it whatever the command line does not give."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..._base.contract import Estimator
+from .._input.names import folded
+from .._messages import Failure, in_options, option, spelled
+from . import catalog, conflicts, estimators
+
+# The options that say what a record's columns mean. Those of a group are given, or taken, together.
+_COLUMNS = (
+    ("text", "fields"),
+    ("label",),
+    ("multilabel",),
+    ("time", "time_format"),
+    ("by",),
+    ("weight",),
+    ("ignore",),
+    ("missing",),
+)
+# Tuning an alert or a selection must not cost what has been learned.
+_TUNABLE = {"k", "false_discovery_rate", "min_score", "min_ratio", "min_count"}
+
+
+def columns(options: argparse.Namespace) -> dict[str, Any]:
+    """What a run saves of its options, under "columns" in its progress. The estimator holds the others."""
+    named = {name: vars(options).get(name) for group in _COLUMNS for name in group}
+    return {name: value for name, value in named.items() if value not in (None, [])}
+
+
+def resumed(path: str, options: argparse.Namespace) -> tuple[Estimator, dict[str, Any]]:
+    """The estimator saved at `path`, and its run's progress. `options` are completed from both."""
+    from ...storage import load_with_progress
+
+    saved, progress = estimators.opened(path, lambda path, **given: load_with_progress(path, given))
+    progress = progress or {}
+    if "preprocessor" in saved._callables():
+        raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
+    if options.command != "worker":  # a topic's fields need not be those of its history
+        _take_columns(options, progress.get("columns", {}), is_timed=saved._traits.needs_time)
+    if options.by is None and saved._traits.by is not None:
+        options.by = str(saved._traits.by)
+    if options.multilabel is None and saved._traits.target == "categories":
+        options.multilabel = ""
+    given = estimators.given(options, _model(path, saved, options))
+    tuned = {name: given.pop(name) for name in given.keys() & _TUNABLE}
+    try:
+        differences = [
+            f"{option(name)} was {spelled(was)} and is now {spelled(now)}"
+            for name, was, now in _differences(saved, given, options)
+        ]
+    except (ValueError, TypeError) as error:
+        differences = [in_options(error)]
+    if differences:
+        raise Failure(f"{path} was saved with other settings: {'; '.join(differences)}")
+    estimators.rescore(saved, tuned)
+    conflicts.settle(options, estimators.inner(saved)._settings())
+    return saved, progress
+
+
+def _take_columns(options: argparse.Namespace, saved: Mapping[str, Any], *, is_timed: bool) -> None:
+    typed = columns(options)
+    for group in _COLUMNS:
+        if typed.keys().isdisjoint(group) and (is_timed or "time" not in group):
+            vars(options).update({name: saved[name] for name in group if name in saved})
+    if options.input_format == "lines":  # which have no columns
+        vars(options).update({name: typed.get(name) for name in ("text", "fields")})
+
+
+def _model(path: str, saved: Estimator, options: argparse.Namespace) -> catalog.Model:
+    """Which of the command's models the state holds, unless the options ask for another."""
+    name, held = type(estimators.inner(saved)).__name__, estimators.described(saved)
+    model = next((model for model in catalog.models(options.kind) if model.estimator == name), None)
+    if model and model.label and options.label is None:
+        raise Failure(f"{path} holds {held}, but not the name of the label's column: pass --label COL")
+    asked = estimators.chosen(options, model)
+    if asked != model:
+        raise Failure(f"{path} holds {held}, but this is {catalog.described(asked)}")
+    return asked
+
+
+def _differences(
+    saved: Estimator, given: dict[str, Any], options: argparse.Namespace
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each setting that was given and is not the state's: its name, what it was, and what it is now."""
+    was_by, now_by = saved._traits.by, estimators.joined(options.by)
+    if (was_by is None) != (now_by is None) or folded(str(was_by)) != folded(str(now_by)):
+        yield "by", was_by, now_by
+    elif options.max_keys is not None and was_by is not None and saved.max_keys != options.max_keys:
+        yield "max_keys", saved.max_keys, options.max_keys
+    model = estimators.inner(saved)
+    yield from model._differences(model.clone(given))
