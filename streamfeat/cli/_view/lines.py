@@ -70,7 +70,7 @@ class Changes(Writer):
 class Keywords(Watcher):
     """Writes each document's own fields and its keywords."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, _: object = None) -> None:
         self._board = board
         self._renamed: set[str] = set()
         output.use_utf8()

@@ -79,7 +79,7 @@ def progress(share: float | None, status: str) -> RenderableType:
 class Frames:
     """The top of the ranking over a line of progress."""
 
-    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source]) -> None:
+    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source], _: object = None) -> None:
         self._board, self._tally, self._sources = board, tally, sources
         self._movement = Movement()
         self._counts = collections.deque([(time.monotonic(), 0)])

@@ -26,7 +26,7 @@ def is_for_eyes(view: ViewOptions) -> bool:
     return view.format in (None, "table") and sys.stdout.isatty()
 
 
-def finish(board: Board) -> None:
+def finish(board: Board, _: object = None) -> None:
     """Print the rankings as they are now."""
     rankings = board.rankings(board.view.k)
     remarks.of_rankings(board, rankings)
