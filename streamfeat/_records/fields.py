@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -61,16 +63,22 @@ class Fields:
     """Reads records whose values are typed already. The command extends it to read the text of files.
 
     The estimator's `on` and `by` name the text and the key. Without `on`, it learns the rest of the record.
+    A list for `time` names fields to join, such as a date and a time of day.
 
     """
 
     def __init__(
-        self, estimator: Estimator, label: Hashable = None, time: Hashable = None, weight: Hashable = None
+        self,
+        estimator: Estimator,
+        label: Hashable = None,
+        time: Hashable | list[Hashable] = None,
+        weight: Hashable = None,
     ) -> None:
         self.traits = traits = estimator._traits
         self.label, self.time, self.weight = label, time, weight
         self.own = _given(traits.on, traits.by)  # the fields that the estimator looks up itself
-        self.names = _given(*self.own, label, time, weight)
+        self._time_parts = time if isinstance(time, list) else _given(time)
+        self.names = _given(*self.own, label, *self._time_parts, weight)
         self.times = Times(in_order=False)
         self._is_timed = traits.needs_time
 
@@ -80,8 +88,8 @@ class Fields:
         """The events of dicts, or of bare documents where no field is named. `t` serves if `time` is not."""
         draft = Draft({_STAMP: None if t is None else list(t)}, list(records), rows)
         if self.names:
-            found = draft.each(self._named, draft.rest)
-            draft.events.X |= {name: [cells[i] for cells in found] for i, name in enumerate(self.names)}
+            named = self._named_columns(draft)
+            draft.events.X |= named
         if self.names and self.traits.on is None:
             draft.events.X[_REST] = draft.each(self._rest, draft.rest)
         return self._finished(draft, reject)
@@ -112,11 +120,12 @@ class Fields:
         return columns.values(draft[self.label])
 
     def _times(self, draft: Draft) -> NDArray[np.float64]:
-        column = draft[_STAMP if self.time is None else self.time]
-        return self._seconds(draft, [None] * len(draft.events) if column is None else column)
-
-    def _seconds(self, draft: Draft, column: Any) -> NDArray[np.float64]:
-        if hasattr(column, "iloc"):
+        column, *others = (draft[name] for name in self._time_parts or [_STAMP])
+        if column is None:
+            column = [None] * len(draft.events)
+        elif others:
+            column = list(map(_joined_time, *map(columns.values, (column, *others))))
+        elif hasattr(column, "iloc"):
             column = column.to_numpy("M8[us]" if column.dtype.kind == "M" else None)
         seconds, errors = self.times.column(column)
         return seconds[draft.drop(errors)]
@@ -130,6 +139,13 @@ class Fields:
 
     def _documents(self, draft: Draft) -> Any:
         return draft.rest if self.traits.on is None else draft[self.traits.on]
+
+    def _named_columns(self, draft: Draft) -> dict[Hashable, list[Any]]:
+        if {dict}.issuperset(map(type, draft.rest)):
+            with contextlib.suppress(KeyError):  # a name is dotted, or a record lacks it
+                return {name: list(map(itemgetter(name), draft.rest)) for name in self.names}
+        found = draft.each(self._named, draft.rest)
+        return {name: [cells[i] for cells in found] for i, name in enumerate(self.names)}
 
     def _named(self, record: Any) -> list[Any]:
         if type(record) is not dict and not isinstance(record, Mapping):
@@ -148,6 +164,10 @@ class Fields:
         if _SCALARS.issuperset(map(type, rest.values())):
             return rest
         return {name: value for name, value in dotted.flattened(rest).items() if name not in self.names}
+
+
+def _joined_time(*parts: Any) -> str | None:
+    return None if any(part is None or part == "" for part in parts) else " ".join(map(str, parts))
 
 
 def _given(*names: Hashable) -> list[Hashable]:

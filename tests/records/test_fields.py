@@ -47,3 +47,10 @@ def test_the_columns_of_a_frame():
     named = {name: frame[name] for name in "yt"}
     events = Fields(model, "y", "t").of_columns(named, range(4), rejected.__setitem__, frame[["x"]])
     assert (events.teach(model, pytest.fail), model.n, list(rejected)) == (3, 2, [1])
+
+
+def test_a_date_and_a_time_of_day_are_joined():
+    records = [{"text": "oil", "day": "1970-01-02", "clock": clock} for clock in ("00:00:05", None, "")]
+    model = streamfeat.TFIDF(on="text", window=HOUR)
+    learned, rejected = taught(model, records, time=["day", "clock"])
+    assert (learned, list(rejected), model._now()) == (1, [11, 12], 86_405)
