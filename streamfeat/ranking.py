@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 __all__ = ["Ranking"]
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
+    """One line of a `Ranking`."""
+
     feature: Any
     score: float
 
@@ -26,7 +28,10 @@ class _Entry(NamedTuple):
         return f"(feature={self.feature!r}, score={self.score!r})"
 
 
-class Ranking(tuple[_Entry, ...]):
+_Entry = Entry  # its name in released pickles
+
+
+class Ranking(tuple[Entry, ...]):
     """An immutable sequence of `(feature, score)` named tuples, best first.
 
     Scores that are equal to 12 significant digits tie, and ties are ordered by `str(feature)`.
@@ -49,13 +54,13 @@ class Ranking(tuple[_Entry, ...]):
     @classmethod
     def _of(cls, scores: Mapping[Hashable, float], k: int) -> Ranking:
         """The `k` best of `scores`."""
-        return cls(rank(list(scores), list(scores.values()), k, _Entry))
+        return cls(rank(list(scores), list(scores.values()), k, Entry))
 
     @overload
-    def __getitem__(self, index: SupportsIndex, /) -> _Entry: ...
+    def __getitem__(self, index: SupportsIndex, /) -> Entry: ...
     @overload
     def __getitem__(self, index: slice, /) -> Ranking: ...
-    def __getitem__(self, index: SupportsIndex | slice, /) -> _Entry | Ranking:
+    def __getitem__(self, index: SupportsIndex | slice, /) -> Entry | Ranking:
         if isinstance(index, slice):
             return Ranking(super().__getitem__(index))
         return super().__getitem__(index)

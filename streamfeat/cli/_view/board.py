@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from ..._base.contract import Estimator
-from ...ranking import Ranking, _Entry
+from ...ranking import Entry, Ranking
 from .._messages import Failure
 from .options import UNLABELLED_MAX_DF, ViewOptions
 
@@ -97,7 +97,7 @@ class Board:
         model = self.estimator if model is None else model
         with self.lock:
             if self.view.groups:
-                return Ranking(_Entry(Story(terms, frozenset(terms)), g) for terms, g in model.groups(k))
+                return Ranking(Entry(Story(terms, frozenset(terms)), g) for terms, g in model.groups(k))
             ranking = model.top_k(k)
             if self.hides_common and not self.is_filtered(model):
                 with changed(model, max_df=1.0):
