@@ -14,6 +14,7 @@ import manual
 import pytest
 from cli_support import posix
 
+import streamfeat
 from streamfeat.cli._commands.arguments import parse
 
 ROOT = Path(__file__).parent.parent
@@ -111,6 +112,11 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs" / "reference.md").read_text("utf-8"), re.MULTILINE)
+    assert {*streamfeat.__all__, *streamfeat.compat.__all__} <= set(listed)
 
 
 def test_a_clone_that_is_not_built_says_so(tmp_path):
