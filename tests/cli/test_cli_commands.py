@@ -263,10 +263,21 @@ def test_the_demo_finds_what_each_package_is_about():
     assert (done.status, done.err) == (0, "")
 
 
-@pytest.mark.parametrize("command", ["", "demo", *catalog.COMMANDS, "show", "worker", "worker terms"])
-def test_help_has_examples(command):
+def test_the_demo_says_what_it_shows_and_what_to_try():
+    _, *sections, last = run("demo", "-k", 3).out.split("\n\n")
+    headings = [section.splitlines()[0] for section in sections]
+    assert [heading.rpartition(", by ")[2] for heading in headings] == [
+        "TF-IDF",
+        "NPMI",
+        "mutual information",
+    ]
+    assert "\nasyncio " in sections[2] and "streamfeat terms FILE" in last
+
+
+@pytest.mark.parametrize("command", ["", "demo", *catalog.COMMANDS, "show", "worker", "worker pairs"])
+def test_help_starts_with_an_example(command):
     done = run(*command.split(), "--help")
-    assert done.status == 0 and f"\n  streamfeat {command}" in done.out.partition("examples:")[2]
+    assert done.status == 0 and done.out.startswith(f"examples:\n  streamfeat {command}")
 
 
 def test_every_option_for_a_setting_reaches_an_estimator():

@@ -16,10 +16,6 @@ _Parser = argparse.ArgumentParser
 _NAMES = ("demo", *catalog.COMMANDS, "show", "worker")
 _DEMO = ("streamfeat demo", "streamfeat demo --plot terms.png --plot-ranks ranks.png")
 _SHOW = ("streamfeat show monday.state tuesday.state -k 20", "streamfeat show counts/ --every 5s")
-_WORKER = (
-    "streamfeat worker terms --broker localhost:9092 --topic reviews \\\n"
-    "      --text body --label stars --state counts/",
-)
 _EXTRAS = {"per_label": "list each label's own terms", "groups": "list the terms of one story together"}
 # Every command has these, whether or not it offers them.
 _ABSENT = {
@@ -30,9 +26,13 @@ _ABSENT = {
 
 
 class _OneLineParser(_Parser):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, *, examples: Sequence[str], **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)  # or a new option could break a script
+        self._examples = examples
         self._typed: dict[argparse.Action, list[str]] = {}
+
+    def format_help(self) -> str:
+        return "\n  ".join(["examples:", *self._examples]) + f"\n\n{super().format_help()}"
 
     def error(self, message: str) -> NoReturn:
         note(f"error: {message} (see {self.prog} --help)")
@@ -79,7 +79,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _OneLineParser(
         prog="streamfeat",
         description="Exact, live rankings of the terms, trends, word pairs or columns in a file or a pipe.",
-        **_help([_DEMO[0], *(command.examples[0] for command in catalog.COMMANDS.values()), _SHOW[0]]),
+        examples=[_DEMO[0], *(command.examples[0] for command in catalog.COMMANDS.values()), _SHOW[0]],
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(**_ABSENT)
@@ -106,18 +106,10 @@ def _add_command(commands: Any, name: str) -> None:
         _show(_command(commands, name, summary, _SHOW, "STATE... [options]"))
     elif name == "worker":
         summary = "learn from a Kafka topic, beside any number of other workers"
-        _workers(_command(commands, name, summary, _WORKER))
+        _workers(_command(commands, name, summary, [_worker_example("terms")]))
     else:
         command = catalog.COMMANDS[name]
         _learning(_command(commands, name, command.summary, command.examples, "FILE... [options]"), name)
-
-
-def _help(examples: Sequence[str]) -> dict[str, Any]:
-    return {
-        "epilog": "\n  ".join(["examples:", *examples]),
-        "formatter_class": argparse.RawDescriptionHelpFormatter,
-        "allow_abbrev": False,  # or a new option could break a script
-    }
 
 
 def _command(commands: Any, name: str, summary: str, examples: Sequence[str], usage: str = "") -> _Parser:
@@ -126,7 +118,7 @@ def _command(commands: Any, name: str, summary: str, examples: Sequence[str], us
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
         usage=f"%(prog)s {usage}" if usage else None,
-        **_help(examples),
+        examples=examples,
     )
     return command
 
@@ -163,10 +155,15 @@ def _workers(parser: _Parser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True, title="what to rank")
     for name, command in catalog.COMMANDS.items():
         if command.ranks:
-            worker = kinds.add_parser(name, help=command.summary, **_help(_WORKER))
+            worker = _command(kinds, name, command.summary, [_worker_example(name)], "[options]")
             _kafka(worker)
             _columns(worker, name)
             settings.add(worker, command.settings, command.hints)
+
+
+def _worker_example(name: str) -> str:
+    start = f"streamfeat worker {name} --broker localhost:9092 --topic events --state counts/"
+    return f"{start} \\\n      {catalog.COMMANDS[name].of_worker}"
 
 
 def _columns(parser: _Parser, name: str) -> None:

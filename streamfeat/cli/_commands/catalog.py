@@ -43,6 +43,7 @@ class Command(NamedTuple):
     rows: bool = False  # whether it reads all of a table's cells, and not one text
     ranks: bool = True  # whether it gives a ranking of the stream, and not a line for each document
     extras: tuple[str, ...] = ()  # names in `arguments._EXTRAS`
+    of_worker: str = "--text body"  # its options in the example of a worker
 
 
 _WORDS = ("stop_words", "keep_numbers", "lowercase", "strip_accents", "tokenizer", "tokenizer_pattern")
@@ -65,6 +66,7 @@ COMMANDS = {
             "max_samples": "documents held for --strategy diverse (default: 2000)",
         },
         extras=("per_label",),
+        of_worker="--text body --label stars",
     ),
     "trends": Command(
         "rank the terms that are unusually common now",
@@ -78,6 +80,7 @@ COMMANDS = {
             "max_terms": "a hard cap on the earlier terms held",
         },
         extras=("groups",),
+        of_worker="--text body --recent 5m",
     ),
     "keywords": Command(
         "write each document as a JSON line, with its keywords",
@@ -125,6 +128,7 @@ COMMANDS = {
             "window": "keep the last 5000 rows, or 15m, or 2d",
         },
         rows=True,
+        of_worker="--label churned",
     ),
 }
 

@@ -14,6 +14,7 @@ from rich.text import Text
 
 import streamfeat
 
+from ..._render import display
 from .._messages import Failure, counted
 from .._run.interrupts import Interrupts
 from .._view import live_view, output, pictures, tables
@@ -25,7 +26,12 @@ from .docstrings import docstrings
 
 _SECONDS = 4.0  # at full speed, the eye would see nothing move
 _FRAMES = 40
-_NEXT = "Try your own: streamfeat terms reviews.csv --text review --label stars"
+_HEADINGS = (
+    "Keywords, by TF-IDF",
+    "Words that go together, by NPMI",
+    "The terms that tell each package from the others, by mutual information",
+)
+_NEXT = "Try it on your own file: streamfeat terms FILE --text COLUMN --label COLUMN"
 
 
 class _Demo:
@@ -47,23 +53,30 @@ class _Demo:
         return {(): self.keywords.top_k(k)}, {(): self.pairs.top_k(k)}, packages
 
     def frame(self, height: int, *, live: bool = True) -> RenderableType:
-        fit = min(10, max(3, height - 18))
+        fit = min(10, max(3, height - 19))
         keywords, pairs, packages = rankings = self.rankings(fit if live else self._k or fit)
         moves = [m.since_last(r) if live else {} for m, r in zip(self._movements, rankings, strict=True)]
-        sides = Table.grid(padding=(0, 1))
+        headings = [Text(heading, "bold") for heading in _HEADINGS]
+        sides = Table.grid(padding=(0, 2))
+        sides.add_row(*headings[:2])
         sides.add_row(
-            tables.ranked(keywords, "keywords (TF-IDF)", moves[0], bar=0),
-            tables.ranked(pairs, "collocations (NPMI)", moves[1], bar=0),
-        )
-        title = Text(
-            f"{counted(self.learned, 'docstring')} of Python's standard library, one at a time", "bold"
+            tables.ranked(keywords, "term", moves[0], bar=0), tables.ranked(pairs, "pair", moves[1], bar=0)
         )
         last = (
-            live_view.progress(self.learned / self._total, "slowed down to be seen")
-            if live
-            else Text(_NEXT, "dim")
+            live_view.progress(self.learned / self._total, "slowed down to be seen") if live else Text(_NEXT)
         )
-        return Group(title, sides, Text(), tables.in_lines(packages, ["package"], "term", moves[2]), last)
+        lines = tables.in_lines(packages, ["package"], "term", moves[2])
+        return Group(Text(self.title, "dim"), sides, Text(), headings[2], lines, Text(), last)
+
+    @property
+    def title(self) -> str:
+        return f"{counted(self.learned, 'docstring')} of Python's standard library, learned one at a time"
+
+    def as_text(self) -> str:
+        keywords, pairs, packages = self.rankings(self._k or 10)
+        rows = [(str(name), ", ".join(term for term, _ in terms)) for (name,), terms in packages.items()]
+        sections = repr(keywords[()]), repr(pairs[()]), display.aligned([("package", "terms"), *rows], "<<")
+        return "\n\n".join([self.title, *map("{}\n{}".format, _HEADINGS, sections), _NEXT]) + "\n"
 
 
 def run(options: argparse.Namespace) -> int:
@@ -85,6 +98,8 @@ def run(options: argparse.Namespace) -> int:
                 history.after(text, demo.learned)
     if output.is_for_eyes(view):
         tables.show(demo.frame(tables.console(sys.stdout).height, live=False))
+    elif view.format in (None, "table"):
+        output.send(demo.as_text())
     else:
         keywords, pairs, packages = demo.rankings(options.k or 10)
         sections: Rankings = {("keywords",): keywords[()], ("collocations",): pairs[()]}
