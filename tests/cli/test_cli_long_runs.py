@@ -55,9 +55,9 @@ def test_other_settings_are_named_and_change_nothing(tmp_path):
     state, other = tmp_path / "s", tmp_path / "other"
     scores("terms", "-", *LABELLED, "--state", state, "--window", 50, stdin=b"".join(LINES))
     before = state.read_bytes()
-    message = refusal("terms", "-", *LABELLED, "--state", state, "--ngram-range", 1, 2, stdin=LINES[0])
-    assert "--window was 50 and is now none; --ngram-range was 1 1 and is now 1 2" in message
-    for command, named in [("pairs", "pairs"), ("terms", "terms without --label"), ("keywords", "keywords")]:
+    message = refusal("terms", "-", *LABELLED, "--state", state, "--window", 60, "--ngram-range", 1, 2)
+    assert "--window was 50 and is now 60; --ngram-range was 1 1 and is now 1 2" in message
+    for command, named in [("pairs", "pairs"), ("keywords", "keywords")]:
         message = refusal(command, "-", "--state", state)
         assert message.endswith(f"holds terms with --label, but this is {named}")
     scores("terms", "-", *LABELLED, "--state", other, stdin=LINES[0])

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 
+from ..._base.contract import Estimator
 from .._input.documents import Documents
 from .._messages import Failure, counted, note
 from .._run.checkpoints import Checkpoints, locked
@@ -19,24 +20,23 @@ from .._view import lines, output, pictures, remarks
 from .._view.board import Board
 from .._view.history import History
 from .._view.watcher import Watcher
-from . import catalog, conflicts, estimators
+from . import catalog, conflicts, estimators, resuming, settings
 
 
 def run(options: argparse.Namespace) -> int:
-    pictures.check(options)
-    estimator = estimators.build(options)
+    pictures.check(settings.view(options))
     if options.state is None:
-        return _Run(options, estimator).run()
+        return _Run(options, estimators.build(options)).run()
     with locked(options.state):
         if os.path.exists(options.state):
-            estimator = estimators.resumed(options.state, estimator, options)
-        return _Run(options, estimator).run()
+            return _Run(options, resuming.resumed(options.state, options)[0]).run()
+        return _Run(options, estimators.build(options)).run()
 
 
 class _Run:
-    def __init__(self, options: argparse.Namespace, estimator: object) -> None:
+    def __init__(self, options: argparse.Namespace, estimator: Estimator) -> None:
         self._options, ranks = options, catalog.COMMANDS[options.kind].ranks
-        self._board = board = Board.of(estimator, options)
+        self._board = board = Board(estimator, settings.view(options))
         self._documents = Documents(options, estimator, whole=not ranks)
         self._tally = tally = self._documents.tally
         self._are_files = all(source.size is not None for source in self._documents.sources)
@@ -45,9 +45,9 @@ class _Run:
         self._history = None if options.plot_ranks is None else History(board)
         watchers: list[Watcher] = [] if self._history is None else [self._history]
         if not ranks:
-            watchers.append(lines.Keywords(board, options.k))
+            watchers.append(lines.Keywords(board))
         elif options.every is not None:
-            watchers.append(ticks(options.every, board, tally, lines.writer(options)))
+            watchers.append(ticks(options.every, board, tally, lines.writer(board.view)))
         are_pipes = all(source.size is None for source in self._documents.sources)
         arrival = conflicts.goes_by_arrival(options, are_pipes=are_pipes)
         self._learner = Learner(board, tally, watchers, timed=options.time is not None, arrival=arrival)
@@ -114,7 +114,7 @@ class _Run:
             if sys.stderr.isatty() and not (self._options.no_live or is_typed or self._lines_may_show()):
                 from .._view import live_view
 
-                frames = live_view.Frames(self._board, self._tally, self._documents.sources, self._options.k)
+                frames = live_view.Frames(self._board, self._tally, self._documents.sources)
                 stack.enter_context(interrupts.meanwhile(stack.enter_context(live_view.screen(frames))))
             if self._board.hides_common and not self._are_files:
                 stack.enter_context(interrupts.meanwhile(self._hidden.tell_if_due))
@@ -134,8 +134,8 @@ class _Run:
             remarks.of_counts(board)
             self._hidden.tell()
             if not self._writes_lines:
-                output.finish(board, options)
+                output.finish(board)
             if options.kind == "pairs":
                 remarks.of_rare_pairs(board)
         finally:  # whoever reads the ranking may have closed the pipe
-            pictures.draw(board, options, self._history)
+            pictures.draw(board, self._history)
