@@ -37,7 +37,7 @@ class Leaps:
     def __init__(self, span: float, now: float, set_aside: Callable[[Events, str], None]) -> None:
         self.span, self.now = span, now
         self._set_aside = set_aside
-        self._waiting: list[Events] = []
+        self.waiting: list[Events] = []
         self._in_a_row = 0  # the latest rows that were set aside for lying in the future
 
     @classmethod
@@ -47,27 +47,31 @@ class Leaps:
     @property
     def held(self) -> int:
         """How many events are waiting."""
-        return sum(map(len, self._waiting))
+        return sum(map(len, self.waiting))
 
     def screen(self, events: Events) -> list[Events]:
         """What may be learned now, in order. A leap that cannot be judged yet waits, with all after it."""
         if events.t is None:
             return [events]
-        if not self._waiting:
+        if not self.waiting:
             clock = np.maximum.accumulate(np.append(self.now, events.t))
             if not (np.diff(clock) > self.span).any():
                 self.now = float(clock[-1])
                 self._in_a_row *= not len(events)
                 return [events]
-        self._waiting.append(events)
+        self.waiting.append(events)
         return self._decide(can_wait=True)
+
+    def interrupt(self) -> None:
+        """A sound row has come elsewhere in the stream, so the count of leaps into the future starts anew."""
+        self._in_a_row = 0
 
     def release(self) -> list[Events]:
         """Judge all that waits by the rows that have come, and return what may be learned."""
         return self._decide(can_wait=False)
 
     def _decide(self, *, can_wait: bool) -> list[Events]:
-        times = [seconds for events in self._waiting if events.t is not None for seconds in events.t.tolist()]
+        times = [seconds for events in self.waiting if events.t is not None for seconds in events.t.tolist()]
         horizon = time.time() + FUTURE
         # Each row's verdict, and whether the clock is then in the future. `teach` moves it there only for
         # the first event of a batch, so a batch is cut where either changes.
@@ -105,7 +109,7 @@ class Leaps:
 
     def _carry_out(self, verdicts: list[tuple[_Verdict, bool]]) -> list[Events]:
         """Part the waiting events by their verdicts. Those that have none go on waiting."""
-        waiting, self._waiting, remaining = self._waiting, [], iter(verdicts)
+        waiting, self.waiting, remaining = self.waiting, [], iter(verdicts)
         taken: list[Events] = []
         for events in waiting:
             groups: dict[tuple[_Verdict, bool], list[int]] = {}
@@ -119,7 +123,7 @@ class Leaps:
                 else:
                     self._set_aside(part, verdict.value)
             if len(own) < len(events):
-                self._waiting.append(events[len(own) :])
+                self.waiting.append(events[len(own) :])
         return taken
 
 
