@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> int:
             broker=options.broker,
             topic=options.topic,
             directory=options.state,
-            group=options.group,
+            group=options.group or "streamfeat",
             label=options.label,
             time=options.time,
             checkpoint_interval=options.checkpoint_interval,

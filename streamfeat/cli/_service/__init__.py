@@ -1,0 +1,1 @@
+"""Running as a service: metrics, and following the directory of Kafka workers."""
