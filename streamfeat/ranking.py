@@ -97,7 +97,7 @@ class Ranking(tuple[Entry, ...]):
         from ._render import charts
 
         ax = ax or charts.new_axes(charts.bars_size(len(self)))
-        charts.bars(ax, self)
+        charts.bars(ax, [("", self)], charts.Lettering(feature for feature, _ in self))
         return ax
 
     @staticmethod

@@ -6,17 +6,19 @@ import datetime as dt
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .display import BAR_COLOR, Entries, numerals, shares
+from .display import BAR_COLOR, Entries, numerals, percent, shares
 
 try:
     from matplotlib import dates, ticker
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("charts need matplotlib: pip install 'streamfeat[plot]'") from error
 
-from .fonts import Lettering
+from .fonts import Lettering as Lettering
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Sections = Sequence[tuple[str, Entries]]  # each with its heading, which may be empty
 
 RANKS_SIZE = (8.0, 4.5)
 
@@ -32,21 +34,52 @@ def new_axes(size: tuple[float, float]) -> Axes:
     return pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
-def bars(ax: Axes, entries: Entries, lettering: Lettering | None = None) -> None:
-    features, scores = [feature for feature, _ in entries], [score for _, score in entries]
-    lettering = lettering or Lettering(features)
-    places = range(len(entries))
-    drawn = ax.barh(places, scores, height=0.72, color=BAR_COLOR)
+def bars(ax: Axes, sections: Sections, lettering: Lettering) -> None:
+    """A bar for each feature, all on one scale."""
+    rows = _rows(ax, sections, lettering)
+    scores = [score for _, entries in sections for _, score in entries]
+    drawn = ax.barh(rows, scores, height=0.72, color=BAR_COLOR)
     ax.bar_label(drawn, numerals(scores), padding=3, fontsize="small", color="0.35")
-    ax.set_yticks(places, [lettering.text(feature) for feature in features], **lettering.style)
-    ax.set_ylim(max(len(entries), 1) - 0.4, -0.6)
     ax.margins(x=0.2)
-    if min(scores, default=0) >= 0:
-        ax.set_xlim(left=0)
+    if not any(scores):
+        ax.set_xlim(0, 1)
     ax.set_xlabel("score")
     ax.xaxis.set_major_locator(ticker.MaxNLocator(4))
+
+
+def contrasts(ax: Axes, sections: Sections, lettering: Lettering) -> None:
+    """Two bars for each condition: the `share` of its label's rows that meet it, and that of the `rest`."""
+    rows = _rows(ax, sections, lettering)
+    conditions = [condition for _, entries in sections for condition, _ in entries]
+    for offset, label, color, parts in (
+        (-0.2, "rows with the label", BAR_COLOR, [condition.share for condition in conditions]),
+        (0.2, "the other rows", "0.7", [condition.rest for condition in conditions]),
+    ):
+        drawn = ax.barh([row + offset for row in rows], parts, height=0.4, color=color, label=label)
+        ax.bar_label(drawn, [percent(part) for part in parts], padding=3, fontsize="x-small", color="0.35")
+    ax.set_xlim(0, 1.12)
+    ax.set_xticks([0, 0.25, 0.5, 0.75, 1])
+    ax.xaxis.set_major_formatter("{x:.0%}")
+    ax.set_xlabel("share of rows that meet the condition")
+
+
+def _rows(ax: Axes, sections: Sections, lettering: Lettering) -> list[int]:
+    """Name the features down the axis, each section under its heading, and return the row of each."""
+    rows: list[int] = []
+    row = 0
+    for heading, entries in sections:
+        if heading:
+            name, start = lettering.heading(heading), ax.get_yaxis_transform()
+            ax.text(0.01, row, name, transform=start, va="center", weight="bold", **lettering.style)
+            row += 1
+        rows += range(row, row + len(entries))
+        row += len(entries)
+    names = [lettering.text(feature) for _, entries in sections for feature, _ in entries]
+    ax.set_yticks(rows, names, **lettering.style)
+    ax.set_ylim(max(row, 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right"]].set_visible(False)
+    return rows
 
 
 def ranks(ax: Axes, history: Mapping[Any, Entries], k: int) -> None:

@@ -30,12 +30,21 @@ def shown(feature: Any) -> str:
     return printable(name_of(feature))
 
 
+def tail(text: str, most: int) -> str:
+    """The end of a long key, which is where the names of loggers, hosts and paths differ."""
+    return text if len(text) <= most else f"...{text[3 - most :].lstrip('.')}"
+
+
 def numerals(scores: Iterable[float]) -> list[str]:
     """The scores with one number of decimals, which gives the largest at least four digits."""
     scores = list(scores)
     largest = _largest(scores)
     decimals = min(12, max(2, 3 - math.floor(math.log10(largest)))) if largest else 4
     return [f"{score:z.{decimals}f}" for score in scores]
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
 
 
 def shares(scores: Iterable[float]) -> list[float]:

@@ -13,9 +13,10 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager, ft2font
 
-from .display import shown
+from .display import shown, tail
 
 _LONGEST = 40
+_LONGEST_HEADING = 44
 _JOINERS = {"\u200c", "\u200d"}  # they shape the letters beside them
 
 
@@ -24,7 +25,8 @@ class Lettering:
 
     def __init__(self, features: Iterable[Any]) -> None:
         families = list(matplotlib.rcParams["font.family"])
-        characters = {c for feature in features for c in shown(feature)[:_LONGEST]} - _JOINERS
+        names = map(shown, features)
+        characters = {c for name in names for c in name[:_LONGEST] + name[-_LONGEST_HEADING:]} - _JOINERS
         # Other format characters have nothing to draw, and U+FEFF crashes matplotlib's PDF and EPS writers.
         invisible = {c for c in characters if unicodedata.category(c) == "Cf"}
         letters = characters - invisible
@@ -49,6 +51,9 @@ class Lettering:
     def text(self, feature: Any) -> str:
         name = shown(feature).translate(self._escapes)
         return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 3]}..."
+
+    def heading(self, name: Any) -> str:
+        return tail(shown(name).translate(self._escapes), _LONGEST_HEADING)
 
 
 def _within(path: str, letters: set[str]) -> set[str]:

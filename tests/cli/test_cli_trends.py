@@ -118,7 +118,7 @@ def test_keys_past_the_cap_are_reported():
     assert "59 times to stay within --max-keys 1" in done.err
 
 
-def test_pictures_have_time_on_the_axis_and_a_panel_a_key(tmp_path):
+def test_pictures_have_time_on_the_axis_and_a_section_a_key(tmp_path):
     ranks, bars = tmp_path / "ranks.svg", tmp_path / "bars.svg"
     assert run(*TRENDS, "--groups", "--plot-ranks", ranks, stdin=json_lines(*LOG)).status == 0
     assert all(text in ranks.read_text("utf-8") for text in ("time (UTC)", "2023-Nov-15", "disk, failing"))
@@ -126,24 +126,64 @@ def test_pictures_have_time_on_the_axis_and_a_panel_a_key(tmp_path):
     assert all(f"<!-- {text} -->" in bars.read_text("utf-8") for text in ("api", "db", "disk"))
 
 
-@posix
-def test_the_live_view_has_the_time_the_late_rows_and_the_expected_count(started):
+@pytest.fixture
+def terminal(started):
+    """Starts a command in a terminal of 80 by 24. Gives it, and a test of whether patterns have shown."""
     ours, theirs = os.openpty()
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
-    process = started(*TRENDS, "--window", "45s", stdout=theirs, stderr=theirs, env=environment)
-    seen = bytearray()
+    environment, seen = os.environ | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}, bytearray()
 
     def shows(*patterns):
         while select.select([ours], [], [], 0)[0]:
             seen.extend(os.read(ours, 1 << 16))
         return all(re.search(pattern, re.sub(rb"\x1b\[[\d;]*m", b"", seen)) for pattern in patterns)
 
+    yield lambda *arguments: (started(*arguments, stdout=theirs, stderr=theirs, env=environment), shows)
+    os.close(ours)
+    os.close(theirs)
+
+
+def many_services():
+    """Thirty services. At the end the first few change their message, each in more lines than the last."""
+    for second in range(60):
+        for service in range(30):
+            text = (
+                "usual"
+                if service > 11 or second < 58 - service // 2
+                else f"fault{service} in the storage layer"
+            )
+            yield {
+                "t": second,
+                "service": f"org.example.platform.backend.components.s{service:02}",
+                "text": text,
+            }
+
+
+MANY = ("trends", "-", "--time", "t", "--recent", "10s", "--by", "service", "--groups")
+
+
+def test_a_chart_shows_the_keys_that_stand_out_on_one_scale(tmp_path):
+    done = run(*MANY, "--plot", tmp_path / "bars.svg", stdin=json_lines(*many_services()))
+    picture = (tmp_path / "bars.svg").read_text("utf-8")
+    assert re.findall(r"\.s(\d+) -->", picture) == ["10", "11", "08", "09", "06", "07", "04", "05"]
+    assert picture.count('id="axes_') == 1 and "8 of 12 keys" in picture and "8 of 12 keys" in done.err
+
+
+@posix
+def test_the_live_view_leaves_stories_room_and_counts_the_keys_that_it_hides(terminal):
+    process, shows = terminal(*MANY)
+    process.stdin.write(json_lines(*many_services()))
+    until(
+        lambda: shows(rb"components\.s11", rb"fault11, in, layer, storage, the ", rb"3 of 12 keys not shown")
+    )
+
+
+@posix
+def test_the_live_view_has_the_time_the_late_rows_and_the_expected_count(terminal):
+    process, shows = terminal(*TRENDS, "--window", "45s")
     process.stdin.write(json_lines(*LOG[:50], LOG[0], LOG[20] | {"log": {"message": "disk"}}))
     until(lambda: shows(rb"at 2023-11-15 00:00:49 UTC", rb"1 late", rb"disk +[\d.]+ +5 +0\.3 "))
     process.stdin.close()
     until(lambda: shows() and process.poll() == 0)
-    os.close(ours)
-    os.close(theirs)
 
 
 def test_show_merges_trends_of_any_threshold_and_says_what_else_differs(tmp_path):

@@ -5,11 +5,14 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import heapq
+import sys
 import threading
 from collections.abc import Hashable, Iterator
 from typing import Any
 
 from ..._base.contract import Estimator
+from ..._base.evidence import K
+from ..._render.display import name_of
 from ...ranking import Entry, Ranking
 from .._messages import Failure
 from .options import UNLABELLED_MAX_DF, ViewOptions
@@ -31,6 +34,28 @@ class Story:
         return ", ".join(map(str, self.terms))
 
 
+@dataclasses.dataclass(frozen=True)
+class Condition:
+    """What sets the rows of a label apart, such as `ms >= 250`, as a feature."""
+
+    text: str
+    column: Hashable
+    share: float = dataclasses.field(compare=False)  # of the label's rows meet it
+    rest: float = dataclasses.field(compare=False)  # and of the others
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def heading(place: Place) -> str:
+    return ": ".join(map(name_of, place))
+
+
+def strongest_first(rankings: Rankings) -> Rankings:
+    """Those that are not empty, by their best score."""
+    return dict(sorted((item for item in rankings.items() if item[1]), key=lambda item: -item[1][0].score))
+
+
 class Board:
     """An estimator's rankings, with the default filters eased while they would hide a small input.
 
@@ -43,14 +68,18 @@ class Board:
         self.estimator = estimator
         self.view = view = view or ViewOptions()
         self.traits = traits = estimator._traits
-        if view.per_label and not traits.ranks_by_label:
-            raise Failure("--per-label needs terms that are learned with --label")
+        explains = view.per_label and traits.takes == "rows" and traits.target == "category"
+        if view.per_label and not (traits.ranks_by_label or explains):
+            raise Failure("--per-label needs a --label that is a category")
+        if view.k == "auto" and not traits.needs_label:
+            raise Failure("-k auto keeps what tells about a label, so it needs a --label")
         if view.groups and not traits.ranks_groups:
             raise Failure("--groups needs a state that trends has learned")
         self.lock = threading.RLock()
         self.time = estimator._now()  # the stream's own, in epoch seconds; −inf if it has none
         self.headings = ("key",) * (traits.by is not None) + ("label",) * view.per_label
-        self.noun = "story" if view.groups else str(traits.ranks)
+        self.details = ("share", "rest") if explains else ()  # what each feature has beside its score
+        self.noun = "story" if view.groups else "condition" if explains else str(traits.ranks)
         self.unit = "row" if traits.takes == "rows" else "document"
         self.settings = (estimator if traits.by is None else estimator.estimator)._settings()
         self.hides_common = "max_df" not in view.given and self.settings.get("max_df") == UNLABELLED_MAX_DF
@@ -82,7 +111,7 @@ class Board:
         keys = models if most is None else heapq.nlargest(most, models, key=lambda key: models[key].n)
         return {(key,): models[key] for key in sorted(keys, key=str)}
 
-    def rankings(self, k: int | None, most: int | None = None) -> Rankings:
+    def rankings(self, k: K | None, most: int | None = None) -> Rankings:
         """A ranking for each key and label, or for `most` of them."""
         with self.lock:
             self.lists_rare = False
@@ -90,13 +119,27 @@ class Board:
             if not self.view.per_label:
                 return {place: self.top(k, model) for place, model in models.items()}
             places = [(place, label) for place, model in models.items() for label in model.labels]
-            return {(*place, label): models[place].top_k(k or 10, label) for place, label in places[:most]}
+            return {
+                (*place, label): self._of_label(models[place], label, k or 10)
+                for place, label in places[:most]
+            }
 
-    def top(self, k: int | None, model: Estimator | None = None) -> Ranking:
+    def _of_label(self, model: Estimator, label: Hashable, k: K) -> Ranking:
+        if not self.details:
+            return model.top_k(k, label)
+        if k == "auto":
+            kept = dict(model.top_k(k))
+            found = [contrast for contrast in model.explain(label, sys.maxsize) if contrast.column in kept]
+        else:
+            found = model.explain(label, k)
+        return Ranking(Entry(Condition(c.condition, c.column, c.share, c.rest), c.score) for c in found)
+
+    def top(self, k: K | None, model: Estimator | None = None) -> Ranking:
         """The ranking over all labels, of one key's `model` if there are keys."""
         model = self.estimator if model is None else model
         with self.lock:
             if self.view.groups:
+                assert k != "auto"
                 return Ranking(Entry(Story(terms, frozenset(terms)), g) for terms, g in model.groups(k))
             ranking = model.top_k(k)
             if self.hides_common and not self.is_filtered(model):

@@ -64,7 +64,7 @@ class Changes(Writer):
             for (place, feature), score in these.items():
                 if (place, feature) not in those:
                     where = dict(zip(board.headings, place, strict=True))
-                    yield where | {"event": event, "feature": output.plain(feature), "score": score}
+                    yield where | {"event": event} | output.record(feature, score)
 
 
 class Keywords(Watcher):

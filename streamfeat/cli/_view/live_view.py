@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import heapq
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -88,24 +87,31 @@ class Frames:
 
     def __call__(self, height: int) -> RenderableType:
         with self._board.lock:
-            table = tables.titled(self._board, self._table(max(1, height - 5)))
+            table, hidden = self._table(max(1, height - 5))
+            view = Group(tables.titled(self._board, table), Text(hidden, "dim"))
             status = self._status()
         share = sum(source.done() for source in self._sources) / self._size if self._size else None
-        return Group(table, Text(), progress(share, status))
+        return Group(view, progress(share, status))
 
-    def _table(self, room: int) -> RenderableType:
+    def _table(self, room: int) -> tuple[RenderableType, str]:
+        """The table, and a line on what it has no room for."""
         board = self._board
-        k = min(board.view.k or 20, 10 if board.headings else room)
-        if board.headings and board.traits.ranks_groups:
-            rankings = _strongest(board.rankings(k), room)
+        k = board.view.k or 20
+        k = k if k == "auto" else min(k, 10 if board.headings else room)
+        in_lines = bool(board.headings) and not board.traits.ranks_groups
+        if in_lines:  # to rank each of many keys would hold the learning back
+            listed = {place: ranking[:10] for place, ranking in board.rankings(k, most=room).items()}
+            total = sum(len(model.labels) if board.view.per_label else 1 for model in board.models().values())
         else:
-            rankings = board.rankings(k, most=room)
-        moves = self._movement.since_last(rankings)
-        if not any(rankings.values()):
-            return Text(remarks.why_empty(board), "dim")
-        if board.headings and not board.traits.ranks_groups:
-            return tables.in_lines(rankings, board.headings, board.noun, moves)
-        return tables.of_board(board, rankings, moves)
+            rankings = board.rankings(k)
+            listed, total = tables.fitted(board, rankings, room), sum(map(bool, rankings.values()))
+        moves = self._movement.since_last(listed)
+        if not any(listed.values()):
+            return Text(remarks.why_empty(board), "dim"), ""
+        hidden = tables.hidden(board, listed, total)
+        if in_lines:
+            return tables.in_lines(listed, board.headings, board.noun, moves), hidden
+        return tables.of_board(board, listed, moves), hidden
 
     def _status(self) -> str:
         tally, counts, now = self._tally, self._counts, time.monotonic()
@@ -121,10 +127,3 @@ class Frames:
         if tally.set_aside:
             parts.append(f"{tally.set_aside:,} set aside")
         return ", ".join(parts) + ("" if self._size else "; Ctrl-C stops")
-
-
-def _strongest(rankings: Rankings, room: int) -> Rankings:
-    """The highest scores of all the rankings, so that a small key in trouble is not crowded out."""
-    scores = ((score, place) for place, ranking in rankings.items() for _, score in ranking)
-    kept = collections.Counter(place for _, place in heapq.nlargest(room, scores, key=lambda pair: pair[0]))
-    return {place: rankings[place][:length] for place, length in kept.items()}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # In any language, a term that more than one document in ten holds is seldom what they are about.
 UNLABELLED_MAX_DF = 0.1
 
 
 class ViewOptions(NamedTuple):
-    k: int | None = None
+    k: int | Literal["auto"] | None = None
     per_label: bool = False
     groups: bool = False
     format: str | None = None

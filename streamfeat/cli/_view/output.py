@@ -13,8 +13,9 @@ from typing import Any
 
 from ..._render import display
 from .._input import values
+from .._messages import note
 from . import remarks
-from .board import Board, Place, Rankings, Story
+from .board import Board, Condition, Place, Rankings, Story
 from .options import ViewOptions
 
 _FORMULA = re.compile(r"\s*(?![-+]\d+(\.\d+)?$)[-+=@＝＋－＠]")
@@ -28,23 +29,22 @@ def is_for_eyes(view: ViewOptions) -> bool:
 
 def finish(board: Board, _: object = None) -> None:
     """Print the rankings as they are now."""
-    rankings = board.rankings(board.view.k)
-    remarks.of_rankings(board, rankings)
-    if is_for_eyes(board.view):
-        if not any(rankings.values()):
-            return
+    listed = rankings = board.rankings(board.view.k)
+    if is_styled := is_for_eyes(board.view):
+        from . import tables
+
         if board.view.k is None:  # the best would scroll out of sight
-            fit = max(5, (shutil.get_terminal_size().lines - 4) // len(rankings))
-            rankings = {place: ranking[:fit] for place, ranking in rankings.items()}
-        if sum(map(len, rankings.values())) <= _MOST_STYLED:
-            from . import tables
+            listed = tables.fitted(board, rankings, shutil.get_terminal_size().lines - 5)
+    remarks.of_rankings(board, listed)
+    if not is_styled or sum(map(len, listed.values())) > _MOST_STYLED:
+        write(listed, board.view.format, board.headings, board.details)
+    elif any(listed.values()):
+        tables.show(tables.titled(board, tables.of_board(board, listed)))
+        if hidden := tables.hidden(board, listed, sum(map(bool, rankings.values()))):
+            note(f"{hidden}; -k N lists them all")
 
-            tables.show(tables.titled(board, tables.of_board(board, rankings)))
-            return
-    write(rankings, board.view.format, board.headings)
 
-
-def write(rankings: Rankings, form: str | None, headings: Sequence[str]) -> None:
+def write(rankings: Rankings, form: str | None, headings: Sequence[str], details: Sequence[str] = ()) -> None:
     """Write for a program or a file. `headings` name the first columns, which tell the rankings apart."""
     if form == "json":
         use_utf8()
@@ -53,14 +53,22 @@ def write(rankings: Rankings, form: str | None, headings: Sequence[str]) -> None
     elif form == "csv":
         use_utf8()
         text = io.StringIO()
-        cells = ([*map(_inert, (*p, feature)), score] for p in rankings for feature, score in rankings[p])
-        csv.writer(text, lineterminator="\n").writerows([(*headings, "feature", "score"), *cells])
+        cells = (
+            [*map(_inert, (*place, feature)), score, *_details(feature).values()]
+            for place in rankings
+            for feature, score in rankings[place]
+        )
+        csv.writer(text, lineterminator="\n").writerows([(*headings, "feature", "score", *details), *cells])
         send(text.getvalue())
     else:
         _encode_as(None)
-        rows = [(*map(display.shown, p), *row) for p in rankings for row in display.cells(rankings[p])]
-        header = (*headings, "rank", "feature", "score")
-        send(display.aligned([header, *rows], "<" * len(headings) + "><>") + "\n")
+        rows = [
+            (*map(display.shown, place), *row, *map(display.percent, _details(feature).values()))
+            for place, ranking in rankings.items()
+            for row, (feature, _) in zip(display.cells(ranking), ranking, strict=True)
+        ]
+        header = (*headings, "rank", "feature", "score", *details)
+        send(display.aligned([header, *rows], "<" * len(headings) + "><>" + ">" * len(details)) + "\n")
 
 
 def send(text: str) -> None:
@@ -87,12 +95,17 @@ def records(rankings: Mapping[Place, display.Entries], headings: Sequence[str]) 
     found = []
     for place, ranking in rankings.items():
         where = dict(zip(headings, place, strict=True))
-        found += [{**where, "feature": plain(feature), "score": score} for feature, score in ranking]
+        found += [where | record(feature, score) for feature, score in ranking]
     return found
 
 
-def plain(feature: Any) -> str | list[str]:
-    return [*map(display.name_of, feature.terms)] if isinstance(feature, Story) else display.name_of(feature)
+def record(feature: Any, score: float) -> dict[str, Any]:
+    name = [*map(display.name_of, feature.terms)] if isinstance(feature, Story) else display.name_of(feature)
+    return {"feature": name, "score": score, **_details(feature)}
+
+
+def _details(feature: Any) -> dict[str, float]:
+    return {"share": feature.share, "rest": feature.rest} if isinstance(feature, Condition) else {}
 
 
 def as_json(value: Any) -> str:

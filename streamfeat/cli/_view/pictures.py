@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import os
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from ...ranking import Ranking
 from .._messages import Failure, counted, note, require
-from .board import Board
+from .board import Board, Rankings, heading, strongest_first
 from .history import LINES, History
 from .options import ViewOptions
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
-_BARS, _MOST_BARS = 20, 200
-_MOST_PANELS = 24
+_BARS, _BARS_A_SECTION, _MOST_BARS = 20, 5, 200
+_MOST_KEYS = 8
+_COLUMN = 48  # rows
 
 
 def check(view: ViewOptions) -> None:
@@ -51,8 +53,7 @@ def _draw(board: Board, history: History | None) -> None:
     view = board.view
     if view.plot is not None:
         figure = Figure(layout="constrained")
-        _bars(figure, board, view.k)
-        figure.suptitle(f"{board.title} in {counted(board.estimator.n, board.unit)}")
+        _bars(figure, board)
         figure.savefig(view.plot, dpi=120)
     if history is not None and view.plot_ranks is not None:
         figure = Figure(charts.RANKS_SIZE, layout="constrained")
@@ -63,23 +64,51 @@ def _draw(board: Board, history: History | None) -> None:
         figure.savefig(view.plot_ranks, dpi=120)
 
 
-def _bars(figure: Any, board: Board, k: int | None) -> None:
+def _bars(figure: Any, board: Board) -> None:
+    """The rankings one below the other, each under its heading, in as many columns as they need."""
     from ..._render import charts
-    from ..._render.fonts import Lettering
 
-    panels = list(board.rankings(min(k or (8 if board.headings else _BARS), _MOST_BARS)).items())
-    if len(panels) > _MOST_PANELS:
-        note(f"the chart shows the first {_MOST_PANELS} of {len(panels):,} {board.headings[-1]}s")
-    panels = panels[:_MOST_PANELS] or [((), Ranking())]
-    if (k or 0) > _MOST_BARS and any(len(ranking) == _MOST_BARS for _, ranking in panels):
+    rankings, left_out = _drawable(board)
+    sections = [(heading(place), ranking) for place, ranking in rankings.items()]
+    lettering = charts.Lettering(name for title, ranking in sections for name in [title, *dict(ranking)])
+    across = min(len(sections), math.ceil(_length(sections) / _COLUMN)) or 1
+    columns = [
+        sections[len(sections) * i // across : len(sections) * (i + 1) // across] for i in range(across)
+    ]
+    depth = max(map(_length, columns))
+    width, height = charts.bars_size(round(depth * (1.25 if board.details else 1)))
+    figure.set_size_inches((8 if board.headings else width) * across, height)
+    for ax, column in zip(figure.subplots(1, across, sharex=True, squeeze=False)[0], columns, strict=True):
+        if board.details:
+            charts.contrasts(ax, column, lettering)
+        else:
+            charts.bars(ax, column, lettering)
+            ax.set_xlabel(board.traits.measure)
+        ax.set_ylim(max(depth, 1) - 0.4, -0.6)
+    if board.details:
+        figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+    figure.suptitle(f"{board.title} in {counted(board.estimator.n, board.unit)}{left_out}")
+
+
+def _length(sections: Sequence[tuple[str, Ranking]]) -> int:
+    return sum(bool(title) + len(ranking) for title, ranking in sections)
+
+
+def _drawable(board: Board) -> tuple[Rankings, str]:
+    """As much as a picture can hold, with the keys that stand out first, and a line on any that it lacks."""
+    k = board.view.k or (_BARS_A_SECTION if board.headings else _BARS)
+    rankings = {place: ranking for place, ranking in board.rankings(k).items() if ranking}
+    longest = max(map(len, rankings.values()), default=1)
+    if longest > _MOST_BARS:
         note(f"the chart shows the first {_MOST_BARS} {board.noun}s")
-    lettering = Lettering(name for place, ranking in panels for name in [*place, *dict(ranking)])
-    across = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
-    down = math.ceil(len(panels) / across)
-    width, height = charts.bars_size(max(len(ranking) for _, ranking in panels))
-    figure.set_size_inches(max(width, 3.6 * across), height * down)
-    for number, (place, ranking) in enumerate(panels, 1):
-        ax = figure.add_subplot(down, across, number)
-        charts.bars(ax, ranking, lettering)
-        ax.set_xlabel(board.traits.measure if number > len(panels) - across else "")
-        ax.set_title(": ".join(map(lettering.text, place)), **lettering.style)
+    most = max(1, _MOST_BARS // longest)
+    if board.traits.by is not None:
+        most = min(most, _MOST_KEYS)
+    places = list(strongest_first(rankings))[:most]
+    if board.traits.by is None:
+        places.sort(key=list(rankings).index)
+    left_out = ""
+    if len(places) < len(rankings):
+        left_out = f"the {len(places)} of {len(rankings):,} {board.headings[-1]}s that score highest"
+        note(f"the chart shows {left_out}")
+    return {place: rankings[place][:_MOST_BARS] for place in places}, left_out and f":\n{left_out}"
