@@ -123,7 +123,8 @@ def test_pictures_have_time_on_the_axis_and_a_section_a_key(tmp_path):
     assert run(*TRENDS, "--groups", "--plot-ranks", ranks, stdin=json_lines(*LOG)).status == 0
     assert all(text in ranks.read_text("utf-8") for text in ("time (UTC)", "2023-Nov-15", "disk, failing"))
     assert run(*TRENDS, "--by", "k8s.service", "--plot", bars, stdin=json_lines(*LOG[:50])).status == 0
-    assert all(f"<!-- {text} -->" in bars.read_text("utf-8") for text in ("api", "db", "disk"))
+    texts = re.findall("<!-- (.*) -->", bars.read_text("utf-8"))
+    assert {"db", "disk"} <= set(texts) and "api" not in texts  # in which nothing is unusual
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from .._input import flags
 from .._messages import note, option
+from .._service import options as service
 from . import catalog, settings
 from . import option_types as types
 
@@ -55,11 +56,12 @@ class _OneLineParser(_Parser):
         return super()._get_values(action, arg_strings)
 
     def _refuse_overriding(self, action: argparse.Action, values: list[str]) -> None:
-        """argparse lets an option that comes again drop its first value, unless it gathers them all."""
-        if action in self._typed and not isinstance(action, argparse._AppendAction):
-            has_two_forms = isinstance(action, argparse.BooleanOptionalAction)
-            if has_two_forms or self._typed[action] != values:
-                self.error(f"{' or '.join(action.option_strings)} was given twice, and takes one value")
+        """argparse lets an option that comes again drop its first value, unless its action gathers them."""
+        if action in self._typed and (
+            isinstance(action, argparse.BooleanOptionalAction)
+            or (isinstance(action, argparse._StoreAction) and values != self._typed[action])
+        ):
+            self.error(f"{' or '.join(action.option_strings)} was given twice, and takes one value")
         self._typed[action] = values
 
 
@@ -139,6 +141,7 @@ def _learning(parser: _Parser, name: str) -> None:
     group = parser.add_argument_group("long runs")
     group.add_argument("--state", metavar="PATH", help="resume from this file, and save to it")
     _checkpoint_interval(group)
+    service.add_metrics(group)
     if command.ranks:
         add = group.add_mutually_exclusive_group().add_argument
         add("--jobs", type=types.positive, metavar="N", help="learn in N processes; fastest on several files")
@@ -149,6 +152,7 @@ def _show(parser: _Parser) -> None:
     parser.add_argument("states", nargs="+", metavar="STATE", help="a state file, or the workers' folder")
     _following(_output(parser, tuple(_EXTRAS)), "5s, until Ctrl-C")
     settings.add(parser, settings.SCORING, {})
+    service.add_show(parser)
 
 
 def _workers(parser: _Parser) -> None:
@@ -156,8 +160,11 @@ def _workers(parser: _Parser) -> None:
     for name, command in catalog.COMMANDS.items():
         if command.ranks:
             worker = _command(kinds, name, command.summary, [_worker_example(name)], "[options]")
-            _kafka(worker)
-            _columns(worker, name)
+            _checkpoint_interval(service.add_worker(worker))
+            add = _columns(worker, name).add_argument
+            add("--time-format", metavar="FORMAT", help="such as %%d/%%m/%%Y; or seconds, milliseconds")
+            if command.rows:
+                add("--ignore", action="append", default=[], metavar="COL", help="leave this column out")
             settings.add(worker, command.settings, command.hints)
 
 
@@ -166,7 +173,7 @@ def _worker_example(name: str) -> str:
     return f"{start} \\\n      {catalog.COMMANDS[name].of_worker}"
 
 
-def _columns(parser: _Parser, name: str) -> None:
+def _columns(parser: _Parser, name: str) -> Any:
     group = parser.add_argument_group("columns, or JSON keys such as log.message")
     add, rows = group.add_argument, catalog.COMMANDS[name].rows
     labelled = [model.label for model in catalog.models(name)]
@@ -203,6 +210,7 @@ def _columns(parser: _Parser, name: str) -> None:
             metavar="A,B",
             help="make terms such as status=503 of these",
         )
+    return group
 
 
 def _output(parser: _Parser, extras: Sequence[str] = ()) -> Any:
@@ -225,18 +233,6 @@ def _following(group: Any, example: str) -> None:
     add = group.add_argument
     add("--every", type=types.duration, metavar="SPAN", help=f"write a JSON line every {example}")
     add("--changes", action="store_true", help="with --every: only what enters or leaves the top k")
-
-
-def _kafka(parser: _Parser) -> None:
-    group = parser.add_argument_group("Kafka")
-    add = group.add_argument
-    add("--broker", required=True, metavar="HOST:PORT")
-    add("--topic", required=True, metavar="NAME", help="a topic whose messages are JSON objects")
-    add("--state", required=True, metavar="DIR", help="the folder that all workers share")
-    add("--group", default="streamfeat", metavar="NAME", help="the consumer group (default: streamfeat)")
-    add("--start-from", metavar="STATE", help="a state file with the history before the topic")
-    add("--config", type=types.assignment, action="append", metavar="NAME=VALUE", help="a librdkafka setting")
-    _checkpoint_interval(group)
 
 
 def _checkpoint_interval(group: Any) -> None:

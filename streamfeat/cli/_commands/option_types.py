@@ -57,10 +57,3 @@ def names(text: str) -> list[str]:
     if not all(found):
         raise ArgumentTypeError(f"expected names with commas between them, got {text!r}")
     return found
-
-
-def assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise ArgumentTypeError("expected NAME=VALUE")
-    return name, value
