@@ -113,7 +113,11 @@ def _replace(path: str, chunks: Iterable[Any]) -> None:
         if isinstance(error, OSError) and error.errno:
             raise OSError(error.errno, error.strerror, path) from None
         raise
-    # The rename is durable once the folder is; not every system can sync a folder.
+    sync_folder(folder)
+
+
+def sync_folder(folder: str | os.PathLike[str]) -> None:
+    """A new name is durable once its folder is. Not every system can sync a folder."""
     with contextlib.suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -11,8 +11,12 @@ FOLDERS = sorted(Path(__file__).parent.glob("v*"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # Defaults that may differ from the released ones. With `None` a selector counts every row: a result that was
 # exact stays the same, one that came from a thin sample is corrected, and 2000 still gives what it gave.
-# With `None`, no key is dropped unasked.
-NEW_DEFAULTS = {("FeatureSelector", "max_samples"): "None", ("PerKey", "max_keys"): "None"}
+# With `None`, no key is dropped unasked, and a Kafka directory has a consumer group of its own.
+NEW_DEFAULTS = {
+    ("FeatureSelector", "max_samples"): "None",
+    ("PerKey", "max_keys"): "None",
+    ("run", "group"): "None",
+}
 
 
 def recorded(name):
