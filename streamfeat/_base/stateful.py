@@ -187,7 +187,8 @@ class Stateful(base.Base, metaclass=abc.ABCMeta):
 
     def __setstate__(self, state: saving.Content) -> None:
         with saving.opened("the pickle", state | {"kind": self._kind().__name__}) as content:
-            type(self).__init__(self, **content["settings"])
+            taken = parameters.all_names(type(self))  # a subclass may lack a setting that came after it
+            type(self).__init__(self, **{name: v for name, v in content["settings"].items() if name in taken})
             self._restore(content["state"])
             vars(self).update(content["attributes"])
 
