@@ -85,6 +85,7 @@ class TextEstimator(TextReader, Generic[S]):
         return Traits(
             takes="text",
             needs_time=forgetting.is_timed(self.window, self.half_life),
+            span=forgetting.shortest(self.window, self.half_life),
             window=self.window,
             on=self.on,
             ranks="term",

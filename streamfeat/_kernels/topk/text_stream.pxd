@@ -1,15 +1,13 @@
 from libc.stdint cimport uint32_t
 
-from streamfeat._kernels.base cimport Clock, Guard
+from streamfeat._kernels.base cimport Stream
 from streamfeat._kernels.counts cimport Document, Vocabulary
 from streamfeat._kernels.tokenize cimport Reader
 from streamfeat._kernels.corpus cimport Corpus, Window
 
 
-cdef class TextStream:
-    cdef Guard guard  # held for every use of the fields from `corpus` on
+cdef class TextStream(Stream):
     cdef Reader reader
-    cdef Clock clock
     cdef bint labelled  # whether each document comes with a label
     cdef Corpus corpus  # replaced, with `window` and `epoch`, when it is rebuilt
     cdef Window window  # None unless the clock has one

@@ -5,8 +5,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 
 from streamfeat._kernels.base cimport (
-    FADED, NONE, SMALLEST, Clock, Guard, amount, arrival, decay, fetch_object, is_late, is_missing,
-    next_landmark, prefetch,
+    NONE, SMALLEST, Clock, Guard, Move, Stream, amount, arrival, decay, fetch_object, is_late, is_missing,
+    move_for, prefetch,
 )
 from streamfeat._kernels.counts cimport ADD, Counts, Document, Vocabulary, fetch, single
 from streamfeat._kernels.tokenize cimport Reader
@@ -20,10 +20,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 
-cdef class TextStream:
-    def __cinit__(self, *, Reader reader not None, Clock clock not None, **settings):
-        """Cython hands the same arguments to each subclass's `__cinit__`, which takes those that it needs."""
-        self.guard, self.reader, self.clock, self.indexes = Guard(), reader, clock, {}
+cdef class TextStream(Stream):
+    def __cinit__(self, *, Reader reader not None, **settings):
+        self.reader, self.indexes = reader, {}
         if type(self) is TextStream or type(self).__flags__ & Py_TPFLAGS_HEAPTYPE:  # our subclasses start themselves
             self.start()
 
@@ -69,8 +68,7 @@ cdef class TextStream:
 
     cdef int take(self, Document document, Document labels, double weight, double time) except -1:
         """Count a document, or with a weight of 0 only move the clock. The caller holds the guard."""
-        cdef double now = max(self.clock.now, time)
-        cdef double landmark = next_landmark(self.clock, now, self.clock.landmark)
+        cdef Move move = move_for(self.clock, time)
         cdef Record* record = NULL
         fetch(self.corpus.totals, 0)
         if self.window is not None:
@@ -78,7 +76,7 @@ cdef class TextStream:
         if is_late(self.clock, time):
             self.clock.late += 1
             return 0
-        weight *= decay(self.clock, time, landmark)
+        weight *= move.theirs
         if weight >= SMALLEST:
             self.corpus.mark()
             try:
@@ -90,17 +88,55 @@ cdef class TextStream:
                 raise
             record.time, record.weight = time, weight
         # Nothing fails from here on.
-        if landmark != self.clock.landmark:
-            self.corpus.rescale(decay(self.clock, self.clock.landmark, landmark))
+        if move.ours != 1:
+            self.corpus.rescale(move.ours)
         if record != NULL:
             self.corpus.apply(record, ADD)
             self.epoch.note(record)
             if self.window is not None:
                 self.window.add(record)
-        if record != NULL or now != self.clock.now:
-            settle(self, record, now, landmark, landmark != self.clock.landmark)
+        elif move.now == self.clock.now:
+            return 0
         if self.window is None:
+            if self.corpus.trim(record):
+                self.epoch.upset()
             discard(record)
+        return self.settle(move)
+
+    cdef double total(self) noexcept:
+        return weight_of(self.corpus)
+
+    cdef void expire(self) noexcept:
+        self.corpus.scale = decay(self.clock, self.clock.now, self.clock.landmark)
+        self.epoch.version += 1
+        if self.window is not None and self.window.expire(self.corpus, self.cutoff(self.clock.now)):
+            self.epoch.upset()
+
+    cdef void fade(self, double floor) noexcept:
+        self.corpus.fade(floor)
+        if weight_of(self.corpus) < SMALLEST / 4:
+            self.corpus.rescale(0)
+        self.epoch.upset()
+
+    cdef bint is_worn(self) noexcept:
+        if is_sparse(self.corpus.terms) or is_sparse(self.corpus.pairs):
+            return True
+        return self.window is not None and (
+            self.window.staying.capacity > 4 * self.window.size() + 4096
+            or self.window.heaviest > 1e12 * weight_of(self.corpus)
+        )
+
+    cdef int rebuild(self) except -1:
+        cdef Corpus corpus = self.new_corpus()
+        cdef Window window = None if self.window is None else Window()
+        cdef Epoch epoch = Epoch(corpus, window)
+        if window is None:
+            absorb_counts(corpus, export(self), 1, 1)
+        else:
+            absorb_documents(corpus, window, export(self), -INFINITY)
+        corpus.scale, corpus.rounding = self.corpus.scale, self.corpus.rounding
+        self.corpus, self.window, self.epoch = corpus, window, epoch
+        self.indexes.clear()
         return 0
 
     def learn(self, x, y, w, t):
@@ -179,30 +215,24 @@ cdef class TextStream:
     def snapshot(self):
         self.guard.enter()
         try:
-            clock = self.clock
-            return {"now": clock.now, "landmark": clock.landmark, "n_late": clock.late, **export(self)}
+            return self.times() | export(self)
         finally:
             self.guard.leave()
 
     def absorb(self, dict state not None):
         """Add a snapshot's counts and move on to the later of the two times."""
-        cdef double now = state["now"], theirs = state["landmark"], landmark
         cdef uint64_t late = state["n_late"]
-        if not -INFINITY <= theirs <= now < INFINITY:
-            raise ValueError("the times are out of order")
         self.guard.enter()
-        cdef bint loading = weight_of(self.corpus) == 0 and self.clock.now <= now  # a load must alter nothing
         try:
-            now, landmark = max(now, self.clock.now), max(theirs, self.clock.landmark)
+            move = self.move_to_join(state, weight_of(self.corpus) == 0 and self.clock.now <= state["now"])
             if self.window is not None:
-                absorb_documents(self.corpus, self.window, state, self.cutoff(now))
+                absorb_documents(self.corpus, self.window, state, self.cutoff(move.now))
             else:
-                landmark = next_landmark(self.clock, now, landmark)
-                ours = decay(self.clock, self.clock.landmark, landmark)
-                absorb_counts(self.corpus, state, ours, decay(self.clock, theirs, landmark))
+                absorb_counts(self.corpus, state, move.ours, move.theirs)
+                self.corpus.trim(NULL)
             self.clock.late += late
             self.epoch.upset()
-            settle(self, NULL, now, landmark, not loading or landmark != theirs)
+            self.settle(move)
         finally:
             self.guard.leave()
 
@@ -284,56 +314,9 @@ cdef uint32_t id_of(Vocabulary vocabulary, Document key) except? 0:
     return key.tokens[0].id
 
 
-cdef void settle(TextStream self, const Record* record, double now, double landmark, bint sweep) noexcept:
-    """Move the clock, and let go of what has expired, faded or passed the cap."""
-    cdef Corpus corpus = self.corpus
-    self.clock.now, self.clock.landmark, corpus.scale = now, landmark, decay(self.clock, now, landmark)
-    self.epoch.version += 1
-    if self.window is not None:
-        if self.window.expire(corpus, self.cutoff(now)):
-            self.epoch.upset()
-    elif corpus.trim(record):
-        self.epoch.upset()
-    if sweep and self.clock.half_life:
-        # Relative to the total once that is under 1, so that a stream of tiny weights keeps its ranking.
-        corpus.fade(max(SMALLEST, FADED * min(corpus.scale, weight_of(corpus))))
-        if weight_of(corpus) < SMALLEST / 4:
-            corpus.rescale(0)
-        self.epoch.upset()
-    if is_worn(self):
-        try:
-            rebuild(self)
-        except Exception:  # the old corpus is whole, and the next document tries again
-            pass
-
-
-cdef inline bint is_worn(TextStream self) noexcept:
-    """Whether most of the memory lies unused, or weights have left that dwarf the precision of the rest."""
-    if is_sparse(self.corpus.terms) or is_sparse(self.corpus.pairs):
-        return True
-    return self.window is not None and (
-        self.window.staying.capacity > 4 * self.window.size() + 4096
-        or self.window.heaviest > 1e12 * weight_of(self.corpus)
-    )
-
-
 cdef inline bint is_sparse(Counts counts) noexcept:
     return counts.capacity > 4 * counts.size + 4096
 
 
 cdef dict export(TextStream self):
     return export_counts(self.corpus) if self.window is None else export_documents(self.corpus, self.window)
-
-
-cdef int rebuild(TextStream self) except -1:
-    cdef Corpus corpus = self.new_corpus()
-    cdef Window window = None if self.window is None else Window()
-    cdef Epoch epoch = Epoch(corpus, window)
-    if window is None:
-        absorb_counts(corpus, export(self), 1, 1)
-    else:
-        absorb_documents(corpus, window, export(self), -INFINITY)
-    corpus.scale, corpus.rounding = self.corpus.scale, self.corpus.rounding
-    self.corpus, self.window, self.epoch = corpus, window, epoch
-    self.indexes.clear()
-    return 0
