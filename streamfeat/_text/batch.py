@@ -25,7 +25,7 @@ SEVERAL = 8  # slices for each thread, so that none waits long for the last
 SHORT_ROW = 256  # characters
 
 
-class Batch:
+class TextBatch:
     def __init__(self, X: Any, reader: Reader, n_jobs: Any, *, tally: bool) -> None:
         """Without `tally`, a row keeps its tokens in order."""
         threads = batches.n_threads(n_jobs)

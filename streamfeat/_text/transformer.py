@@ -16,7 +16,7 @@ from .._kernels.batch import Bags, MatrixColumns, Slice, as_dicts, as_rows, keep
 from .._kernels.tokenize import Reader
 from ..ranking import Ranking
 from . import options
-from .batch import Batch, raise_error
+from .batch import TextBatch, raise_error
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -134,8 +134,8 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         ours = self._kind().transform_one  # type: ignore[attr-defined]
         return self._traits.ranks != "pair" and type(self).transform_one is ours
 
-    def _batch(self, X: Any, n_jobs: Any) -> Batch:
-        return Batch(X, self._reader, n_jobs, tally=self._traits.ranks != "pair")
+    def _batch(self, X: Any, n_jobs: Any) -> TextBatch:
+        return TextBatch(X, self._reader, n_jobs, tally=self._traits.ranks != "pair")
 
     def _as_columns(self, columns: Iterable[Any]) -> Sequence[Any]:
         if isinstance(columns, range) and columns and columns == range(self._traits.buckets):
@@ -152,7 +152,7 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         """`learn_many` and then `transform_sparse`, reading each document once."""
         return self.transform_sparse(X, n_jobs=n_jobs)
 
-    def _matrix_of(self, batch: Batch, parts: Iterable[Slice | Bags], columns: Sequence[Any]) -> csr_matrix:
+    def _matrix_of(self, batch: TextBatch, parts: Iterable[Slice | Bags], columns: Sequence[Any]) -> csr_matrix:
         if not self._transforms_bags():
             results = self._dicts(batch, parts)
             features = {feature for result in results for feature in result if feature in columns}
@@ -180,7 +180,7 @@ class TextReader(Stateful, base.MiniBatchTransformer):
             raise_error(bags)
             yield bags
 
-    def _dicts(self, batch: Batch, parts: Iterable[Slice | Bags]) -> list[batches.Row]:
+    def _dicts(self, batch: TextBatch, parts: Iterable[Slice | Bags]) -> list[batches.Row]:
         """By `transform_one`. Ours takes documents that threads have read; a subclass's gets the rows."""
 
         def read(part: Slice | Bags) -> Iterator[Slice | Bags]:

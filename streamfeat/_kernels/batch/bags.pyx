@@ -56,7 +56,7 @@ cdef class Bags:
         cdef size_t i, start, end = 0, n_rows = self.size
         cdef uint32_t size
         self.size = self.entries.size = self.terms.size = 0
-        cdef BatchVocabulary lexicon = BatchVocabulary(terms=self.terms, tally=True, n_terms=terms.size)
+        cdef BatchVocabulary vocabulary = BatchVocabulary(terms=self.terms, tally=True, n_terms=terms.size)
         row.reserve_text(0)
         with nogil:  # no row grows, so each is copied out before anything overwrites it
             while self.size < n_rows:
@@ -66,7 +66,7 @@ cdef class Bags:
                     row.tokens[i - start] = terms.tokens[self.entries.ids[i]]
                     row.tokens[i - start].count = self.entries.counts[i]
                 size = end - start
-                lexicon.add_rows(row, &size, 1, &self.entries, self.starts + self.size + 1)
+                vocabulary.add_rows(row, &size, 1, &self.entries, self.starts + self.size + 1)
                 self.size += 1
         return 0
 
@@ -81,8 +81,8 @@ cdef class Filler:
     cdef Reader reader
     cdef Slice part
     cdef Bags bags
-    cdef BatchVocabulary lexicon  # None where there is a numbering
-    cdef DirectVocabulary numbering
+    cdef BatchVocabulary vocabulary  # None where there is a direct one
+    cdef DirectVocabulary direct
     cdef Document scratch  # for scans
     cdef size_t row  # the next in the slice
     cdef size_t work  # as MAX_WORK counts it
@@ -97,8 +97,8 @@ cdef class Filler:
         else:
             document = self.reader.read_document(self.part.text(self.row))
         document.reserve_text(0)
-        if self.lexicon is not None:
-            self.lexicon.adopt_objects(document)
+        if self.vocabulary is not None:
+            self.vocabulary.adopt_objects(document)
         return self.add(document)
 
     cdef int add(self, Document document) except -1 nogil:
@@ -107,10 +107,10 @@ cdef class Filler:
 
     cdef int add_rows(self, Document document, const uint32_t* ends, size_t n_rows) except -1 nogil:
         cdef uint32_t* entry_ends = self.bags.starts + self.bags.size + 1
-        if self.lexicon is None:
-            self.numbering.add_rows(document, ends, n_rows, &self.bags.entries, entry_ends)
+        if self.vocabulary is None:
+            self.direct.add_rows(document, ends, n_rows, &self.bags.entries, entry_ends)
         else:
-            self.lexicon.add_rows(document, ends, n_rows, &self.bags.entries, entry_ends)
+            self.vocabulary.add_rows(document, ends, n_rows, &self.bags.entries, entry_ends)
         self.bags.size += n_rows
         self.row += n_rows
         self.work += document.size * self.reader.longest
@@ -122,7 +122,7 @@ cdef class Filler:
         if text.width == NOT_TEXT or text.size > MAX_CHARACTERS:
             return 0
         self.scratch.size = 0
-        if text.size and not self.reader.scan(text, UNLOCKED, self.scratch, self.lexicon is None):
+        if text.size and not self.reader.scan(text, UNLOCKED, self.scratch, self.vocabulary is None):
             return 0
         return self.add(self.scratch)
 
@@ -148,7 +148,7 @@ cdef class Filler:
             n_rows -= 1
         if n_rows == 0:
             return 0
-        self.reader.scan(Span(&joined[0], ends[n_rows - 1], UTF8), UNLOCKED, self.scratch, self.lexicon is None)
+        self.reader.scan(Span(&joined[0], ends[n_rows - 1], UTF8), UNLOCKED, self.scratch, self.vocabulary is None)
         for i in range(n_rows):
             ends[i] = n_before(self.scratch, ends[i])
         return self.add_rows(self.scratch, ends, n_rows)
@@ -177,22 +177,22 @@ cdef inline size_t n_before(Document document, size_t end) noexcept nogil:
     return low + (size == 1 and document.tokens[low].start < end)
 
 
-def read_bags(Reader reader not None, Slice part not None, size_t first, bint tally, DirectVocabulary numbering=None):
+def read_bags(Reader reader not None, Slice part not None, size_t first, bint tally, DirectVocabulary direct=None):
     """The slice's rows from `first` on, until one fails or they have been much work.
 
-    With a numbering, the entries hold its corpus's ids and the bags have no terms: only `bulk` can use them.
+    With `direct`, the entries hold its corpus's ids and the bags have no terms, so they can only be counted.
     """
-    if numbering is not None and numbering.terms is None:
-        raise ValueError("the numbering has no corpus")
+    if direct is not None and direct.terms is None:
+        raise ValueError("the direct vocabulary has no corpus")
     cdef Bags bags = Bags(part.size)
     cdef Filler filler = Filler()
     cdef size_t cost = min(part.cost * reader.expansion, 1 << 22)
     bags.start, bags.tallied = part.start + first, tally
     reserve_entries(&bags.entries, cost // 6)
     filler.reader, filler.part, filler.bags, filler.row = reader, part, bags, first
-    filler.numbering = numbering
-    if numbering is None:
-        filler.lexicon = BatchVocabulary(terms=bags.terms, tally=tally, n_terms=cost // 80)
+    filler.direct = direct
+    if direct is None:
+        filler.vocabulary = BatchVocabulary(terms=bags.terms, tally=tally, n_terms=cost // 80)
     filler.scratch = Document.__new__(Document)
     filler.scratch.reserve_text(0)
     try:

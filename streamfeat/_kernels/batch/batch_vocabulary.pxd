@@ -7,7 +7,7 @@ from streamfeat._kernels.counts cimport Document, Token
 cdef struct TermSlot:  # half a cache line, with all that a token needs
     uint64_t[2] head  # the term's first HEAD bytes, padded with zeros; for a term without text, what names it
     uint32_t length  # as a Token's
-    uint32_t hash  # the lexicon's own, which is quicker than a Token's
+    uint32_t hash  # the table's own, which is quicker than a Token's
     uint32_t term  # its position in `terms`
     uint32_t seen  # its latest entry, plus one; 0 is an empty slot
 

@@ -28,7 +28,7 @@ cdef class BatchVocabulary:
         PyMem_RawFree(self.block)
 
     cdef int adopt_objects(self, Document document) except -1:
-        """Make the tokens that are not strings refer to the lexicon's keys, so that equal ones look alike."""
+        """Make the tokens that are not strings refer to this vocabulary's keys, so that equal ones look alike."""
         cdef Token* token
         cdef size_t i
         for i in range(document.size if document.keys else 0):
@@ -60,10 +60,10 @@ cdef class BatchVocabulary:
                 resize(self, self.terms.size + stop - start)
             describe(self, tokens + start, stop - start, document.text, wanted)
             while row < n_rows and ends[row] <= stop:
-                add_token(self, wanted + (at - start), tokens + at, ends[row] - at, document.text, entries, first)
+                add_tokens(self, wanted + (at - start), tokens + at, ends[row] - at, document.text, entries, first)
                 at, entry_ends[row] = ends[row], entries.size
                 first, row = entries.size if self.tally else NONE, row + 1
-            add_token(self, wanted + (at - start), tokens + at, stop - at, document.text, entries, first)
+            add_tokens(self, wanted + (at - start), tokens + at, stop - at, document.text, entries, first)
             at = stop
         return 0
 
@@ -111,7 +111,7 @@ cdef void describe(
         prefetch(&slots[hash & mask])
 
 
-cdef inline int add_token(
+cdef inline int add_tokens(
     BatchVocabulary self, const TermSlot* wanted, const Token* tokens, size_t size, const unsigned char* text,
     Entries* entries, uint32_t first,
 ) except -1 nogil:

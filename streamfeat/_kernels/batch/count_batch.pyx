@@ -25,14 +25,14 @@ def count_bags(TextStream stream not None, Bags bags not None, labels, w):
     return count_rows(stream, bags, bags.size, None, labels, w)
 
 
-def count_slice(TextStream stream not None, Slice part not None, DirectVocabulary numbering not None, labels, w):
+def count_slice(TextStream stream not None, Slice part not None, DirectVocabulary direct not None, labels, w):
     """Likewise for texts yet to be read. That is done under the guard, so by no code of the user's."""
     if not part.is_text or not stream.reader.built_in:
         return False
-    return count_rows(stream, part, part.size, numbering, labels, w)
+    return count_rows(stream, part, part.size, direct, labels, w)
 
 
-cdef bint count_rows(TextStream stream, rows, size_t n_rows, DirectVocabulary numbering, labels, w) except -1:
+cdef bint count_rows(TextStream stream, rows, size_t n_rows, DirectVocabulary direct, labels, w) except -1:
     cdef Document keys = Document.__new__(Document)
     cdef double weight
     if isinstance(w, list) or not takes_bulk(stream):
@@ -55,7 +55,7 @@ cdef bint count_rows(TextStream stream, rows, size_t n_rows, DirectVocabulary nu
             return False
         stream.corpus.mark()
         try:
-            count(stream.corpus, rows if numbering is None else numbered(stream, rows, numbering), keys, weight)
+            count(stream.corpus, rows if direct is None else read_directly(stream, rows, direct), keys, weight)
         except BaseException as error:
             stream.corpus.roll_back()
             if not isinstance(error, Exception):
@@ -68,13 +68,13 @@ cdef bint count_rows(TextStream stream, rows, size_t n_rows, DirectVocabulary nu
         stream.guard.leave()
 
 
-cdef Bags numbered(TextStream stream, Slice part, DirectVocabulary numbering):
-    numbering.terms = stream.corpus.terms
+cdef Bags read_directly(TextStream stream, Slice part, DirectVocabulary direct):
+    direct.terms = stream.corpus.terms
     cdef Bags bags
     try:
-        bags = read_bags(stream.reader, part, 0, True, numbering)
+        bags = read_bags(stream.reader, part, 0, True, direct)
     finally:
-        numbering.terms = None
+        direct.terms = None
     if bags.size < part.size:
         raise ValueError("the slice cannot be read in one piece")
     return bags

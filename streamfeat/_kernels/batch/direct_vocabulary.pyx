@@ -1,6 +1,6 @@
 """A corpus's own vocabulary in the place of a `BatchVocabulary`.
 
-Short documents repeat few of a slice's terms, so a lexicon saves the corpus little. Where one thread both
+Short documents repeat few of a slice's terms, so their own vocabulary saves the corpus little. Where one thread both
 reads and counts, it is quicker to look each token up in the corpus at once.
 """
 
@@ -25,7 +25,7 @@ cdef class DirectVocabulary:
     cdef int add_rows(
         self, Document document, const uint32_t* ends, size_t n_rows, Entries* entries, uint32_t* entry_ends
     ) except -1 nogil:
-        """As a lexicon does, but the tokens are hashed, and the entries get the corpus's ids."""
+        """As a `BatchVocabulary` does, but the tokens are hashed, and the entries get the corpus's ids."""
         self.terms.intern(document)
         if self.terms.capacity > self.capacity:
             self.seen = <uint32_t*>raw_resized(self.seen, self.terms.capacity, sizeof(uint32_t))

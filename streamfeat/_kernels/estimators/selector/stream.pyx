@@ -10,7 +10,7 @@ from streamfeat._kernels.topk cimport Scorer, Selection, TextStream, id_of, seve
 
 from streamfeat._kernels.base import by_name
 
-cdef str TURNS = "turns"  # their key among the stream's indexes, with which they are let go
+cdef str PER_LABEL = "per_label"  # that strategy's key among the stream's indexes, with which it is let go
 
 
 @cython.final
@@ -52,11 +52,11 @@ cdef class SelectorStream(TextStream):
             return None
         if not self.per_label:
             return self.index(NONE)
-        if TURNS not in self.indexes:
-            self.indexes[TURNS] = PerLabel(
+        if PER_LABEL not in self.indexes:
+            self.indexes[PER_LABEL] = PerLabel(
                 epoch=self.epoch, min_count=self.min_count, min_share=self.min_share, measure=self.measure
             )
-        return self.indexes[TURNS]
+        return self.indexes[PER_LABEL]
 
     def top(self, size_t k, entry, label=None):
         if label is not None:
