@@ -46,6 +46,7 @@ cdef class Document:
     cdef int tally(self, const void* index=*, size_t n_bytes=*) except -1
     cdef object name(self, size_t i)
     cdef int put(self, size_t i, dict counts) except -1
+    cdef dict as_counts(self, bint known_only)
 
 
 cdef Document single(key)

@@ -124,6 +124,15 @@ cdef class Document:
         counts[self.name(i)] = <size_t>self.tokens[i].count if self.values is None else self.values[i]
         return 0
 
+    cdef dict as_counts(self, bint known_only):
+        """A transform's result: all terms, or those with an id. A dict's count comes back as it was given."""
+        cdef dict counts = {}
+        cdef size_t i
+        for i in range(self.size):
+            if not known_only or self.tokens[i].id != NONE:
+                counts[self.name(i)] = <size_t>self.tokens[i].count if self.values is None else self.values[i]
+        return counts
+
 
 cdef Py_ssize_t keep_firsts(Document self, uint32_t* slots, uint32_t mask, size_t index, size_t n_bytes) except -1:
     """A slot holds the place, plus one, of a term's first token. Returns how many terms there are."""

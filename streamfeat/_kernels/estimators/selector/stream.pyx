@@ -124,7 +124,6 @@ cdef class SelectorStream(TextStream):
     def transform(self, x):
         cdef Document document = self.read(x)
         cdef Selection selection
-        cdef dict result = {}
         cdef size_t i
         self.guard.enter()
         try:
@@ -132,10 +131,10 @@ cdef class SelectorStream(TextStream):
             if selection is not None:
                 selection.choose(self.k)
                 self.corpus.terms.find(document)
-            for i in range(document.size):
-                if selection is None or selection.is_chosen(document.tokens[i].id):
-                    document.put(i, result)
-            return result
+                for i in range(document.size):
+                    if not selection.is_chosen(document.tokens[i].id):
+                        document.tokens[i].id = NONE
+            return document.as_counts(selection is not None)
         finally:
             self.guard.leave()
 
