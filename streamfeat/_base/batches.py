@@ -6,12 +6,12 @@ import itertools
 import numbers
 import os
 import sys
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sized
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.batch import ArrowStrings
+from .._kernels.batch import ArrowStrings, MatrixColumns
 from .errors import SettingError, SettingTypeError, Worded
 
 Row = dict[Any, Any]
@@ -211,30 +211,38 @@ def locate(error: Exception, position: int) -> None:
         error.add_note(f"at row {position}")
 
 
-def sparse_matrix(results: list[Row], positions: Mapping[Any, int], width: int | None = None) -> Any:
-    """A CSR matrix with each feature in its position; features without one are left out."""
+def sparse_rows(results: list[Row], columns: Sequence[Any]) -> Any:
+    """A CSR matrix of the features that are among `columns`, whose `index` must be quick."""
     from scipy import sparse
 
+    features = set(itertools.chain.from_iterable(results))
+    positions = {feature: columns.index(feature) for feature in features if feature in columns}
     starts, indices, data = [0], [], []
     for result in results:
         for feature, value in result.items():
-            if (position := positions.get(feature)) is not None:
+            if value and (position := positions.get(feature)) is not None:
                 indices.append(position)
                 data.append(value)
         starts.append(len(data))
     parts = (np.array(data, float), np.array(indices, np.int32), np.array(starts))
-    return sparse.csr_matrix(parts, shape=(len(results), len(positions) if width is None else width))
+    return sparse.csr_matrix(parts, shape=(len(results), len(columns))).sorted_indices()
+
+
+def sparse_matrix(results: list[Row], positions: Mapping[Any, int], width: int) -> Any:
+    matrix = sparse_rows(results, MatrixColumns(positions)).tocoo()
+    where = (matrix.row, np.array([*positions.values()], int)[matrix.col])
+    return type(matrix)((matrix.data, where), (len(results), width)).tocsr()
 
 
 def shaped_like(X: Any, results: list[Row], filler: str) -> Any:
     """`results` as a frame of the library that `X` is from, as river's vectorizers give; else as they are."""
     if native(X) is None:
         return results
-    features = {feature: i for i, feature in enumerate(dict.fromkeys(itertools.chain.from_iterable(results)))}
+    features = MatrixColumns(dict.fromkeys(itertools.chain.from_iterable(results)))
     kinds = {(feature, type(value)) for result in results for feature, value in result.items()}
     if categories := {feature for feature, kind in kinds if not issubclass(kind, numbers.Number | np.bool_)}:
         return _mixed_frame(X, results, features, categories)
-    return frame_like(X, sparse_matrix(results, features), features, filler)
+    return frame_like(X, sparse_rows(results, features), features, filler)
 
 
 def _mixed_frame(X: Any, results: list[Row], features: Iterable[Any], categories: Collection[Any]) -> Any:

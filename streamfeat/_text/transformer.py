@@ -154,14 +154,7 @@ class TextReader(Stateful, base.MiniBatchTransformer):
 
     def _matrix_of(self, batch: TextBatch, parts: Iterable[Slice | Bags], columns: Sequence[Any]) -> csr_matrix:
         if not self._transforms_bags():
-            results = self._dicts(batch, parts)
-            features = {feature for result in results for feature in result if feature in columns}
-            made = batches.sparse_matrix(
-                results, {name: columns.index(name) for name in features}, len(columns)
-            )
-            made.sort_indices()
-            made.eliminate_zeros()
-            return made  # type: ignore[no-any-return]
+            return batches.sparse_rows(self._dicts(batch, parts), columns)  # type: ignore[no-any-return]
 
         def blocks(part: Slice | Bags) -> Iterator[tuple[Any, Any, Any]]:
             pieces = [part] if isinstance(part, Bags) else batch.bags(part)
