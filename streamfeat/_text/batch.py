@@ -49,7 +49,29 @@ class TextBatch:
     def has_short_rows(self) -> bool:
         return self._first_rows() * SHORT_ROW > self._cost(SMALL)
 
-    def size_to_learn(self) -> float:
+    def as_slices(self) -> closing[Generator[Slice, None, None]]:
+        """The rows for a kernel that reads them as it learns."""
+        return closing(part for part in self.slices(SMALL))
+
+    def read_ahead(self) -> closing[Generator[Slice | Bags, None, None]]:
+        """The rows to learn, read by the threads. One that cannot be read follows as it is.
+
+        Learning may yet skip that row for its missing label, or blame another of its arguments.
+
+        """
+
+        def read(part: Slice) -> Iterator[Slice | Bags]:
+            if not part.is_text:
+                yield part
+                return
+            for bags in self.bags(part):
+                yield bags
+                if bags.error is not None:
+                    yield part.only(bags.start + bags.size)
+
+        return self.map(read, self.slices(self._size_to_read_ahead()))
+
+    def _size_to_read_ahead(self) -> float:
         """Threads get larger slices, and so fewer vocabularies to count, where each still gets several."""
         if self.threads == 1:
             return LARGE

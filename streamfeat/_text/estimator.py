@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import warnings
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 from .._base import batches, checks, forgetting
@@ -21,15 +21,14 @@ from .._kernels.batch import (
     MatrixColumns,
     Slice,
     column_order,
-    count_bags,
-    count_slice,
+    count_in_bulk,
     takes_bulk,
 )
 from .._kernels.tokenize import Reader
 from .._kernels.topk import TextStream
 from ..ranking import Ranking, _Entry
 from . import consistency
-from .batch import SMALL, raise_error
+from .batch import raise_error
 from .transformer import SparseBatch, TextReader
 
 S = TypeVar("S", bound=TextStream)
@@ -131,37 +130,23 @@ class TextEstimator(TextReader, Generic[S]):
     def _learn_many(self, X: Any, y: Any, w: Any, t: Any, n_jobs: Any) -> None:
         """`y` is `...` where there are no labels."""
         batch, companions = self._batch(X, n_jobs), batches.Companions.of(y, w, t)
-        learn = self._row_learner.learn
         if companions.vary:
             companions.check_length(len(batch))
         # An iterator's rows are learned as they come, and a user's function sees only rows that count.
         if isinstance(batch.rows, Iterator) or not self._reader.built_in:
-            companions.learn(learn, batch)
-            return
+            return companions.learn(self._row_learner.learn, batch)
+        # One thread gains from reading ahead only where long rows are then counted in bulk.
+        direct = batch.threads == 1 and (not takes_bulk(self._stream) or batch.has_short_rows())
+        with batch.as_slices() if direct else batch.read_ahead() as pieces:
+            self._learn_pieces(pieces, companions)
 
-        # With one thread nothing is read ahead, so short rows can be counted as they are read.
-        at_once = batch.threads == 1 and self._row_learner is self._stream and takes_bulk(self._stream)
-        at_once, numbering = at_once and batch.has_short_rows(), DirectVocabulary()
-
-        def read(part: Slice) -> Iterator[tuple[Slice, Bags | None]]:
-            if at_once and count_slice(self._stream, part, numbering, companions.y, companions.w):
-                return iter(())
-            return ((part, bags) for bags in (batch.bags(part) if part.is_text else [None]))
-
-        def retry(part: Slice, row: int) -> None:
-            """A row that could not be read is the loop's, which may skip it or blame its label instead."""
-            companions.learn(lambda at, *rest: learn(part[at], *rest), [row - part.start], row)
-
-        with batch.map(read, batch.slices(SMALL if at_once else batch.size_to_learn())) as pieces:
-            for part, bags in pieces:
-                self._learn_piece(part if bags is None else bags, companions)
-                if bags is not None and bags.error is not None:
-                    retry(part, bags.start + bags.size)
-
-    def _learn_piece(self, piece: Slice | Bags, companions: batches.Companions) -> None:
-        in_bulk = isinstance(piece, Bags) and self._row_learner is self._stream
-        if not (in_bulk and count_bags(self._stream, piece, companions.y, companions.w)):  # type: ignore[arg-type]
-            companions.learn(self._row_learner.learn, piece, piece.start)
+    def _learn_pieces(self, pieces: Iterable[Slice | Bags], companions: batches.Companions) -> None:
+        direct = DirectVocabulary()
+        for piece in pieces:
+            if self._row_learner is not self._stream:
+                companions.learn(self._row_learner.learn, piece, piece.start)
+            elif not count_in_bulk(self._stream, piece, direct, companions.y, companions.w):
+                companions.learn(self._stream.learn, piece, piece.start)
 
     def _learn_matrix(
         self, X: Any, y: Any = None, *, w: Any = None, t: Any = None, n_jobs: Any = 1
@@ -180,7 +165,7 @@ class TextEstimator(TextReader, Generic[S]):
 
         with batch.map(read, batch.slices()) as pieces:
             for piece in pieces:
-                self._learn_piece(piece, companions)
+                self._learn_pieces([piece], companions)
                 if isinstance(piece, Bags):
                     raise_error(piece)
                 kept.append(piece)

@@ -18,21 +18,17 @@ def takes_bulk(TextStream stream not None):
     return stream.corpus.in_bulk and not forgets and not stream.corpus.terms.cap
 
 
-def count_bags(TextStream stream not None, Bags bags not None, labels, w):
-    """Whether the rows were counted; if not, nothing has changed. `labels` are a list for the whole batch."""
-    if not bags.tallied or bags.hashed or bags.error is not None:
+def count_in_bulk(TextStream stream not None, rows, DirectVocabulary direct not None, labels, w):
+    """Whether the bags or the slice were counted; if not, nothing has changed.
+
+    `labels` are a list for the whole batch. A slice is read under the guard, so by no code of the user's.
+    """
+    cdef Bags bags = rows if type(rows) is Bags else None
+    if bags is None and not ((<Slice?>rows).is_text and stream.reader.built_in):
         return False
-    return count_rows(stream, bags, bags.size, None, labels, w)
-
-
-def count_slice(TextStream stream not None, Slice part not None, DirectVocabulary direct not None, labels, w):
-    """Likewise for texts yet to be read. That is done under the guard, so by no code of the user's."""
-    if not part.is_text or not stream.reader.built_in:
+    if bags is not None and (not bags.tallied or bags.hashed or bags.error is not None):
         return False
-    return count_rows(stream, part, part.size, direct, labels, w)
-
-
-cdef bint count_rows(TextStream stream, rows, size_t n_rows, DirectVocabulary direct, labels, w) except -1:
+    cdef size_t n_rows = len(rows) if bags is None else bags.size
     cdef Document keys = Document.__new__(Document)
     cdef double weight
     if isinstance(w, list) or not takes_bulk(stream):
@@ -55,7 +51,7 @@ cdef bint count_rows(TextStream stream, rows, size_t n_rows, DirectVocabulary di
             return False
         stream.corpus.mark()
         try:
-            count(stream.corpus, rows if direct is None else read_directly(stream, rows, direct), keys, weight)
+            count(stream.corpus, read_directly(stream, rows, direct) if bags is None else bags, keys, weight)
         except BaseException as error:
             stream.corpus.roll_back()
             if not isinstance(error, Exception):

@@ -43,6 +43,13 @@ cdef class Slice:
             return self.rows[i]
         return self.text(i) if self.on is None else {self.on: self.text(i)}
 
+    def only(self, size_t position):
+        """A slice of the one row that has this position in the batch."""
+        cdef Slice part = Slice(position, self.on)
+        part.rows = []
+        add_row(part, self[position - self.start])
+        return part
+
     cdef int append(self, Span span) except -1:
         cdef size_t capacity
         if self.size == self.capacity:
