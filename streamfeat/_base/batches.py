@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels.batch import ArrowStrings, MatrixColumns
+from . import forgetting
 from .errors import SettingError, SettingTypeError, Worded
 
 Row = dict[Any, Any]
@@ -151,7 +152,7 @@ class Companions(NamedTuple):
         """`y` is `...` where there are no labels."""
         w, t = (
             list(column(name, data)) if isinstance(data, Iterable) else data
-            for name, data in (("w", 1.0 if w is None else w), ("t", t))
+            for name, data in (("w", 1.0 if w is None else w), ("t", _as_seconds(t)))
         )
         return cls(y if y is ... else list(column("y", y)), w, t)
 
@@ -178,6 +179,15 @@ class Companions(NamedTuple):
             except Exception as error:
                 locate(error, position)
                 raise
+
+
+def _as_seconds(t: Any) -> Any:
+    """A column of datetimes as epoch seconds, which are far quicker to read. Any other `t` is kept."""
+    if hasattr(t, "__array__") and (times := np.asarray(t)).ndim == 1 and times.dtype.kind == "M":
+        microseconds = forgetting.microseconds_each(times)
+        if np.array_equal(np.rint(microseconds / 1e6 * 1e6), microseconds):  # none is missing or rounded
+            return microseconds / 1e6
+    return t
 
 
 def learn_each(learn: Learn, documents: Iterable[Any], y: Any = ..., *, w: Any, t: Any) -> None:

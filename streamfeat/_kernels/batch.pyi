@@ -1,4 +1,4 @@
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Final, overload
 
 import numpy as np
@@ -40,6 +40,9 @@ def takes_bulk(stream: TextStream) -> bool: ...
 def count_in_bulk(
     stream: TextStream, rows: Slice | Bags, direct: DirectVocabulary, labels: object, w: object
 ) -> bool: ...
+def learn_rows(
+    stream: TextStream, rows: Slice | Bags, y: object, w: object, t: object, locate: Callable[[Exception, int], None]
+) -> None: ...
 
 class MatrixColumns(Sequence[Any]):
     def __init__(self, terms: Iterable[Hashable]) -> None: ...

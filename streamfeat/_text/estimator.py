@@ -22,6 +22,7 @@ from .._kernels.batch import (
     Slice,
     column_order,
     count_in_bulk,
+    learn_rows,
     takes_bulk,
 )
 from .._kernels.tokenize import Reader
@@ -136,7 +137,8 @@ class TextEstimator(TextReader, Generic[S]):
         if isinstance(batch.rows, Iterator) or not self._reader.built_in:
             return companions.learn(self._row_learner.learn, batch)
         # One thread gains from reading ahead only where long rows are then counted in bulk.
-        direct = batch.threads == 1 and (not takes_bulk(self._stream) or batch.has_short_rows())
+        in_bulk = takes_bulk(self._stream) and not isinstance(companions.w, list)
+        direct = batch.threads == 1 and (not in_bulk or batch.has_short_rows())
         with batch.as_slices() if direct else batch.read_ahead() as pieces:
             self._learn_pieces(pieces, companions)
 
@@ -146,7 +148,7 @@ class TextEstimator(TextReader, Generic[S]):
             if self._row_learner is not self._stream:
                 companions.learn(self._row_learner.learn, piece, piece.start)
             elif not count_in_bulk(self._stream, piece, direct, companions.y, companions.w):
-                companions.learn(self._stream.learn, piece, piece.start)
+                learn_rows(self._stream, piece, *companions, batches.locate)
 
     def _learn_matrix(
         self, X: Any, y: Any = None, *, w: Any = None, t: Any = None, n_jobs: Any = 1

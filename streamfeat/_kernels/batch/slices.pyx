@@ -8,24 +8,12 @@ from streamfeat._kernels.base cimport UTF8, Span, resized, roomier, span_of
 from streamfeat._kernels.counts cimport decode
 
 cdef enum:
-    NOT_TEXT = -1  # the width of a row that only Python can read
     ROW_COST = 16  # what a row adds to a slice's cost beside its text, so that empty rows are bounded too
-
-cdef enum:
     OBJECT_COST = 1024  # a guess for a row of tokens or counts
 
 
 @cython.final
 cdef class Slice:
-    cdef Span* spans  # one a row; `data` is NULL for a missing text
-    cdef size_t size, capacity  # in rows
-    cdef size_t cost  # the texts' sizes, plus ROW_COST a row
-    cdef readonly size_t start  # the first row's position in the batch
-    cdef readonly bint is_text  # whether no row is NOT_TEXT
-    cdef list rows  # as they came from Python; None for those from Arrow
-    cdef list owners  # what keeps the spans' memory alive and unchanged
-    cdef object on  # the field that holds the text, or None
-
     def __cinit__(self, size_t start, on):
         self.start, self.on, self.is_text, self.owners = start, on, True, []
 

@@ -20,6 +20,7 @@ cdef class TextStream(Stream):
     cdef bint can_rank(self) noexcept
     cdef double cutoff(self, double now) noexcept
     cdef int take(self, Document document, Document labels, double weight, double time) except -1
+    cdef int learn_event(self, x, y, w, t) except -1
     cdef int start(self) except -1
     cdef int set_minimum(self, double count, double share) except -1
     cdef Document read(self, x)

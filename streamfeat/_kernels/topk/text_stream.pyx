@@ -140,8 +140,11 @@ cdef class TextStream(Stream):
         return 0
 
     def learn(self, x, y, w, t):
+        self.learn_event(x, y, w, t)
+
+    cdef int learn_event(self, x, y, w, t) except -1:
         if self.labelled and is_missing(y):
-            return
+            return 0
         fetch_parts(self)
         cdef double weight = amount("w", w)
         cdef double time = self.clock.time_of(t)
@@ -153,6 +156,7 @@ cdef class TextStream(Stream):
             self.reader.hand_back(document)
         finally:
             self.guard.leave()
+        return 0
 
     def advance(self, t):
         cdef double time = self.clock.time_of(t)
