@@ -8,12 +8,14 @@ from typing import Any, Self, Unpack
 
 from river import base
 
-from ._base import batches, checks, diverse, forgetting, label_limit
+from ._base import batches, checks, diverse, evidence, forgetting, label_limit
 from ._base.errors import SettingError
+from ._base.evidence import K
 from ._base.forgetting import Duration, Time
 from ._base.learner import Learner
 from ._base.stateful import State
 from ._base.traits import MEASURE_NAMES, Traits
+from ._file_format import Keys
 from ._kernels.base import Clock, by_name
 from ._kernels.estimators import TERM_MEASURES, SelectorStream
 from ._kernels.tokenize import Reader
@@ -22,7 +24,7 @@ from ._text.diverse import DiverseTerms
 from ._text.estimator import TextEstimator, df_filter
 from ._text.options import TextOptions
 from .frozen import FrozenTerms
-from .ranking import Ranking
+from .ranking import Ranking, _Entry
 
 __all__ = ["TermSelector"]
 
@@ -38,7 +40,10 @@ class TermSelector(
     Parameters
     ----------
     k
-        How many terms a transform keeps, and a ranking lists by default.
+        How many terms a transform keeps, and a ranking lists by default. `"auto"` keeps those that are beyond
+        chance, which may be none. It chooses again whenever 1/32 of the documents held have come or gone.
+    false_discovery_rate
+        The most that the expected share of chance terms may be among those that `"auto"` keeps.
     measure
         `"mi"` for mutual information in nats, `"chi2"` for Pearson's statistic, or `"pmi"` for the highest
         pointwise mutual information with any label.
@@ -75,6 +80,7 @@ class TermSelector(
     References
     ----------
     Manning, Raghavan and Schütze (2008). Introduction to Information Retrieval, section 13.5.
+    Wang and Ramdas (2022). False discovery rate control with e-values.
 
     """
 
@@ -83,8 +89,9 @@ class TermSelector(
 
     def __init__(
         self,
-        k: int = 100,
+        k: K = 100,
         *,
+        false_discovery_rate: float = 0.05,
         measure: str = "mi",
         min_df: float = 0,
         window: Duration | None = None,
@@ -96,17 +103,18 @@ class TermSelector(
         seed: int = 0,
         **text: Unpack[TextOptions],
     ) -> None:
-        self.k = checks.integer("k", k, 1)
         self.measure = checks.choice("measure", measure, *TERM_MEASURES)
         self.min_df = checks.count_or_share("min_df", min_df)
         self.strategy = checks.choice("strategy", strategy, "best", "per_label", "diverse")
+        self.k = evidence.check_k(k, self.strategy)
+        self.false_discovery_rate = evidence.check_rate(false_discovery_rate)
         self.multilabel = checks.flag("multilabel", multilabel)
         self.max_samples = None if max_samples is None else checks.integer("max_samples", max_samples, 2)
         self.seed = checks.integer("seed", seed, 0, 2**64 - 1)
         memory = forgetting.check_memory(window, half_life, "max_terms", max_terms)
         self._begin(SelectorStream, text, memory, cap=memory["max_terms"] or 0, multilabel=self.multilabel)
         if self.strategy == "diverse":
-            diverse.check_k(self.k)
+            diverse.check_k(self._size)
             if self.measure != "mi":
                 raise SettingError(
                     "{strategy} 'diverse' picks by mutual information, so {measure} must be 'mi', got {!r}; "
@@ -138,7 +146,7 @@ class TermSelector(
 
     @property
     def _mutable_attributes(self) -> set[str]:
-        return {"on", "k", "measure", "min_df", "strategy"}
+        return {"on", "k", "false_discovery_rate", "measure", "min_df", "strategy"}
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change settings that affect scoring but not counting: all of those given, or none."""
@@ -152,10 +160,16 @@ class TermSelector(
             )
         super().mutate(new_attrs)
 
+    @property
+    def _size(self) -> int:
+        """`k` as the kernel takes it, with 0 for `"auto"`."""
+        return 0 if self.k == "auto" else checks.cut(self.k, 0)
+
     def _scoring_options(self) -> dict[str, Any]:
         return {
             "measure": self.measure,
-            "k": checks.cut(self.k, 0),
+            "k": self._size,
+            "false_discovery_rate": self.false_discovery_rate,
             "per_label": self.strategy == "per_label",
             **df_filter("min", self.min_df),
         }
@@ -186,17 +200,28 @@ class TermSelector(
         return self._diverse or self._stream
 
     def _chosen(self) -> Ranking:
-        k = checks.cut(self.k, 0)
-        return self._ranking(k, k) if self._diverse is None else self._diverse.top(k)
+        return self._top(self.k, None)
+
+    def _top(self, k: K, label: Hashable) -> Ranking:
+        if evidence.is_auto(k):
+            return Ranking(self._stream.top_beyond_chance(_Entry, label))
+        size = checks.cut(k, None)
+        if label is None and self._diverse is not None:
+            return self._diverse.top(size)
+        return self._ranking(size, None, label)
 
     def _kept_terms(self) -> Sequence[Any] | None:
-        return self._matrix_columns() if self._stream.has_ranking else None
+        return self._matrix_columns() if self.k == "auto" or self._stream.has_ranking else None
 
     transform_many = TextEstimator.transform_many
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
-        """The document's terms that are in the current top k; all of them until there are two labels."""
-        return (self._stream if self._diverse is None else self._diverse.kept(self.k)).transform(x)
+        """The document's terms that are in the current top k, with their counts.
+
+        Until there are two labels, a fixed `k` keeps all terms and `"auto"` none.
+
+        """
+        return (self._stream if self._diverse is None else self._diverse.kept(self._size)).transform(x)
 
     def count(self, term: Hashable, label: Hashable = None) -> float:
         """The weight of the documents that hold `term`, among all or among those of one label."""
@@ -206,17 +231,32 @@ class TermSelector(
         """The term's score against all labels, or for one label against the rest. O(labels)."""
         return self._stream.measure_term(term, label)[1]
 
-    def top_k(self, k: int | None = None, label: Hashable = None) -> Ranking:
-        """The best terms now. With a `label`, those that are more common in it, scored against the rest."""
+    def evidence(self, term: Hashable) -> float:
+        """How far the term is beyond chance: the logarithm of an e-value against independence of the label.
+
+        For one term named beforehand, 3 means odds of 20 to 1. An unseen term has 0. O(labels).
+
+        """
+        return self._stream.evidence(term)
+
+    def top_k(self, k: K | None = None, label: Hashable = None) -> Ranking:
+        """The best terms now.
+
+        Parameters
+        ----------
+        k
+            How many, or `"auto"` for all that are beyond chance. By default, the selector's own `k`.
+        label
+            If given, only the terms that are more common in this label, each scored against the rest.
+
+        """
         if self.measure == "pmi":
             self._warn_if_unreliable(
                 "min_df", self.min_df * (self.n if isinstance(self.min_df, float) else 1)
             )
         if not self._warned_of_labels and label_limit.warn_if_too_many(self._stream.n_labels, self.n):
             self._warned_of_labels = True
-        if label is None and self._diverse is not None:
-            return self._diverse.top(checks.cut(k, self.k))
-        return self._ranking(k, self.k, label)
+        return self._top(self.k if k is None else k, label)
 
     def freeze(self) -> FrozenTerms:
         """A transformer that keeps the current top k for good, and holds no counts."""
@@ -234,7 +274,8 @@ class TermSelector(
 
     def _merge(self, other: Self) -> None:
         if self._diverse is None:
-            return super()._merge(other)
+            super()._merge(other)
+            return self._stream.keep_chosen(None, 0)
         other = other.clone(include_attributes=True)  # a copy, so that no call holds two locks
         assert other._diverse is not None
         with self._changing():
@@ -243,11 +284,16 @@ class TermSelector(
 
     def _snapshot(self) -> State:
         with self._changing():
-            return super()._snapshot() | (
-                {} if self._diverse is None else {"sample": self._diverse.snapshot()}
-            )
+            state = super()._snapshot()
+            if self._diverse is not None:
+                state["sample"] = self._diverse.snapshot()
+        if "chosen" in state:
+            state["chosen"]["keys"] = Keys(state["chosen"]["keys"])
+        return state
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
+        if self.k == "auto":
+            self._stream.keep_chosen(state["chosen"]["keys"], state["chosen"]["staleness"])
         if self._diverse is not None:
             self._diverse.restore(state["sample"])

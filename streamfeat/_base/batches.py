@@ -7,7 +7,7 @@ import numbers
 import os
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Sized
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .._kernels.batch import ArrowStrings, MatrixColumns
 from . import forgetting
 from .errors import SettingError, SettingTypeError, Worded
 
+T = TypeVar("T")
 Row = dict[Any, Any]
 Learn = Callable[[Any, Any, Any, Any], None]
 
@@ -199,8 +200,8 @@ def learn_each(learn: Learn, documents: Iterable[Any], y: Any = ..., *, w: Any, 
     companions.learn(learn, documents)
 
 
-def transform_each(transform: Callable[[Any], Row], documents: Iterable[Any], start: int = 0) -> list[Row]:
-    results: list[Row] = []
+def transform_each(transform: Callable[[Any], T], documents: Iterable[Any], start: int = 0) -> list[T]:
+    results: list[T] = []
     for x in documents:
         try:
             results.append(transform(x))
@@ -242,6 +243,13 @@ def sparse_matrix(results: list[Row], positions: Mapping[Any, int], width: int) 
     matrix = sparse_rows(results, MatrixColumns(positions)).tocoo()
     where = (matrix.row, np.array([*positions.values()], int)[matrix.col])
     return type(matrix)((matrix.data, where), (len(results), width)).tocsr()
+
+
+def series_like(X: Any, values: list[Any]) -> Any:
+    """`values` as a series of the library that `X` is from; else as they are."""
+    from river.utils import dataframe
+
+    return values if (like := native(X)) is None else dataframe.to_native_series(values, name="", like=like)
 
 
 def shaped_like(X: Any, results: list[Row], filler: str) -> Any:

@@ -12,9 +12,10 @@ from .._base.state_checks import State, checked_array, require
 
 _NO_LABEL = 2**32 - 1
 _ROUNDING = 1 + 1e-6
+_N_SUMS = 4  # for each label, as in the corpus kernel
 
 
-def check(state: State, settings: dict[str, Any]) -> None:
+def check(state: State, settings: dict[str, Any], labelled: bool) -> None:
     """Raise `ValueError`, naming the first thing that is wrong."""
     clock = forgetting.clock(settings["window"], settings["half_life"])
     window, half_life = clock.window, clock.half_life
@@ -29,8 +30,11 @@ def check(state: State, settings: dict[str, Any]) -> None:
     for name in ("terms", "labels"):
         keys = state[name]["keys"]
         require(isinstance(keys, list) and len(set(keys)) == len(keys), f"the {name} are not distinct")
-    labelled = "measure" in settings and "span" not in settings
     require(labelled or not state["labels"]["keys"], "there are labels where none belong")
+    if settings.get("k") == "auto":
+        keys, staleness = state["chosen"]["keys"], state["chosen"]["staleness"]
+        require(isinstance(keys, list) and len(set(keys)) == len(keys), "the chosen terms are not distinct")
+        require(type(staleness) is float and 0 <= staleness < 1, "the age of the chosen terms is wrong")
     if window:
         _check_documents(state, now - window, labelled, settings.get("multilabel", False))
     else:
@@ -61,6 +65,8 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
     hashed, most = "n_features" in settings, mass * _ROUNDING
     rows = checked_array(terms, "count", np.float64, n_terms, 0, 1e260 if hashed else most)
     totals = checked_array(labels, "count", np.float64, n_labels, 1e-102, most)
+    if labelled:
+        checked_array(state, "label_sums", np.float64, _N_SUMS * (n_labels + 1), 0, 1e260)
     lengths = "k1" in settings  # BM25's only pair holds the documents' total length
     counts = checked_array(
         pairs, "count", np.float64, n_pairs, 0 if hashed or lengths else 1e-102, 1e260 if lengths else most

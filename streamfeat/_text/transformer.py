@@ -1,9 +1,9 @@
-"""What every transformer of text shares: the text options, and transforms of whole batches."""
+"""What every transformer of text shares: transforms of whole batches."""
 
 from __future__ import annotations
 
 import numbers
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,12 +11,10 @@ from river import base
 
 from .._base import batches
 from .._base.errors import SettingError, SettingTypeError
-from .._base.stateful import Stateful
 from .._kernels.batch import Bags, MatrixColumns, Slice, as_dicts, as_rows, keep_counts, number_terms
-from .._kernels.tokenize import Reader
 from ..ranking import Ranking
-from . import options
 from .batch import TextBatch, raise_error
+from .model import TextModel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -27,29 +25,10 @@ class SparseBatch(NamedTuple):
     columns: Sequence[Any]  # each column's feature
 
 
-class TextReader(Stateful, base.MiniBatchTransformer):
-    """A transformer that takes the text options. `options.takes` says which."""
+class TextReader(TextModel, base.MiniBatchTransformer):
+    """A transformer of text."""
 
-    on: Hashable | None
-    _text_options: ClassVar[tuple[str, ...]]
     _gives_counts: ClassVar[bool] = True  # whether a transform keeps a document's counts as they are
-
-    def _take_text(self, text: Mapping[str, Any]) -> None:
-        """Store the text options, and make the reader that applies them."""
-        if unknown := text.keys() - self._text_options:
-            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
-        checked = options.checked(**text)
-        vars(self).update({name: checked[name] for name in self._text_options})
-        self._reader = self._new_reader(checked)
-
-    def _new_reader(self, checked: dict[str, Any]) -> Reader:
-        return options.reader(checked)
-
-    def _configure(self) -> None:
-        self._reader.on = self.on
-
-    def _more_tags(self) -> set[str]:
-        return {base.tags.TEXT_INPUT}
 
     def transform_many(self, X: Any, *, n_jobs: int | None = 1) -> Any:
         """Transform each row. A frame or series gives a frame of the same library; a list gives dicts.
@@ -134,9 +113,6 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         ours = self._kind().transform_one  # type: ignore[attr-defined]
         return self._traits.ranks != "pair" and type(self).transform_one is ours
 
-    def _batch(self, X: Any, n_jobs: Any) -> TextBatch:
-        return TextBatch(X, self._reader, n_jobs, tally=self._traits.ranks != "pair")
-
     def _as_columns(self, columns: Iterable[Any]) -> Sequence[Any]:
         if isinstance(columns, range) and columns and columns == range(self._traits.buckets):
             return columns
@@ -152,7 +128,9 @@ class TextReader(Stateful, base.MiniBatchTransformer):
         """`learn_many` and then `transform_sparse`, reading each document once."""
         return self.transform_sparse(X, n_jobs=n_jobs)
 
-    def _matrix_of(self, batch: TextBatch, parts: Iterable[Slice | Bags], columns: Sequence[Any]) -> csr_matrix:
+    def _matrix_of(
+        self, batch: TextBatch, parts: Iterable[Slice | Bags], columns: Sequence[Any]
+    ) -> csr_matrix:
         if not self._transforms_bags():
             return batches.sparse_rows(self._dicts(batch, parts), columns)  # type: ignore[no-any-return]
 

@@ -1,4 +1,4 @@
-from libc.math cimport floor
+from libc.stdint cimport int64_t
 
 cdef enum:
     N_PRIORS = 4
@@ -15,6 +15,6 @@ cdef inline double concentration(size_t prior) noexcept:
     return 1 if prior == 0 else 10 if prior == 1 else 100 if prior == 2 else 1000
 
 
-cdef inline bint is_row_count(double weight) noexcept:
+cdef inline bint is_row_count(double weight) noexcept nogil:
     """Whether a weight could be the number of equal rows that one row stands for."""
-    return weight == floor(weight) and weight <= 1e12
+    return weight <= 1e12 and weight == <int64_t>weight

@@ -14,8 +14,7 @@ from streamfeat._kernels.topk cimport TextStream
 
 
 def takes_bulk(TextStream stream not None):
-    forgets = stream.clock.window or stream.clock.half_life
-    return stream.corpus.in_bulk and not forgets and not stream.corpus.terms.cap
+    return stream.takes_bulk()
 
 
 def count_in_bulk(TextStream stream not None, rows, DirectVocabulary direct not None, labels, w):
@@ -31,7 +30,7 @@ def count_in_bulk(TextStream stream not None, rows, DirectVocabulary direct not 
     cdef size_t n_rows = len(rows) if bags is None else bags.size
     cdef Document keys = Document.__new__(Document)
     cdef double weight
-    if isinstance(w, list) or not takes_bulk(stream):
+    if isinstance(w, list) or not stream.takes_bulk():
         return False
     try:
         weight = amount("w", w)
@@ -101,17 +100,7 @@ cdef int count(Corpus corpus, Bags bags, Document labels, double weight) except 
             for i in range(labels.size):
                 rows.labels.ids[i] = labels.tokens[i].id
             corpus.pair_up(&rows)
-            add_documents(corpus, &rows, weight)
+            corpus.add_documents(&rows, weight)
     finally:
         PyMem_RawFree(amounts)
     return 0
-
-
-cdef void add_documents(Corpus corpus, const Documents* rows, double weight) noexcept nogil:
-    cdef double total = corpus.totals.count.values[0], mass = corpus.totals.second.values[0]
-    corpus.terms.add(&rows.terms, weight)
-    corpus.labels.add(&rows.labels, weight)
-    corpus.pairs.add(&rows.pairs, weight)
-    for _ in range(rows.size):
-        total, mass = total + weight, mass + weight
-    corpus.totals.count.values[0], corpus.totals.second.values[0] = total, mass

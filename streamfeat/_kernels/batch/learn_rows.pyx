@@ -2,7 +2,7 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from streamfeat._kernels.base cimport Span
+from streamfeat._kernels.base cimport Span, amount, is_missing
 from streamfeat._kernels.counts cimport MAX_CHARACTERS, Document
 from streamfeat._kernels.tokenize cimport RAW, Reader
 from streamfeat._kernels.topk cimport TextStream
@@ -19,8 +19,12 @@ def learn_rows(TextStream stream not None, rows, y, w, t, locate):
     for row in range(start, start + size):
         PyErr_CheckSignals()
         try:
+            label = at(y, row)
+            if stream.labelled and is_missing(label):
+                continue
+            weight, time = amount("w", at(w, row)), stream.clock.time_of(at(t, row))
             is_read = part is not None and scan_in_place(stream.reader, part.spans[row - start], scratch)
-            stream.learn_event(scratch if is_read else rows[row - start], at(y, row), at(w, row), at(t, row))
+            stream.learn_at(scratch if is_read else rows[row - start], label, weight, time)
         except Exception as error:
             locate(error, row)
             raise

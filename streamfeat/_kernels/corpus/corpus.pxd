@@ -6,6 +6,7 @@ from streamfeat._kernels.counts cimport Counts, Document, Pairs, Part, Step, Voc
 cdef struct Record:  # what one document adds to a corpus; one allocation, with the arrays behind it
     double time  # in the clock's unit; first, as a Heap requires
     double weight  # in the corpus's unit, so under decay relative to the landmark
+    double given  # the weight as the user gave it
     double mass  # per unit of weight: 1, or the number of pairs where those make up the total
     Part terms, pairs  # the entries that it counts toward
     uint32_t* labels  # their ids, distinct
@@ -36,6 +37,7 @@ cdef class Corpus:
     cdef Record* record(self, Document document) except NULL
     cdef double repeat(self, const Record* record, size_t i) noexcept
     cdef int pair_up(self, Documents* rows) except -1 nogil
+    cdef void add_documents(self, const Documents* rows, double weight) noexcept nogil
     cdef int connect(self, const Part* terms, const Part* pairs) except -1
     cdef bint trim(self, const Record* record) noexcept
     cdef void fade(self, double floor) noexcept

@@ -54,6 +54,16 @@ cdef class Corpus:
         """Claim ids for the pairs that `record` would give each of the rows."""
         return 0
 
+    cdef void add_documents(self, const Documents* rows, double weight) noexcept nogil:
+        """What `apply` adds for each of the rows, once `pair_up` has run."""
+        cdef double total = self.totals.count.values[0], mass = self.totals.second.values[0]
+        self.terms.add(&rows.terms, weight)
+        self.labels.add(&rows.labels, weight)
+        self.pairs.add(&rows.pairs, weight)
+        for _ in range(rows.size):
+            total, mass = total + weight, mass + weight
+        self.totals.count.values[0], self.totals.second.values[0] = total, mass
+
     cdef int connect(self, const Part* terms, const Part* pairs) except -1:
         """Finish claiming a snapshot's entries."""
         return 0
@@ -134,7 +144,7 @@ cdef Record* new_record(
         record = <Record*>resized(NULL, n_bytes, 1)
     cdef double* amounts = <double*>(record + 1)
     cdef uint32_t* ids = <uint32_t*>(amounts + n_amounts)
-    record.time, record.weight, record.mass, record.n_bytes = 0, 0, 1, n_bytes
+    record.time, record.weight, record.given, record.mass, record.n_bytes = 0, 0, 0, 1, n_bytes
     record.labels, record.n_labels = ids + n_terms + n_pairs, n_labels
     record.terms = part(n_terms, ids, term_columns, &amounts)
     record.pairs = part(n_pairs, ids + n_terms, pair_columns, &amounts)

@@ -96,6 +96,30 @@ cdef dict export_columns(Counts counts):
     return part
 
 
+cdef object export_sums(LabelledCorpus corpus):
+    """The sums of each label in turn, and then the overall ones."""
+    cdef Array result = blank((corpus.labels.size + 1) * N_SUMS, 8)
+    cdef size_t id, kind, place = 0
+    cdef const LabelSums* sums
+    for id in range(corpus.labels.end + 1):
+        if id == corpus.labels.end or corpus.labels.held[id]:
+            sums = &corpus.sums[id] if id < corpus.labels.end else &corpus.overall
+            for kind in range(N_SUMS):
+                result.doubles[place] = sums.of[kind].high
+                place += 1
+    return exported(result, np.float64)
+
+
+cdef void absorb_sums(LabelledCorpus corpus, Array sums, Array labels, double factor) noexcept:
+    cdef size_t i, kind
+    cdef LabelSums* ours
+    clear_unused_sums(corpus, labels.ids, labels.size)
+    for i in range(labels.size + 1):
+        ours = &corpus.sums[labels.ids[i]] if i < labels.size else &corpus.overall
+        for kind in range(N_SUMS):
+            ours.of[kind].high += factor * sums.doubles[i * N_SUMS + kind]
+
+
 cdef dict export_counts(Corpus corpus):
     cdef Array left = blank(corpus.pairs.size, 4), right = blank(corpus.pairs.size, 4)
     cdef size_t id, place = 0
@@ -106,7 +130,7 @@ cdef dict export_counts(Corpus corpus):
     if corpus.lefts is not None:
         translate(left, positions(corpus.lefts))
         translate(right, positions(corpus.rights))
-    return {
+    state = {
         "n": weight_of(corpus),
         "mass": mass_of(corpus),
         "terms": {"keys": held_keys(corpus.terms), **export_columns(corpus.terms)},
@@ -117,6 +141,9 @@ cdef dict export_counts(Corpus corpus):
             **export_columns(corpus.pairs),
         },
     }
+    if type(corpus) is LabelledCorpus:
+        state["label_sums"] = export_sums(corpus)
+    return state
 
 
 cdef class Incoming:
@@ -173,12 +200,15 @@ cdef int absorb_counts(Corpus corpus, dict state, double ours, double theirs) ex
     cdef Array left = imported(state["pairs"], "left", np.uint32, -1)
     cdef Array right = imported(state["pairs"], "right", np.uint32, left.size)
     cdef Incoming terms, labels, pairs = incoming(corpus.pairs, state["pairs"], left.size)
+    cdef Array sums = None
     cdef Part[2] claimed
     corpus.mark()
     try:
         terms = incoming_keys(corpus.terms, state["terms"])
         labels = incoming_keys(corpus.labels, state["labels"])
         corpus.check_labels()
+        if type(corpus) is LabelledCorpus:
+            sums = imported(state, "label_sums", np.float64, (labels.ids.size + 1) * N_SUMS)
         if corpus.lefts is not None:
             translate(left, terms.ids)
             translate(right, terms.ids if corpus.rights is corpus.terms else labels.ids)
@@ -191,6 +221,8 @@ cdef int absorb_counts(Corpus corpus, dict state, double ours, double theirs) ex
         raise
     if ours != 1:
         corpus.rescale(ours)
+    if sums is not None:
+        absorb_sums(<LabelledCorpus>corpus, sums, labels.ids, theirs)
     terms.add(theirs)
     labels.add(theirs)
     pairs.add(theirs)
@@ -279,7 +311,8 @@ cdef int absorb_documents(Corpus corpus, Window window, dict state, double cutof
                 tags = spelled(labels, label, first, last, None)
                 tags.tally()
             record = corpus.intern(document, tags)
-            record.time, record.weight = time.doubles[i], weight.doubles[i]
+            record.time = time.doubles[i]
+            record.weight = record.given = weight.doubles[i]
             staged.add(record)
     except BaseException:
         corpus.roll_back()

@@ -5,10 +5,10 @@ from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject_RichCompareBool
 from libc.stdint cimport uint32_t, uint64_t
 
-from streamfeat._kernels.base cimport NONE, prefetch, resized
+from streamfeat._kernels.base cimport NONE, UTF8, Span, prefetch, resized
 
 cdef enum:
-    TOKENS_AT_ONCE = 128  # tokens
+    TOKENS_AT_ONCE = 128
     AHEAD = 8  # new terms; an entry loads while so many others are inserted
 
 cdef uint64_t n_editions = 0  # of all vocabularies; the GIL guards it
@@ -138,6 +138,13 @@ cdef class Vocabulary(Counts):
         if term.kind == OTHER or (has_place(self, id) and self.names[id] is not None):
             return self.names[id]
         return decode(text_of(term), length_of(term))
+
+    cdef int add_to(self, Document document, uint32_t id) except -1:
+        """Append a term to a document, without making a string of it."""
+        cdef const Term* term = &self.terms[id]
+        if term.kind == OTHER:
+            return document.add(self.names[id], 1)
+        return document.add_text(Span(text_of(term), length_of(term), UTF8), 1)
 
     cdef double initials(self, uint32_t id) noexcept:
         """The term's first four bytes as a number, which orders as strings do; −1 for any other key."""

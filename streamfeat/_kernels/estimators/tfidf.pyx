@@ -4,10 +4,9 @@ cimport cython
 from libc.math cimport INFINITY, log, sqrt
 from libc.stdint cimport uint32_t, uint64_t
 
-from streamfeat._kernels.base cimport NONE, UTF8, Span, log_one_plus, rest, roomy_dict
+from streamfeat._kernels.base cimport NONE, log_one_plus, rest, roomy_dict
 from streamfeat._kernels.counts cimport (
-    OTHER, Counts, Document, Names, Term, Token, Vocabulary, fetch_name, known_name, lasting, length_of,
-    names_of, single, text_of,
+    Counts, Document, Names, Token, Vocabulary, fetch_name, known_name, lasting, names_of, single,
 )
 from streamfeat._kernels.corpus cimport Corpus, TermCorpus, filter_at, sum_of, weight_of
 from streamfeat._kernels.topk cimport Index, Scorer, TextStream, is_steady, signed_with
@@ -166,7 +165,6 @@ cdef class TfidfStream(TextStream):
     def columns(self):
         """Every term that passes the filters on df, in order."""
         cdef Document terms = Document.__new__(Document)
-        cdef const Term* term
         cdef size_t id
         self.guard.enter()
         try:
@@ -174,11 +172,7 @@ cdef class TfidfStream(TextStream):
             terms.reserve_tokens(vocabulary.size)
             for id in range(vocabulary.end):
                 if vocabulary.held[id] and limits.least <= vocabulary.count.values[id] <= limits.most:
-                    term = &vocabulary.terms[id]
-                    if term.kind == OTHER:
-                        terms.add(vocabulary.name(id), 1)
-                    else:
-                        terms.add_text(Span(text_of(term), length_of(term), UTF8), 1)
+                    vocabulary.add_to(terms, id)
         finally:
             self.guard.leave()
         return sorted_columns(terms)

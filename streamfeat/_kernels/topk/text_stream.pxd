@@ -18,9 +18,11 @@ cdef class TextStream(Stream):
     cdef Corpus new_corpus(self)
     cdef Scorer new_scorer(self, uint32_t label)
     cdef bint can_rank(self) noexcept
+    cdef bint takes_bulk(self) noexcept
+    cdef dict extras(self)
     cdef double cutoff(self, double now) noexcept
     cdef int take(self, Document document, Document labels, double weight, double time) except -1
-    cdef int learn_event(self, x, y, w, t) except -1
+    cdef int learn_at(self, x, y, double weight, double time) except -1
     cdef int start(self) except -1
     cdef int set_minimum(self, double count, double share) except -1
     cdef Document read(self, x)

@@ -35,6 +35,14 @@ cdef class TextStream(Stream):
     cdef bint can_rank(self) noexcept:
         return True
 
+    cdef bint takes_bulk(self) noexcept:
+        """Whether many documents may be added to the corpus in one step, past `take`."""
+        return self.corpus.in_bulk and not (self.clock.window or self.clock.half_life or self.corpus.terms.cap)
+
+    cdef dict extras(self):
+        """What a snapshot holds beside the times and the counts. The caller holds the guard."""
+        return {}
+
     cdef double cutoff(self, double now) noexcept:
         """The time up to which a window's documents are let go."""
         return now - self.clock.window
@@ -76,8 +84,7 @@ cdef class TextStream(Stream):
         if is_late(self.clock, time):
             self.clock.late += 1
             return 0
-        weight *= move.theirs
-        if weight >= SMALLEST:
+        if weight * move.theirs >= SMALLEST:
             self.corpus.mark()
             try:
                 if self.window is not None:
@@ -86,7 +93,7 @@ cdef class TextStream(Stream):
             except BaseException:
                 self.corpus.roll_back()
                 raise
-            record.time, record.weight = time, weight
+            record.time, record.weight, record.given = time, weight * move.theirs, weight
         # Nothing fails from here on.
         if move.ours != 1:
             self.corpus.rescale(move.ours)
@@ -140,14 +147,12 @@ cdef class TextStream(Stream):
         return 0
 
     def learn(self, x, y, w, t):
-        self.learn_event(x, y, w, t)
+        if not (self.labelled and is_missing(y)):
+            fetch_parts(self)
+            self.learn_at(x, y, amount("w", w), self.clock.time_of(t))
 
-    cdef int learn_event(self, x, y, w, t) except -1:
-        if self.labelled and is_missing(y):
-            return 0
-        fetch_parts(self)
-        cdef double weight = amount("w", w)
-        cdef double time = self.clock.time_of(t)
+    cdef int learn_at(self, x, y, double weight, double time) except -1:
+        """`learn`, once the weight and the time have been read."""
         cdef Document labels = several(y) if self.corpus.multilabel else one_label(y) if self.labelled else None
         cdef Document document = self.read(x)
         self.guard.enter()
@@ -219,7 +224,7 @@ cdef class TextStream(Stream):
     def snapshot(self):
         self.guard.enter()
         try:
-            return self.times() | export(self)
+            return self.times() | export(self) | self.extras()
         finally:
             self.guard.leave()
 

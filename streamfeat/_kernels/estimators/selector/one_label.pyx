@@ -89,6 +89,9 @@ cdef class AgainstRest(TermScorer):
             return -INFINITY
         return self.unfiltered(id) if self.measure == PMI else association(self.measure, s)
 
+    cdef double listed(self, uint32_t id) except? -1:
+        return self.report(id) if attracts(against_rest(self, id)) else -INFINITY
+
     cdef double unfiltered(self, uint32_t id) noexcept:
         cdef Square s = against_rest(self, id)
         if self.measure != PMI:

@@ -16,14 +16,14 @@ cdef struct Cursor:  # how far down its own ranking a label is
 
 
 @cython.final
-cdef class LabelNames(Namer):
-    cdef Vocabulary labels
+cdef class VocabularyNames(Namer):
+    cdef Vocabulary vocabulary
 
-    def __cinit__(self, Vocabulary labels not None):
-        self.labels = labels
+    def __cinit__(self, Vocabulary vocabulary not None):
+        self.vocabulary = vocabulary
 
     cdef object feature(self, uint32_t id):
-        return self.labels.name(id)
+        return self.vocabulary.name(id)
 
 
 @cython.final
@@ -43,7 +43,7 @@ cdef class PerLabel(Selection):
 
     def __cinit__(self, *, Epoch epoch not None, double min_count, double min_share, int measure):
         self.epoch, self.min_count, self.min_share, self.measure = epoch, min_count, min_share, measure
-        self.label_names, self.indexes = LabelNames(epoch.corpus.labels), []
+        self.label_names, self.indexes = VocabularyNames(epoch.corpus.labels), []
 
     def __dealloc__(self):
         PyMem_Free(self.places)

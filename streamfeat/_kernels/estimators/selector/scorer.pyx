@@ -75,6 +75,10 @@ cdef class TermScorer(Scorer):
         TermScorer.prepare(self)
         return self.unfiltered(id) * self.unit
 
+    cdef double listed(self, uint32_t id) except? -1:
+        """As `report`, but −inf for a term that this scorer's ranking leaves out."""
+        return self.report(id)
+
     cdef uint64_t signature(self, uint32_t id) noexcept:
         """The cells' hashes are added up, since the order of a chain is arbitrary."""
         cdef LabelCount cell = LabelCount(NONE, 0, 0, 0)

@@ -1,37 +1,95 @@
 """The terms that tell most about a label."""
 
 cimport cython
-from libc.stdint cimport uint32_t
+from cpython.mem cimport PyMem_Free
+from libc.stdint cimport uint32_t, uint64_t
 
-from streamfeat._kernels.base cimport NONE, rest
-from streamfeat._kernels.counts cimport Document, listed, single
-from streamfeat._kernels.corpus cimport Corpus, LabelledCorpus, weight_of
+from streamfeat._kernels.base cimport NONE, Item, best, entries, resized, rest
+from streamfeat._kernels.counts cimport Document, Vocabulary, listed, single
+from streamfeat._kernels.corpus cimport ROWS, LabelledCorpus, filter_at, weight_of
 from streamfeat._kernels.topk cimport Scorer, Selection, TextStream, id_of, several
 
 from streamfeat._kernels.base import by_name
 
+cdef double STALE = 1.0 / 32  # the share of the documents that may come or go before k="auto" chooses again
 cdef str PER_LABEL = "per_label"  # that strategy's key among the stream's indexes, with which it is let go
 
 
 @cython.final
-cdef class SelectorStream(TextStream):
-    cdef size_t cap  # the most terms to hold; 0 for no limit
-    cdef size_t k  # how many terms a transform keeps
+cdef class SelectorStream(LabelledStream):
+    cdef size_t k  # how many terms a transform keeps; 0 for those that are beyond chance
+    cdef double false_discovery_rate
     cdef int measure  # its place in TERM_MEASURES
-    cdef bint multilabel, per_label
+    cdef bint per_label
+    # With k = 0: the terms that were beyond chance when it last chose, or None once those are stale. It then
+    # chooses when asked or before the next change. Both see the same counts, so asking changes nothing.
+    cdef Vocabulary chosen
+    cdef double staleness  # the share of the documents that have come or gone since
 
-    def __cinit__(self, *, size_t cap, bint multilabel, **settings):
-        self.multilabel = multilabel
-        self.cap, self.labelled = 0 if self.clock.window else cap, True
-        self.start()
-
-    def configure(self, *, measure, size_t k, bint per_label, double min_count, double min_share):
+    def configure(
+        self, *, measure, size_t k, double false_discovery_rate, bint per_label, double min_count, double min_share
+    ):
         cdef int code = TERM_MEASURES.index(measure)
         self.set_minimum(min_count, min_share)
+        self.guard.enter()
         self.measure, self.k, self.per_label = code, k, per_label
+        self.false_discovery_rate, self.chosen = false_discovery_rate, None
+        self.guard.leave()
 
-    cdef Corpus new_corpus(self):
-        return LabelledCorpus(windowed=self.clock.window > 0, cap=self.cap, multilabel=self.multilabel)
+    cdef bint takes_bulk(self) noexcept:
+        return self.k != 0 and TextStream.takes_bulk(self)
+
+    cdef int take(self, Document document, Document labels, double weight, double time) except -1:
+        if self.k:
+            return TextStream.take(self, document, labels, weight, time)
+        self.beyond_chance()
+        cdef double before = weight_of(self.corpus) / self.corpus.scale
+        cdef uint64_t n_late = self.clock.late
+        try:
+            TextStream.take(self, document, labels, weight, time)
+            self.age(before, weight if self.clock.late == n_late else 0)
+        except KeyboardInterrupt:  # the document may have been learned
+            self.chosen = None
+            raise
+        return 0
+
+    cdef void age(self, double before, double added) noexcept:
+        """Note a step's share in the documents held: by their number, by weight, or by what it let go."""
+        cdef double after = weight_of(self.corpus) / self.corpus.scale
+        cdef double rows = (<LabelledCorpus>self.corpus).overall.of[<int>ROWS].high / self.corpus.scale
+        if after > 0:
+            self.staleness += max(1 / rows if added else 0.0, added / after, (before + added - after) / after)
+        if after == 0 or self.staleness >= STALE * (1 - 1e-9):
+            self.chosen = None
+
+    cdef Vocabulary beyond_chance(self):
+        """With a fixed k, it is chosen anew each time. The caller holds the guard."""
+        cdef double least = filter_at(self.corpus, self.min_count, self.min_share, -1)
+        if self.chosen is not None:
+            return self.chosen
+        chosen = Evidence(self.corpus).beyond_chance(least, self.false_discovery_rate)
+        if not self.k:
+            self.chosen, self.staleness = chosen, 0
+        return chosen
+
+    cdef dict extras(self):
+        if self.k:
+            return {}
+        cdef Vocabulary chosen = self.beyond_chance()
+        cdef list names = []
+        for id in range(chosen.size):
+            names.append(chosen.passing_name(id))
+        return {"chosen": {"keys": sorted(names, key=by_name), "staleness": self.staleness}}
+
+    def keep_chosen(self, terms, double staleness):
+        """Take up a saved choice, or with `None` choose again, as after a merge."""
+        cdef Vocabulary chosen = None
+        if terms is not None and not self.k:
+            chosen = Vocabulary()
+            chosen.intern(listed(terms))
+        self.guard.enter()
+        chosen, self.chosen, self.staleness = self.chosen, chosen, staleness
+        self.guard.leave()
 
     cdef Scorer new_scorer(self, uint32_t label):
         return term_scorer(self.epoch, self.min_count, self.min_share, self.measure, label)
@@ -75,15 +133,38 @@ cdef class SelectorStream(TextStream):
         self.guard.leave()
         return value
 
-    def labels(self):
-        cdef list names = []
+    def top_beyond_chance(self, entry, label):
+        """Those of the chosen terms that a ranking can list now."""
+        cdef Document key = None if label is None else single(label)
+        cdef Item* items = NULL
+        cdef size_t i, size = 0
+        cdef uint32_t id, label_id = NONE
         self.guard.enter()
-        labels = self.corpus.labels
         try:
-            for id in range(labels.end):
-                if labels.held[id]:
-                    names.append(labels.name(id))
-            return names
+            if key is not None:
+                label_id = id_of(self.corpus.labels, key)
+            if not self.can_rank() or (key is not None and label_id == NONE):
+                return []
+            chosen, terms = self.beyond_chance(), self.corpus.terms
+            scorer = term_scorer(self.epoch, self.min_count, self.min_share, self.measure, label_id)
+            items = <Item*>resized(NULL, chosen.size + 1, sizeof(Item))
+            for i in range(chosen.size):
+                id = terms.find_term(chosen, i)
+                if id != NONE and terms.count.values[id] >= scorer.threshold():
+                    items[size] = Item(scorer.listed(id), 0, id)
+                    size += 1
+            names = VocabularyNames(terms)
+            return entries(items, best(items, size, size, 1, names), 1, names, entry)
+        finally:
+            PyMem_Free(items)
+            self.guard.leave()
+
+    def evidence(self, term):
+        cdef Document key = single(term)
+        self.guard.enter()
+        try:
+            id = id_of(self.corpus.terms, key)
+            return 0.0 if id == NONE or not self.can_rank() else Evidence(self.corpus).of(id)
         finally:
             self.guard.leave()
 
@@ -123,20 +204,40 @@ cdef class SelectorStream(TextStream):
 
     def transform(self, x):
         cdef Document document = self.read(x)
-        cdef Selection selection
-        cdef size_t i
         self.guard.enter()
         try:
-            selection = self.selection()
-            if selection is not None:
-                selection.choose(self.k)
-                self.corpus.terms.find(document)
-                for i in range(document.size):
-                    if not selection.is_chosen(document.tokens[i].id):
-                        document.tokens[i].id = NONE
-            return document.as_counts(selection is not None)
+            filtered = self.drop_unchosen(document) if self.k else self.drop_chance(document)
+            result = document.as_counts(filtered)
+            self.reader.hand_back(document)
+            return result
         finally:
             self.guard.leave()
+
+    cdef bint drop_unchosen(self, Document document) except -1:
+        """Leave ids only to the terms of the top k. False while there is no ranking."""
+        cdef Selection selection = self.selection()
+        cdef size_t i
+        if selection is None:
+            return False
+        selection.choose(self.k)
+        self.corpus.terms.find(document)
+        for i in range(document.size):
+            if not selection.is_chosen(document.tokens[i].id):
+                document.tokens[i].id = NONE
+        return True
+
+    cdef bint drop_chance(self, Document document) except -1:
+        """Leave ids only to the terms that `top_beyond_chance` lists."""
+        cdef Vocabulary chosen = self.beyond_chance() if self.can_rank() else None, terms = self.corpus.terms
+        cdef double least = filter_at(self.corpus, self.min_count, self.min_share, -1)
+        cdef uint32_t id
+        cdef size_t i
+        terms.find(document)
+        for i in range(document.size):
+            id = document.tokens[i].id
+            if id == NONE or chosen is None or terms.count.values[id] < least or chosen.find_term(terms, id) == NONE:
+                document.tokens[i].id = NONE
+        return True
 
 
 def label_set(y):
