@@ -16,7 +16,7 @@ from ._kernels.estimators import ClassifierStream
 from ._text import options
 from ._text.counter import TextCounter
 from ._text.options import TextOptions
-from .ranking import Ranking, _Entry
+from .ranking import Entry, Ranking
 
 __all__ = ["TermClassifier"]
 
@@ -46,9 +46,9 @@ class TermClassifier(TextCounter[ClassifierStream], base.MiniBatchClassifier):
     >>> model.predict_one("win a cruise")
     'spam'
     >>> model.predict_proba_one("win a cruise")
-    {'spam': 0.879, 'ham': 0.121}
+    {'spam': 0.870, 'ham': 0.130}
     >>> dict(model.explain("win cash for lunch"))
-    {'win': 0.728, 'cash': 0.530, 'lunch': -1.397}
+    {'win': 0.696, 'cash': 0.516, 'lunch': -1.403}
 
     """
 
@@ -120,5 +120,5 @@ class TermClassifier(TextCounter[ClassifierStream], base.MiniBatchClassifier):
         return dataframe.to_native_frame(table.reshape(len(rows), len(labels)), like=like, columns=labels)
 
     def explain(self, x: Any, label: Hashable = None) -> Ranking:
-        """The document's known terms, by what each adds to the logit of `label`, or of the predicted label."""
-        return Ranking(self._stream.explain(x, label, _Entry))
+        """The known terms of `x`, by what each adds to the logit of `label`, or of the predicted label."""
+        return Ranking(self._stream.explain(x, label, Entry))

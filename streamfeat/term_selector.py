@@ -24,7 +24,7 @@ from ._text.diverse import DiverseTerms
 from ._text.estimator import TextEstimator, df_filter
 from ._text.options import TextOptions
 from .frozen import FrozenTerms
-from .ranking import Ranking, _Entry
+from .ranking import Entry, Ranking
 
 __all__ = ["TermSelector"]
 
@@ -204,7 +204,7 @@ class TermSelector(
 
     def _top(self, k: K, label: Hashable) -> Ranking:
         if evidence.is_auto(k):
-            return Ranking(self._stream.top_beyond_chance(_Entry, label))
+            return Ranking(self._stream.top_beyond_chance(Entry, label))
         size = checks.cut(k, None)
         if label is None and self._diverse is not None:
             return self._diverse.top(size)

@@ -69,9 +69,9 @@ class TextBatch:
                 if bags.error is not None:
                     yield part.only(bags.start + bags.size)
 
-        return self.map(read, self.slices(self._size_to_read_ahead()))
+        return self.map(read, self.slices(self.size_to_learn()))
 
-    def _size_to_read_ahead(self) -> float:
+    def size_to_learn(self) -> float:
         """Threads get larger slices, and so fewer vocabularies to count, where each still gets several."""
         if self.threads == 1:
             return LARGE

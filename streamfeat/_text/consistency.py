@@ -15,7 +15,7 @@ _ROUNDING = 1 + 1e-6
 _N_SUMS = 4  # for each label, as in the corpus kernel
 
 
-def check(state: State, settings: dict[str, Any], labelled: bool) -> None:
+def check(state: State, settings: dict[str, Any], labelled: bool = False) -> None:
     """Raise `ValueError`, naming the first thing that is wrong."""
     clock = forgetting.clock(settings["window"], settings["half_life"])
     window, half_life = clock.window, clock.half_life
@@ -65,8 +65,6 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
     hashed, most = "n_features" in settings, mass * _ROUNDING
     rows = checked_array(terms, "count", np.float64, n_terms, 0, 1e260 if hashed else most)
     totals = checked_array(labels, "count", np.float64, n_labels, 1e-102, most)
-    if labelled:
-        checked_array(state, "label_sums", np.float64, _N_SUMS * (n_labels + 1), 0, 1e260)
     lengths = "k1" in settings  # BM25's only pair holds the documents' total length
     counts = checked_array(
         pairs, "count", np.float64, n_pairs, 0 if hashed or lengths else 1e-102, 1e260 if lengths else most
@@ -105,3 +103,5 @@ def _check_counts(state: State, settings: dict[str, Any], labelled: bool) -> Non
         # What decay has dropped leaves the sums short; nothing makes them too large.
         require(totals.sum() <= most, "the labels outweigh the total")
         require(np.all(np.bincount(left, counts, n_terms) <= rows * _ROUNDING), "cells outweigh their term")
+    if labelled:
+        checked_array(state, "label_sums", np.float64, _N_SUMS * (n_labels + 1), 0, 1e260)

@@ -13,7 +13,7 @@ from .._base.forgetting import Duration
 from .._kernels.base import amount, is_missing
 from .._kernels.estimators import SelectorStream, label_set
 from .._kernels.tokenize import Reader, TermFilter
-from ..ranking import Ranking, _Entry
+from ..ranking import Entry, Ranking
 
 
 class DiverseTerms(Diverse):
@@ -61,7 +61,7 @@ class DiverseTerms(Diverse):
 
     def top(self, k: int) -> Ranking:
         with self._lock:
-            return Ranking._of(self._picks(lambda n: self._stream.top(n, _Entry), k), k)
+            return Ranking._of(self._picks(lambda n: self._stream.top(n, Entry), k), k)
 
     def kept(self, k: int) -> TermFilter:
         """The filter of a transform."""
@@ -69,6 +69,6 @@ class DiverseTerms(Diverse):
             if not self._stream.has_ranking:
                 return self._every_term
             if self._kept is None:
-                picks = self._picks(lambda n: self._stream.top(n, _Entry), k)
+                picks = self._picks(lambda n: self._stream.top(n, Entry), k)
                 self._kept = TermFilter(reader=self._reader, terms=picks)
             return self._kept

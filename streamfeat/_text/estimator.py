@@ -17,7 +17,7 @@ from .._kernels.batch import (
     column_order,
 )
 from .._kernels.topk import TextStream
-from ..ranking import Ranking, _Entry
+from ..ranking import Entry, Ranking
 from .batch import raise_error
 from .counter import TextCounter
 from .transformer import SparseBatch, TextReader
@@ -69,7 +69,7 @@ class TextEstimator(TextCounter[S], TextReader):
         return self.top_k()  # type: ignore[attr-defined, no-any-return]
 
     def _ranking(self, k: int | None, own: int | None, label: Hashable = None) -> Ranking:
-        return Ranking(self._stream.top(checks.cut(k, own), _Entry, label))
+        return Ranking(self._stream.top(checks.cut(k, own), Entry, label))
 
     def _warn_if_unreliable(self, name: str, least: float) -> None:
         """PMI favours rare entries, whose counts a cap distorts the most."""
