@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import _file_format
 from .._base.state_checks import State
-from . import adapter, table_v1
+from . import adapter, table_v1, table_v2, terms_v2
 
 Settings = dict[str, Any]
 Content = dict[str, Any]  # an estimator's `kind`, `settings` and `state`
@@ -22,7 +22,9 @@ class Step(NamedTuple):
 
 # For a version and a kind, what turns its content into the next version's. Other kinds are the same in both.
 STEPS: dict[tuple[int, str], Step] = {
-    (1, "FeatureSelector"): Step(state=table_v1.state),
+    (1, "FeatureSelector"): Step(table_v1.settings, table_v1.state),
+    (2, "FeatureSelector"): Step(table_v2.settings, table_v2.state),
+    (2, "TermSelector"): Step(state=terms_v2.state),
     (2, "SklearnTransformer"): Step(state=adapter.state),
 }
 

@@ -1,7 +1,4 @@
-"""A `FeatureSelector` of format version 1, whose weights were integers and whose numbers were all sampled.
-
-Its settings stay as they are. They hold `max_samples`, under which "auto" scores as version 1 did.
-"""
+"""A `FeatureSelector` of format version 1, whose weights were integers and whose numbers were all sampled."""
 
 from __future__ import annotations
 
@@ -14,7 +11,16 @@ import numpy as np
 from .._base.exact_weights import UNIT, unpack_weights
 from .._base.packing import distinct, pack_column, unpack_column
 from .._base.state_checks import State, checked_array, require
-from .._kernels.tabular import positions
+
+_SETTINGS = {"k", "discrete", "n_neighbors", "max_samples", "window", "seed"}
+
+
+def settings(old: dict[str, Any]) -> dict[str, Any]:
+    """It had no `method`, and its default sample size was written out. A subclass keeps its own arguments."""
+    if old.keys() != _SETTINGS:
+        return old
+    new = old | {"method": "auto" if old["discrete"] is True else "neighbors"}
+    return new | {"max_samples": None} if old["max_samples"] == 2000 else new
 
 
 def state(state: State, settings: dict[str, Any]) -> State:
@@ -61,10 +67,12 @@ def _counted(part: State, places: dict[Hashable, int]) -> State:
     values = pack_column(unpack_column(table["values"], None))
     size = len(values["ids"])
     labels = _places(unpack_column(table["labels"], size), places)
+    cells = _cells(values["ids"], labels, _weights(table["weights"], size))
+    rows = cells["weights"] * part["seen"] / (cells["weights"].sum() or 1)  # were all of one weight
     return {name: part[name] for name in ("kind", "seen", "reported", "dropped")} | {
         "n_rows": part["seen"],
         "values": values["keys"],
-        "cells": _cells(values["ids"], labels, _weights(table["weights"], size)),
+        "cells": cells | {"rows": np.clip(np.rint(rows), 1, 2**32 - 1).astype(np.uint32)},
     }
 
 
@@ -74,13 +82,9 @@ def _numeric(part: State, places: dict[Hashable, int]) -> State:
     values = checked_array(samples, "values", np.float64, None, -math.inf, math.inf)
     labels = _places(unpack_column(samples["labels"], len(values)), places)
     require(np.isin(labels, present).all(), "a sample's label has no weight")
-    # A pickled subclass that does not take `max_samples` gets today's default, and so needs a histogram.
-    shares = np.bincount(present, cells["weights"])[labels] / np.bincount(labels)[labels]
-    sampled = _cells(np.arange(len(values), dtype=np.uint32), labels, {"weights": shares, "lows": shares * 0})
-    histogram = {"era": 0.0, "shift": 0, "buckets": positions(values).view(np.int64), "cells": sampled}
     return {
         "kind": part["kind"],
         "n_rows": samples["seen"],
-        "histograms": [histogram | {"labels": np.empty(0, np.uint32), "weights": np.empty(0)}],
+        "histograms": [],
         "samples": {"serials": samples["serials"], "values": values, "labels": labels, "cells": cells},
     }

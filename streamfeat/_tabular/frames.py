@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +55,8 @@ Column = Coded | Numbers
 class Frame(NamedTuple):
     n_rows: int
     names: list[Hashable]
-    series: Callable[[int], Any]  # by position
+    columns: Callable[[], Iterable[Any]]  # a series for each name
+    categories: frozenset[Hashable] = frozenset()  # the names of those whose type says that they are
 
 
 class Matrix:
@@ -75,13 +76,15 @@ def frame_of(X: Any) -> Frame | None:
     """`None` for what is better read a row at a time: all but dense tables with distinct names."""
     library = type(X).__module__.partition(".")[0]
     if isinstance(X, Matrix):
-        frame = Frame(len(X), list(range(X.array.shape[1])), lambda position: X.array[:, position])
+        frame = Frame(len(X), list(range(X.array.shape[1])), lambda: X.array.T)
     elif library == "pyarrow" and hasattr(X, "column_names"):
-        frame = Frame(len(X), X.column_names, X.column)
-    elif _is_a(X, "polars", "DataFrame"):
-        frame = Frame(len(X), X.columns, X.to_series)
+        coded = (field.name for field in X.schema if hasattr(field.type, "index_type"))
+        frame = Frame(len(X), X.column_names, lambda: map(X.column, range(X.num_columns)), frozenset(coded))
+    elif _is_a(X, "polars", "DataFrame"):  # its categories are strings, and so are counted anyway
+        frame = Frame(len(X), X.columns, X.iter_columns)
     elif _is_a(X, "pandas", "DataFrame") and not hasattr(X, "sparse"):
-        frame = Frame(len(X), list(X.columns), lambda position: X.iloc[:, position])
+        coded = (name for name, dtype in X.dtypes.items() if _is_category(dtype))
+        frame = Frame(len(X), list(X.columns), lambda: (series for _, series in X.items()), frozenset(coded))
     else:
         return None
     return frame if len(set(frame.names)) == len(frame.names) else None
@@ -106,6 +109,10 @@ def _is_a(value: Any, library: str, kind: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), kind, ()))
 
 
+def _is_category(dtype: Any) -> bool:
+    return hasattr(dtype, "categories") or hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
+
+
 def _recoded(codes: NDArray[Any], values: list[Any]) -> Coded:
     """From codes into values that may repeat, or be missing."""
     new_codes, distinct = tabular.of_objects(values)
@@ -127,7 +134,11 @@ def _of_pandas(series: Any) -> Column | None:
     if isinstance(dtype, np.dtype):
         return _of_array(series.to_numpy(), None)
     if dtype.name == "category":
-        return _recoded(series.array.codes, dtype.categories.tolist())
+        codes, values = series.array.codes, dtype.categories
+        if len(values) > len(codes):  # a slice of a long column keeps all of its categories
+            used, places = np.unique(codes, return_inverse=True)
+            codes, values = places - np.count_nonzero(used < 0), values[used[used >= 0]]
+        return _recoded(codes, values.tolist())
     if getattr(dtype, "storage", "").startswith("pyarrow"):
         return _of_arrow(series.array.__arrow_array__())
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
@@ -138,9 +149,11 @@ def _of_pandas(series: Any) -> Column | None:
 def _of_arrow(series: Any) -> Column | None:
     if not hasattr(series, "__arrow_c_stream__") or str(getattr(series, "dtype", "")) == "Object":
         return None
-    parts: list[Any] = [_of_chunk(chunk) for chunk in chunks(series) if chunk.length]
-    if len(parts) < 2 or parts[0] is None:
-        return parts[0] if parts else None
+    parts: list[Any] = [_of_chunk(chunk, slice(None)) for chunk in chunks(series) if chunk.length]
+    if not parts or any(part is None for part in parts):
+        return None
+    if len(parts) == 1:
+        return parts[0]  # type: ignore[no-any-return]
     if isinstance(parts[0], Numbers):
         valid = [np.ones(len(part.array), bool) if part.valid is None else part.valid for part in parts]
         is_full = all(part.valid is None for part in parts)
@@ -155,16 +168,21 @@ def _of_arrow(series: Any) -> Column | None:
     return _recoded(np.concatenate(codes), values)
 
 
-def _of_chunk(chunk: Chunk) -> Column | None:
-    """https://arrow.apache.org/docs/format/Columnar.html has the layouts. Rare types give `None`."""
+def _of_chunk(chunk: Chunk, rows: slice | NDArray[np.intp]) -> Column | None:
+    """All of its rows, or these. Rare types give `None`.
+
+    https://arrow.apache.org/docs/format/Columnar.html has the layouts.
+    """
     start, stop = chunk.offset, chunk.offset + chunk.length
 
     def items(buffer: int, dtype: str, count: int) -> NDArray[Any]:
         return np.frombuffer(chunk.buffer(buffer, count * np.dtype(dtype).itemsize), dtype)
 
     def bits(buffer: int) -> NDArray[np.bool_]:
-        packed = items(buffer, "u1", (stop + 7) // 8)[start // 8 :]
-        return np.unpackbits(packed, bitorder="little")[start % 8 :][: chunk.length].view(bool)
+        packed = items(buffer, "u1", (stop + 7) // 8)
+        if not isinstance(rows, slice):
+            return (packed[(start + rows) // 8] >> (start + rows) % 8 & 1).astype(bool)
+        return np.unpackbits(packed[start // 8 :], bitorder="little")[start % 8 :][: chunk.length].view(bool)
 
     if not chunk.length:  # an empty dictionary
         return Coded(np.empty(0, np.int32), [])
@@ -175,18 +193,28 @@ def _of_chunk(chunk: Chunk) -> Column | None:
         return _of_array(bits(1), valid)
     if chunk.format in ("u", "U"):
         offsets = items(1, "i4" if chunk.format == "u" else "i8", stop + 1)[start:]
-        return Coded(*tabular.of_offsets(offsets, items(2, "u1", int(offsets[-1])), valid))
+        data = items(2, "u1", int(offsets[-1]))
+        return Coded(*tabular.of_offsets(offsets[:-1][rows], offsets[1:][rows], data, valid))
     if chunk.format == "vu":
         sizes = items(chunk.n_buffers - 1, "i8", chunk.n_buffers - 3).tolist()
         buffers = [items(2 + i, "u1", size) for i, size in enumerate(sizes)]
-        return _recoded(*tabular.of_views(items(1, "u8", 2 * stop)[2 * start :], buffers, valid))
-    array = items(1, _ARROW_NUMBERS[chunk.format], stop)[start:]
+        views = items(1, "u8", 2 * stop).reshape(-1, 2)[start:][rows].ravel()
+        return _recoded(*tabular.of_views(views, buffers, valid))
+    array = items(1, _ARROW_NUMBERS[chunk.format], stop)[start:][rows]
     if chunk.dictionary is None:
         return Numbers(array, valid)
-    if (dictionary := _of_chunk(chunk.dictionary)) is None:
-        return None
-    codes, values = dictionary.coded()
-    return Coded(
-        np.append(codes, np.int32(-1))[array if valid is None else np.where(valid, array.astype(int), -1)],
-        values,
+    return _of_dictionary(
+        array if valid is None else np.where(valid, array.astype(int), -1), chunk.dictionary
     )
+
+
+def _of_dictionary(indices: NDArray[Any], dictionary: Chunk) -> Coded | None:
+    """Many short chunks may share one long dictionary, so of such a one only the entries in use are read."""
+    rows: slice | NDArray[np.intp] = slice(None)
+    if dictionary.length > len(indices):
+        rows = indices[indices >= 0].astype(np.intp)
+        indices = np.where(indices >= 0, np.cumsum(indices >= 0) - 1, -1)
+    if (entries := _of_chunk(dictionary, rows)) is None:
+        return None
+    codes, values = entries.coded()
+    return Coded(np.append(codes, np.int32(-1))[indices], values)

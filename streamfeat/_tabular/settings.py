@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._base import checks, diverse, forgetting
+from .._base import checks, forgetting
 from .._base.errors import SettingError
+from .._base.sample import DEFAULT_SIZE
 from .._kernels.base import by_name
-from .._kernels.tabular import SHORT, Rules
+from .._kernels.tabular import Rules
 from .samples import NUMBERS, finite, hashable, is_number
 
 Settings = dict[str, Any]
-
-SAMPLE_SIZE = 2000  # where `max_samples` is None
 
 
 def check_discrete(value: Any) -> str | bool | tuple[Hashable, ...]:
@@ -34,36 +33,30 @@ def check_discrete(value: Any) -> str | bool | tuple[Hashable, ...]:
     return tuple(sorted(dict.fromkeys(names), key=by_name)) or "auto"
 
 
-def check_strategy(strategy: Any, k: int) -> str:
+def check_strategy(strategy: Any) -> str:
     if isinstance(strategy, str) and strategy == "per_label":
         raise SettingError("{strategy} 'per_label' ranks terms only; for a table, pass 'best' or 'diverse'")
-    if checks.choice("strategy", strategy, "best", "diverse") == "diverse":
-        diverse.check_k(k)
-    return str(strategy)
+    return checks.choice("strategy", strategy, "best", "diverse")
 
 
-def method_of(settings: Settings) -> str:
-    """What `method` means beside the other settings. It stays "auto" where the number of rows decides."""
-    method: str = settings["method"]
-    if method == "neighbors" and settings["half_life"] is not None:
+def check_method(method: Any, target: str, half_life: Any) -> str:
+    if checks.choice("method", method, "auto", "bins", "neighbors") != "neighbors":
+        return str(method)
+    if half_life is not None:
         raise SettingError(
             "{method} 'neighbors' cannot weigh rows by {half_life}; pass 'bins', or a {window}"
         )
-    if method == "neighbors" and settings["target"] == "number":
+    if target == "number":
         raise SettingError(
             "{method} 'neighbors' needs labels that are categories; for {target} 'number' pass 'bins'"
         )
-    if method != "auto":
-        return method
-    if settings["half_life"] is not None or settings["target"] == "number":
-        return "bins"
-    return "auto" if settings["max_samples"] is None and settings["window"] is None else "neighbors"
+    return "neighbors"
 
 
 def thins_numbers(settings: Settings) -> bool:
     """Whether only a sample is kept of a numeric feature, which is what cannot merge."""
     return (
-        method_of(settings) == "neighbors" and settings["window"] is None and settings["discrete"] is not True
+        settings["method"] == "neighbors" and settings["window"] is None and settings["discrete"] is not True
     )
 
 
@@ -72,21 +65,22 @@ def merge_obstacle(settings: Settings) -> SettingError | None:
         return unordered
     if thins_numbers(settings):
         return SettingError(
-            "cannot merge numbers that are scored by neighbours, whose samples do not add up; leave out "
-            "{max_samples} and {method}, or name every feature in {discrete}"
+            "cannot merge numbers under {method} 'neighbors', whose samples do not add up; leave out "
+            "{method}, or name every feature in {discrete}"
         )
     return None
 
 
 def rules_of(settings: Settings) -> Rules:
-    method, discrete, windowed = method_of(settings), settings["discrete"], settings["window"] is not None
-    capacity = SHORT if method == "auto" else 0 if windowed else settings["max_samples"] or SAMPLE_SIZE
+    discrete, windowed = settings["discrete"], settings["window"] is not None
     return Rules(
-        bins=method != "neighbors",
-        neighbors=method != "bins",
+        method=settings["method"],
         numeric_target=settings["target"] == "number",
         windowed=windowed,
-        sampling={"n_neighbors": settings["n_neighbors"], "capacity": capacity, "seed": settings["seed"]},
+        decays=settings["half_life"] is not None,
+        n_neighbors=settings["n_neighbors"],
+        capacity=0 if windowed else settings["max_samples"] or DEFAULT_SIZE,
+        seed=settings["seed"],
         declared=True if discrete is True else frozenset(() if discrete == "auto" else discrete),
         is_number=is_number,
         as_number=as_number,

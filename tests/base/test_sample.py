@@ -92,8 +92,8 @@ def test_a_heavy_row_shows_at_once():
     [
         {"seen": 3},
         {"n_settled": 99},
-        {"change": 1.0},
-        {"now": 1.0},
+        {"change": -1.0},
+        {"now": -1.0},
         {"draw": np.zeros(9)},
         {"size": np.ones(9, "u4")},
     ],

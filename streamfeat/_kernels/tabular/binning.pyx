@@ -1,125 +1,137 @@
-"""A query's bins: a numeric feature's are the lines of its table, and a numeric target's the classes."""
+"""A numeric feature's buckets or bins, as the lines of its contingency table."""
 
-from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
-from libc.stdlib cimport qsort
 
-from streamfeat._kernels.base cimport resized
+cdef double CHASM = 30  # how many times wider a gap between clusters is than two steps on either side of it
+cdef double CLUSTER_SHARE = 1.0 / 64  # the least of a cluster
+cdef size_t CLUSTER_BINS = 10  # the least that a cluster is cut into
 
 
 cdef struct Buckets:  # in ascending order
     const TwoWeights* pairs  # one a bucket
     const Line* lines  # NULL if no bucket has cells
-    const uint64_t* middles  # those that are equal make one bucket; NULL if all differ
+    const uint64_t* positions  # those that are equal make one bucket
+    uint64_t offset  # from a position to its bucket's middle
+    bint may_repeat  # whether any positions may be equal
     size_t size  # in buckets
 
 
-cdef struct Placed:
-    uint64_t middle  # of a target's bucket
-    uint32_t label  # that bucket's id among the labels
-
-
-cdef int add_bins(Information information, Histogram newest, size_t most_buckets) except -1:
-    """Begin a feature, with a line for each bin of its histograms."""
-    cdef Buckets buckets = gathered(information, newest, most_buckets)
-    cdef size_t i, j
-    cdef double* masses = information.masses
-    cdef double first = information.balance[0], second = information.balance[1]
-    for i in range(buckets.size):
-        masses[i] = buckets.pairs[i].weights[0] * first + buckets.pairs[i].weights[1] * second
-    for i in range(buckets.size if buckets.lines != NULL else 0):
-        first = masses[i]
-        for j in range(buckets.lines[i].size):
-            first += buckets.lines[i].cells[j].weight * information.balance[buckets.lines[i].cells[j].label]
-        masses[i] = first
-    cut_at_middles(information, buckets.middles, buckets.size)
-    first = second = 0
+cdef int add_bins(Query query, Histogram newest, const double* balance, size_t n_bins) except -1:
+    """Begin a table, with a line for each bin of the histograms."""
+    cdef Buckets buckets = gathered(query, newest, newest.rules.most_buckets)
+    cdef size_t i
+    cdef double first = 0, second = 0
+    cdef double* masses = masses_of(query, buckets, balance)
+    cdef uint32_t* bins = <uint32_t*>query.bins.room(buckets.size, sizeof(uint32_t))
+    cut_by_cluster(buckets, masses, n_bins, bins)
+    query.table.begin(buckets.size)
     for i in range(buckets.size):
         first, second = first + buckets.pairs[i].weights[0], second + buckets.pairs[i].weights[1]
         if buckets.lines != NULL:
-            pend_cells(information, &buckets.lines[i])
-        if i + 1 == buckets.size or information.bins[i + 1] != information.bins[i]:
-            end_line_of_two(information, first, second)
+            query.table.pend_cells(&buckets.lines[i])
+        if i + 1 == buckets.size or bins[i + 1] != bins[i]:
+            end_bin(query.table, first, second)
             first = second = 0
     return 0
 
 
-cdef int add_buckets(Information information, Histogram newest) except -1:
-    """Begin a feature, with a line for each bucket. No way of joining them has more information."""
-    cdef Buckets buckets = gathered(information, newest, <size_t>-1)
+cdef void cut_by_cluster(Buckets buckets, double* masses, size_t n_bins, uint32_t* bins) noexcept:
+    """Clusters that lie far apart are each cut by themselves, so that no bin spans the gap between two."""
+    cdef size_t i, stop, start = 0
+    cdef double mass = 0, before = 0, total = 0
+    for stop in range(1, buckets.size if n_bins > 1 else 0):
+        if is_chasm(buckets, stop):
+            for i in range(0 if total else buckets.size):
+                total += masses[i]
+            mass = 0
+            for i in range(start, stop):
+                mass += masses[i]
+            if min(mass, total - before - mass) >= CLUSTER_SHARE * total * (1 - 1e-9):
+                cut_run(buckets, masses, start, stop, bins_of_cluster(n_bins, mass / total), bins)
+                start, before = stop, before + mass
+    n_bins = bins_of_cluster(n_bins, 1 - before / total) if start else n_bins
+    cut_run(buckets, masses, start, buckets.size, n_bins, bins)
+
+
+cdef inline size_t bins_of_cluster(size_t n_bins, double share) noexcept:
+    return max(min(n_bins, CLUSTER_BINS), <size_t>(n_bins * share + 1e-6))
+
+
+cdef void cut_run(Buckets buckets, double* masses, size_t start, size_t stop, size_t n_bins, uint32_t* bins) noexcept:
     cdef size_t i
+    if buckets.may_repeat:
+        cut_at_middles(masses + start, buckets.positions + start, stop - start, n_bins, bins + start)
+    else:
+        cut(masses + start, stop - start, n_bins, bins + start)
+    for i in range(start, stop if start else 0):
+        bins[i] += bins[start - 1] + 1
+
+
+cdef inline bint is_chasm(Buckets buckets, size_t right) noexcept:
+    """Whether the gap before this bucket is one."""
+    cdef const uint64_t* positions = buckets.positions
+    cdef size_t step, left = right - 1, low = left, high = right
+    if not left or (positions[right] - positions[left]) >> 2 <= positions[left] - positions[left - 1]:
+        return False  # quickly, as most are
+    for step in range(2):
+        while low and positions[low - 1] == positions[low]:
+            low -= 1
+        while high + 1 < buckets.size and positions[high + 1] == positions[high]:
+            high += 1
+        if not low or high + 1 == buckets.size:
+            return False
+        low, high = low - 1, high + 1
+    if (positions[right] - positions[left]) >> 2 <= (positions[left] - positions[low]):
+        return False
+    cdef double first = number_at(positions[left] + buckets.offset), last = number_at(positions[right] + buckets.offset)
+    cdef double steps = max(
+        first - number_at(positions[low] + buckets.offset), number_at(positions[high] + buckets.offset) - last
+    )
+    return last - first > CHASM * steps
+
+
+cdef int add_buckets(Query query, Histogram newest) except -1:
+    """Begin a table, with a line for each bucket. No way of joining them has more information."""
+    cdef Buckets buckets = gathered(query, newest, <size_t>-1)
+    cdef size_t i
+    query.table.begin(buckets.size)
     for i in range(buckets.size):
         if buckets.lines != NULL:
-            pend_cells(information, &buckets.lines[i])
-        end_line_of_two(information, buckets.pairs[i].weights[0], buckets.pairs[i].weights[1])
+            query.table.pend_cells(&buckets.lines[i])
+        end_bin(query.table, buckets.pairs[i].weights[0], buckets.pairs[i].weights[1])
     return 0
 
 
-cdef int bin_target(Information information, Labels labels) except -1:
-    """Make the classes bins of the target's buckets."""
-    cdef size_t i, size = 0
-    cdef Label* label
-    cdef int shift = 0
-    information.begin(labels.end)
-    cdef Placed* placed = <Placed*>resized(NULL, labels.end + 1, sizeof(Placed))
-    for i in range(labels.end):
-        label, information.class_of[i] = &labels.entries[i], 0
-        if label.total.rows:
-            placed[size] = Placed(middle_of(label.bucket, label.shift), i)
-            size, shift = size + 1, label.shift
-    qsort(placed, size, sizeof(Placed), by_middle)
-    for i in range(size):
-        information.middles[i] = placed[i].middle
-        information.masses[i] = labels.entries[placed[i].label].total.weight
-    if labels.most > TARGET_BUCKETS:  # a window, which has one era and holds spare buckets
-        shift = least_shift(information.middles, size, shift, TARGET_BUCKETS)
-        for i in range(size):
-            information.middles[i] = middle_of(information.middles[i], shift)
-    cut_at_middles(information, information.middles, size)
-    for i in range(size):
-        information.class_of[placed[i].label] = information.bins[i]
-    information.n_classes = information.bins[size - 1] + 1 if size else 0
-    PyMem_Free(placed)
-    return 0
+cdef inline int end_bin(Contingency table, double first, double second) except -1:
+    table.pend(table.classes.class_of[0], first)
+    table.pend(table.classes.class_of[1], second)
+    return table.end_line(0)
 
 
-cdef int by_middle(const void* a, const void* b) noexcept nogil:
-    return ((<Placed*>a).middle > (<Placed*>b).middle) - ((<Placed*>a).middle < (<Placed*>b).middle)
+cdef double* masses_of(Query query, Buckets buckets, const double* balance) except NULL:
+    """Each bucket's weight, with that of each label multiplied by its `balance`."""
+    cdef size_t i, j
+    cdef double mass, first = balance[0], second = balance[1]
+    cdef double* masses = <double*>query.masses.room(buckets.size, sizeof(double))
+    for i in range(buckets.size):
+        masses[i] = buckets.pairs[i].weights[0] * first + buckets.pairs[i].weights[1] * second
+    for i in range(buckets.size if buckets.lines != NULL else 0):
+        mass = masses[i]
+        for j in range(buckets.lines[i].size):
+            mass += buckets.lines[i].cells[j].weight * balance[buckets.lines[i].cells[j].label]
+        masses[i] = mass
+    return masses
 
 
-cdef inline void end_line_of_two(Information information, double first, double second) noexcept:
-    pend(information, 0, first)
-    pend(information, 1, second)
-    information.end_line()
+cdef inline Buckets buckets_of(Histogram histogram) noexcept:
+    cdef uint64_t offset = middle_of(0, histogram.shift)
+    return Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, False, histogram.size)
 
 
-cdef inline size_t n_bins(Information information) noexcept:
-    """A numeric target has bins too, so the cells are many more, and a short table needs fewer."""
-    cdef double n_rows = information.total / information.unit
-    return bins_for(n_rows, 4, 32) if information.numeric else bins_for(n_rows, 16, 64)
-
-
-cdef void cut_at_middles(Information information, const uint64_t* middles, size_t size) noexcept:
-    """From `masses` to `bins`, where buckets with the same middle count as one."""
-    cdef size_t i, place = 0
-    cdef double* masses = information.masses
-    if middles == NULL or not size:
-        cut(masses, size, n_bins(information), information.bins)
-        return
-    for i in range(1, size):
-        if middles[i] == middles[i - 1]:
-            masses[place] += masses[i]
-        else:
-            place += 1
-            masses[place] = masses[i]
-    cut(masses, place + 1, n_bins(information), information.bins)
-    for i in range(size - 1, 0, -1):
-        information.bins[i] = information.bins[place]
-        place -= middles[i] != middles[i - 1]
-
-
-cdef Buckets gathered(Information information, Histogram newest, size_t most_buckets) except *:
-    """Begin a feature, and list the buckets of all its eras, with at most `most_buckets` middles in each."""
+cdef Buckets gathered(Query query, Histogram newest, size_t most_buckets) except *:
+    """The buckets of all eras, with at most `most_buckets` middles in each."""
+    if newest.older is None and newest.size <= most_buckets:
+        return buckets_of(newest)
     cdef size_t size = 0, merged, own, at
     cdef int shift
     cdef uint64_t middle
@@ -128,27 +140,24 @@ cdef Buckets gathered(Information information, Histogram newest, size_t most_buc
     while histogram is not None:
         size, has_lines = size + histogram.size, has_lines or histogram.lines != NULL
         histogram = histogram.older
-    information.begin(size)
-    if newest is not None and newest.older is None and size <= most_buckets:
-        return Buckets(newest.pairs, newest.lines, NULL, size)
+    cdef uint64_t* middles = <uint64_t*>query.middles.room(size, sizeof(uint64_t))
+    cdef TwoWeights* pairs = <TwoWeights*>query.pairs.room(size, sizeof(TwoWeights))
+    cdef Line* lines = <Line*>query.lines.room(size, sizeof(Line))  # they share their cells with a histogram's
     size, histogram = 0, newest
     while histogram is not None:  # merged in from the back, so that nothing is overwritten
         shift = least_shift(histogram.buckets, histogram.size, histogram.shift, most_buckets)
         merged, size = size, size + histogram.size
         for own in range(histogram.size, 0, -1):
             middle = middle_of(histogram.buckets[own - 1], shift)
-            while merged and information.middles[merged - 1] > middle:
+            while merged and middles[merged - 1] > middle:
                 merged -= 1
-                information.middles[merged + own] = information.middles[merged]
-                information.pairs[merged + own] = information.pairs[merged]
-                information.lines[merged + own] = information.lines[merged]
+                at = merged + own
+                middles[at], pairs[at], lines[at] = middles[merged], pairs[merged], lines[merged]
             at = merged + own - 1
-            information.middles[at], information.pairs[at] = middle, histogram.pairs[own - 1]
-            information.lines[at] = Line(NULL, 0, 0)
+            middles[at], pairs[at], lines[at] = middle, histogram.pairs[own - 1], Line(NULL, 0, 0)
             if histogram.lines != NULL:
-                information.lines[at] = histogram.lines[own - 1]
+                lines[at] = histogram.lines[own - 1]
         histogram = histogram.older
-    cdef Buckets buckets = Buckets(information.pairs, NULL, information.middles, size)
-    if has_lines:
-        buckets.lines = information.lines
-    return buckets
+    if not has_lines:
+        lines = NULL
+    return Buckets(pairs, lines, middles, 0, True, size)

@@ -27,12 +27,24 @@ cdef inline uint64_t position_of(double number) noexcept nogil:
     return ordered(bits)
 
 
+cdef inline double number_at(uint64_t position) noexcept nogil:
+    """Undoes `position_of`."""
+    cdef uint64_t bits = position ^ (-(~position >> 63) | <uint64_t>1 << 63)
+    cdef double number
+    memcpy(&number, &bits, 8)
+    return number
+
+
 cdef inline uint64_t bucket_of(uint64_t position, int shift) noexcept nogil:
     return position >> shift << shift
 
 
 cdef inline uint64_t middle_of(uint64_t position, int shift) noexcept nogil:
     return bucket_of(position, shift) + (<uint64_t>1 << shift >> 1)
+
+
+cdef inline uint64_t last_of(uint64_t position, int shift) noexcept nogil:
+    return position | (<uint64_t>1 << shift) - 1
 
 
 cdef inline int least_shift(const uint64_t* positions, size_t size, int shift, size_t most) noexcept nogil:
@@ -84,3 +96,20 @@ cdef inline void cut(const double* masses, size_t size, size_t n_bins, uint32_t*
         # Whole counts often fall exactly on an edge, where the rounding of sums must not decide.
         bins[i] = <int>min(last, (before + mass / 2) * scale + 1e-9)
         before += mass
+
+
+cdef void cut_at_middles(
+    double* masses, const uint64_t* middles, size_t size, size_t n_bins, uint32_t* bins
+) noexcept:
+    """`cut`, where buckets with the same middle count as one. It overwrites the masses."""
+    cdef size_t i, place = 0
+    for i in range(1, size):
+        if middles[i] == middles[i - 1]:
+            masses[place] += masses[i]
+        else:
+            place += 1
+            masses[place] = masses[i]
+    cut(masses, min(size, place + 1), n_bins, bins)
+    for i in range(size, 1, -1):
+        bins[i - 1] = bins[place]
+        place -= middles[i - 1] != middles[i - 2]

@@ -1,9 +1,7 @@
-"""The counts of one whole column, which a batch adds to a table in one step."""
+"""The buckets of one whole column of numbers, counted in a hash table that fits the fastest cache."""
 
 from libc.stdint cimport UINT64_MAX, int32_t, uint16_t, uint64_t
 from libc.string cimport memcpy, memset
-
-from streamfeat._kernels.base cimport accumulate
 
 import numpy as np
 
@@ -95,81 +93,28 @@ cdef inline size_t count_known(BucketIndex* index, double* counts, Numbers colum
     return i
 
 
-def histogram(
-    const double[::1] numbers not None,
-    const int32_t[::1] labels not None,
-    const double[::1] weights,
-    size_t n_labels,
-    size_t most,
-):
-    """The shift, the buckets in any order, their weights by label, and how many numbers are not NaN.
-
-    Without `weights` each row weighs 1.
-    """
-    cdef BucketIndex index
-    cdef size_t i, size = len(numbers), n_missing = 0
+cdef int count_column(BucketIndex* index, double* counts, Numbers column, size_t most, size_t* n_rows) except -1:
+    """Fill `counts`, which are zeros by bucket and label, count the rows that are not NaN, and give the shift."""
     cdef uint64_t bits
     cdef double number
     cdef int shift = 0
-    if len(labels) != size or (weights is not None and len(weights) != size) or not 2 <= most < ROOM:
-        raise ValueError("the columns differ in length, or the buckets are too many")
-    cdef double[:, ::1] matrix = np.zeros((ROOM + 1, n_labels))
-    if np.asarray(labels).view(np.uint32).max(initial=0) >= n_labels:
-        raise ValueError("a label is out of range")
-    cdef double* counts = &matrix[0, 0]
-    cdef Numbers column
-    column.numbers, column.labels, column.weights = &numbers[0], &labels[0], NULL
-    column.size, column.n_labels = size, n_labels
-    if weights is not None:
-        column.weights = &weights[0]
-    clear_index(&index)
-    i = count_known(&index, counts, column, 0, shift)
-    while i < size:
-        number = numbers[i] + 0.0
+    clear_index(index)
+    n_rows[0] = column.size
+    cdef size_t i = count_known(index, counts, column, 0, shift)
+    while i < column.size:
+        number = column.numbers[i] + 0.0
         memcpy(&bits, &number, 8)
         if number != number:
-            n_missing += 1
+            n_rows[0] -= 1
         elif bits & EXPONENT == EXPONENT:
             raise ValueError("a number is infinite")
         else:
-            count_number(counts, column, i, enter_bucket(&index, bits >> shift))
+            count_number(counts, column, i, enter_bucket(index, bits >> shift))
             if index.end > ROOM:
-                shift += coarsen_index(&index, counts, n_labels, most)
-        i = count_known(&index, counts, column, i + 1, shift)
-    shift += coarsen_index(&index, counts, n_labels, most)
-    firsts = np.empty(index.end - 1, np.uint64)
-    cdef uint64_t[::1] buckets = firsts
-    for i in range(buckets.shape[0]):
-        bits = index.keys[i + 1] << shift
-        buckets[i] = bucket_of(ordered(bits), shift)
-    return shift, firsts, matrix.base[1 : index.end], size - n_missing
+                shift += coarsen_index(index, counts, column.n_labels, most)
+        i = count_known(index, counts, column, i + 1, shift)
+    return shift + coarsen_index(index, counts, column.n_labels, most)
 
 
-def positions(const double[::1] numbers not None):
-    cdef uint64_t[::1] found = np.empty(len(numbers), np.uint64)
-    cdef Py_ssize_t i
-    for i in range(numbers.shape[0]):
-        found[i] = position_of(numbers[i])
-    return np.asarray(found)
-
-
-def cells(
-    const int32_t[::1] codes not None,
-    const int32_t[::1] labels not None,
-    const double[::1] weights,
-    size_t n_codes,
-    size_t n_labels,
-):
-    """By code and label: the rows, their weight, and what rounding left out of it. −1 is no code."""
-    cdef Py_ssize_t i, size = len(codes)
-    if len(labels) != size or (weights is not None and len(weights) != size):
-        raise ValueError("the columns differ in length")
-    cdef Py_ssize_t[:, ::1] rows = np.zeros((n_codes, n_labels), np.intp)
-    cdef double[:, ::1] sums = np.zeros((n_codes, n_labels)), lows = np.zeros((n_codes, n_labels))
-    cdef bint is_weighted = weights is not None
-    for i in range(size):
-        if <size_t>codes[i] < n_codes and <size_t>labels[i] < n_labels:
-            rows[codes[i], labels[i]] += 1
-            if is_weighted:
-                accumulate(&sums[codes[i], labels[i]], &lows[codes[i], labels[i]], weights[i])
-    return rows.base, sums.base if is_weighted else rows.base.astype(float), lows.base
+cdef inline uint64_t bucket_at(const BucketIndex* index, size_t place, int shift) noexcept:
+    return bucket_of(ordered(index.keys[place] << shift), shift)

@@ -1,111 +1,173 @@
-"""One line of a contingency table: the weight of each label that has come with one value or bucket."""
+"""One feature's contingency table, and its mutual information: H(class) − H(class | line).
 
-from cpython.mem cimport PyMem_Free
-from libc.stdint cimport UINT32_MAX, uint32_t
-from libc.string cimport memmove
+Call `begin`, add the lines, and `finish`. The rows that lack the feature make one more line, so the result is
+MI(present; label) + share present × MI(value; label | present).
+"""
 
-from streamfeat._kernels.base cimport accumulate, resized
+cimport cython
+from libc.stdint cimport uint32_t
+from libc.string cimport memset
 
+from streamfeat._kernels.base cimport Sum, add_to, ln, rest, value_of
 
-cdef struct Cell:
-    double weight, low  # the rounded sum and what rounding left out, so that removal undoes addition
-    uint32_t label  # its id among the labels
-    uint32_t rows  # how many rows it holds, up to UINT32_MAX; 0 only between `claim_cell` and `add_to_cell`
-
-
-cdef struct Line:
-    Cell* cells  # by ascending label
-    uint32_t size, capacity  # in cells
+cdef double NOISE = 1e-13  # what rounding can leave of a difference of entropies that is really 0
+cdef size_t MANY_LINES = 64  # from which a feature is costly enough to score that caches pay
 
 
-cdef inline Cell* cell_for(const Line* line, uint32_t label) noexcept:
-    """The label's cell, or where it belongs."""
-    if label < line.size and line.cells[label].label == label:
-        return line.cells + label
-    if not line.size or line.cells[line.size - 1].label < label:
-        return line.cells + line.size
-    cdef Cell* low = line.cells
-    cdef uint32_t half, size = line.size
-    while size > 1:
-        half = size // 2
-        low, size = low + (half if low[half - 1].label < label else 0), size - half
-    return low
+cdef struct Tally:  # of one class
+    double present  # its weight in the finished lines
+    double pending  # and in the line that is being added up
 
 
-cdef inline int reserve_cells(Line* line, size_t size) except -1:
-    if size > line.capacity:
-        size = max(size, <size_t>line.capacity + line.capacity // 2)
-        line.cells = <Cell*>resized(line.cells, size, sizeof(Cell))
-        line.capacity = size
-    return 0
+cdef struct Weighed:  # a cell that is not empty
+    double weight
+    uint32_t id  # of its class
 
 
-cdef inline Cell* enter_cell(Line* line, uint32_t label) noexcept:
-    """The label's cell, which may be a new and empty one. Room must be reserved."""
-    cdef Cell* cell = cell_for(line, label)
-    cdef size_t after = line.cells + line.size - cell
-    if not after or cell.label != label:
-        memmove(cell + 1, cell, after * sizeof(Cell))
-        cell[0] = Cell(0, 0, label, 0)
-        line.size += 1
-    return cell
+cdef struct Margin:  # of a finished line
+    double decayed  # its part of the classes' `decayed`
+    double unit  # how much of that makes one of its effective rows; 0 if only the classes' own is known
+    size_t end  # of its cells among all
 
 
-cdef inline Cell* claim_cell(Line* line, uint32_t label) except NULL:
-    """The label's cell, valid until the line next changes. Follow it with `add_to_cell`, or else `prune_line`."""
-    cdef Cell* cell = cell_for(line, label)
-    if cell != line.cells + line.size and cell.label == label:
-        return cell
-    reserve_cells(line, line.size + 1)
-    return enter_cell(line, label)
+@cython.final
+@cython.no_gc
+cdef class Contingency:
+    cdef Classes classes
+    cdef Tally* tallies  # by class
+    cdef uint32_t* present  # the classes that a finished line has
+    cdef Weighed* cells  # line by line; the unfinished line's are last, and have no weight yet
+    cdef Margin* margins  # by line; that of absence is last, and has no cells
+    cdef size_t n_present, n_cells, n_lines
+    cdef size_t n_pending  # the cells of the unfinished line
+    cdef Sum weight  # of the lines that were added
+    cdef Sum doubt  # weight × H(class | line), summed over the finished lines
+    cdef Scratch tally_room, present_room, cell_room, margin_room
 
+    def __cinit__(self, Classes classes not None):
+        self.classes, self.tally_room, self.present_room = classes, Scratch(), Scratch()
+        self.cell_room, self.margin_room = Scratch(), Scratch()
 
-cdef inline void add_to_cell(Cell* cell, double weight, double low, uint32_t rows) noexcept:
-    accumulate(&cell.weight, &cell.low, weight)
-    if low:
-        accumulate(&cell.weight, &cell.low, low)
-    cell.rows += min(rows, <uint32_t>UINT32_MAX - cell.rows)
+    cdef int prepare(self) except -1:
+        """After the classes have changed."""
+        cdef size_t size = self.classes.size + 2
+        self.present = <uint32_t*>self.present_room.room(size, sizeof(uint32_t))
+        self.tallies = <Tally*>self.tally_room.room(size, sizeof(Tally))
+        memset(self.tallies, 0, size * sizeof(Tally))
+        self.n_present = 0
+        return 0
 
+    cdef int begin(self, size_t most_lines) except -1:
+        cdef size_t i
+        for i in range(self.n_present):
+            self.tallies[self.present[i]].present = 0
+        self.n_lines = self.n_present = self.n_cells = self.n_pending = 0
+        self.weight = self.doubt = Sum(0, 0)
+        self.margins = <Margin*>self.margin_room.room(most_lines + 1, sizeof(Margin))
+        self.cells = <Weighed*>self.cell_room.room(self.classes.size + 2, sizeof(Weighed))
+        return 0
 
-cdef inline void subtract_from_cell(Cell* cell, double weight) noexcept:
-    accumulate(&cell.weight, &cell.low, -weight)
-    cell.rows -= 1
-    if not cell.rows or cell.weight <= 0:
-        cell.weight = cell.low = 0
+    cdef inline void pend(self, uint32_t id, double weight) noexcept:
+        """Add to a class in the unfinished line."""
+        if weight > 0:
+            self.cells[self.n_cells + self.n_pending].id = id
+            self.n_pending += self.tallies[id].pending == 0
+            self.tallies[id].pending += weight
 
+    cdef inline void pend_cells(self, const Line* line) noexcept:
+        cdef size_t i
+        for i in range(line.size):
+            self.pend(self.classes.class_of[line.cells[i].label], line.cells[i].weight)
 
-cdef inline void remove_from_line(Line* line, uint32_t label, double weight) noexcept:
-    """Take back a row that was added."""
-    cdef Cell* cell = cell_for(line, label)
-    subtract_from_cell(cell, weight)
-    if not cell.rows:
-        line.size -= 1
-        memmove(cell, cell + 1, (line.cells + line.size - cell) * sizeof(Cell))
+    cdef inline double square_of(self, const Line* line) noexcept:
+        """The sum of the squares of what each row adds to `decayed`."""
+        cdef size_t i
+        cdef double square = 0
+        cdef const Class* entry
+        for i in range(line.size):
+            entry = &self.classes.entries[self.classes.class_of[line.cells[i].label]]
+            if entry.has_counts:
+                square += line.cells[i].weight * self.classes.unit
+            else:
+                square += line.cells[i].square * entry.per_weight * entry.per_weight
+        return square
 
+    cdef inline int end_line(self, double square) except -1:
+        """With its `square`, a line counts as the rows that it has; with 0, as those that its weight suggests.
 
-cdef inline void rescale_line(Line* line, double factor) noexcept:
-    cdef uint32_t i
-    for i in range(line.size):
-        line.cells[i].weight *= factor
-        line.cells[i].low *= factor
+        The difference matters for a rare value: one row that weighs twice the usual is not two that agree.
+        """
+        cdef size_t i, size = self.n_pending
+        cdef Weighed* cells = self.cells + self.n_cells
+        cdef Tally* tally
+        cdef Sum total = Sum(0, 0)
+        cdef double decayed = 0
+        if not size:
+            return 0
+        for i in range(size):
+            cells[i].weight = self.tallies[cells[i].id].pending
+            add_to(&total, cells[i].weight)
+            decayed += cells[i].weight * self.classes.entries[cells[i].id].per_weight
+        cdef double margin = value_of(total)
+        cdef double log_margin = ln(margin) if size > 1 else 0
+        for i in range(size):
+            tally = &self.tallies[cells[i].id]
+            if size > 1:
+                add_to(&self.doubt, tally.pending * (log_margin - ln(tally.pending)))
+            if tally.present == 0:
+                self.present[self.n_present] = cells[i].id
+                self.n_present += 1
+            tally.present, tally.pending = tally.present + tally.pending, 0
+        add_to(&self.weight, margin)
+        self.n_cells, self.n_pending = self.n_cells + size, 0
+        self.margins[self.n_lines] = Margin(decayed, square / decayed if square > 0 else 0, self.n_cells)
+        self.n_lines += 1
+        self.cells = <Weighed*>self.cell_room.room(self.n_cells + self.classes.size + 2, sizeof(Weighed))
+        return 0
 
+    cdef inline double absent(self, uint32_t id) noexcept:
+        return rest(self.classes.entries[id].total, self.tallies[id].present)
 
-cdef inline size_t prune_line(Line* line, double floor) noexcept:
-    """Let go of the cells that are empty or under `floor`, and count their rows."""
-    cdef uint32_t i, kept = 0
-    cdef size_t rows = 0
-    for i in range(line.size):
-        if line.cells[i].rows and line.cells[i].weight >= floor:
-            line.cells[kept] = line.cells[i]
-            kept += 1
-        else:
-            rows += line.cells[i].rows
-    line.size = kept
-    if not kept:
-        clear_line(line)
-    return rows
+    cdef double finish(self) noexcept:
+        """Add the line of absence, and give the mutual information. It takes O(the labels present)."""
+        cdef Classes classes = self.classes
+        cdef size_t i
+        cdef const Class* entry
+        cdef double absent, decayed = 0
+        # Over the classes that never have the feature: Σ weight × ln(N / weight), their weight, and their rows.
+        cdef Sum never = Sum(classes.entropy * classes.total, 0), others = Sum(classes.total, 0)
+        cdef Sum other_rows = Sum(classes.decayed, 0), line = Sum(0, 0)
+        cdef bint has_others = self.n_present < classes.n_held
+        for i in range(self.n_present):
+            entry, absent = &classes.entries[self.present[i]], self.absent(self.present[i])
+            add_to(&line, absent)
+            decayed += absent * entry.per_weight
+            if has_others and entry.total > 0:
+                add_to(&others, -entry.total)
+                add_to(&other_rows, -entry.total * entry.per_weight)
+                add_to(&never, -entry.total * ln(classes.total / entry.total))
+        cdef double margin = value_of(line) + (max(0.0, value_of(others)) if has_others else 0)
+        if margin > 0:
+            for i in range(self.n_present):
+                absent = self.absent(self.present[i])
+                add_to(&self.doubt, absent * ln(margin / absent) if absent else 0)
+            if has_others:
+                add_to(&self.doubt, value_of(never) + value_of(others) * ln(margin / classes.total))
+                decayed += max(0.0, value_of(other_rows))
+            self.margins[self.n_lines] = Margin(decayed, 0, self.n_cells)
+            self.n_lines += 1
+        cdef double shared = classes.entropy - value_of(self.doubt) / classes.total
+        return shared if shared > NOISE else 0
 
-
-cdef inline void clear_line(Line* line) noexcept:
-    PyMem_Free(line.cells)
-    line[0] = Line(NULL, 0, 0)
+    cdef double chance(self) except -1:
+        """The mutual information expected of the finished table, were its labels shuffled."""
+        cdef Chance chance = self.classes.chance()
+        cdef size_t i
+        cdef double unit
+        cdef Sum total = Sum(0, 0)
+        if self.n_lines > MANY_LINES:
+            chance.remember()
+        for i in range(self.n_lines):
+            unit = self.margins[i].unit or self.classes.unit
+            add_to(&total, unit * chance.of_line(self.margins[i].decayed / unit))
+        return max(0.0, value_of(total) / self.classes.total)

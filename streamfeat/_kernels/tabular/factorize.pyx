@@ -12,8 +12,6 @@ import numpy as np
 cdef enum:
     INLINE = 12  # the longest text that Arrow's 16-byte view holds itself
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
-
 ctypedef fused Offset:
     int32_t
     int64_t
@@ -139,16 +137,18 @@ def of_words(const uint64_t[::1] words not None, valid):
     return np.asarray(codes), rows
 
 
-def of_offsets(const Offset[::1] offsets not None, const uint8_t[::1] data not None, valid):
-    """Codes and strings of Arrow's layout in which each text ends where the next begins."""
+def of_offsets(
+    const Offset[::1] starts not None, const Offset[::1] stops not None, const uint8_t[::1] data not None, valid
+):
+    """Codes and strings of Arrow's layout in which each text lies between two offsets."""
     cdef Factors factors = Factors()
-    cdef int32_t[::1] codes = blank(len(offsets) - 1, valid)
+    cdef int32_t[::1] codes = blank(min(len(starts), len(stops)), valid)
     cdef Py_ssize_t i
     for i in range(codes.shape[0]):
         if not codes[i]:
-            if not 0 <= offsets[i] <= offsets[i + 1] <= min(data.shape[0], offsets[i] + <int64_t>INT32_MAX):
+            if not 0 <= starts[i] <= stops[i] <= min(data.shape[0], starts[i] + <int64_t>INT32_MAX):
                 raise ValueError("an Arrow string lies outside its buffer")
-            codes[i] = code_of_text(factors, &data[0] + offsets[i], offsets[i + 1] - offsets[i], i)
+            codes[i] = code_of_text(factors, &data[0] + starts[i], stops[i] - starts[i], i)
     return np.asarray(codes), texts(factors)
 
 

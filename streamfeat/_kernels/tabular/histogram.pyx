@@ -1,4 +1,8 @@
-"""The weight of each label in each bucket of one feature's numbers."""
+"""The weight of each label in each bucket of one feature's numbers.
+
+While the shift is 0, each bucket is one number. Just before buckets may have to be joined, the histogram
+begins a sample of its numbers, from which a query can look inside a bucket.
+"""
 
 cimport cython
 from cpython.mem cimport PyMem_Free
@@ -15,6 +19,7 @@ cdef struct TwoWeights:
 @cython.final
 @cython.no_gc
 cdef class Histogram:
+    cdef Rules rules
     cdef uint64_t* buckets  # ascending; none is empty, but between `claim` and `add`
     cdef TwoWeights* pairs  # by bucket: the usual two labels, in a fraction of the room that cells take
     cdef Line* lines  # by bucket: the labels that `pairs` lacks; NULL until there is one
@@ -22,6 +27,7 @@ cdef class Histogram:
     cdef size_t most  # the buckets past which it coarsens
     cdef int shift  # the low bits of a position that its bucket ignores, from 0 to 63
     cdef uint32_t n_paired  # the labels in `pairs`: 2, or 0 where sums must be exact
+    cdef DistinctSample sample  # None for as long as the buckets say all that it would
 
     cdef size_t place  # of the bucket that was last claimed
     cdef Cell* cell  # that was claimed with it, unless the label is paired
@@ -29,6 +35,12 @@ cdef class Histogram:
     cdef double era  # which rows it takes under decay; else 0
     cdef double weight  # of all its rows; kept up under decay only
     cdef Histogram older  # that of an earlier era, or None
+
+    def __cinit__(self, Rules rules not None, double era):
+        self.rules, self.era, self.n_paired = rules, era, 0 if rules.windowed else 2
+        self.most = with_spares(rules.most_buckets, rules.windowed)
+        if rules.numeric_target:  # the buckets do not hold the target's exact values, so it begins at once
+            self.sample = DistinctSample(rules)
 
     def __dealloc__(self):
         cdef size_t i
@@ -44,7 +56,9 @@ cdef class Histogram:
             size += self.capacity * sizeof(Line)
             for i in range(self.size):
                 size += self.lines[i].capacity * sizeof(Cell)
-        return size + (0 if self.older is None else self.older.__sizeof__())
+        for part in (self.sample, self.older):
+            size += 0 if part is None else part.__sizeof__()
+        return size
 
     cdef int claim(self, uint64_t position, uint32_t label) except -1:
         """Make room for the label in the position's bucket. Follow it with `add`, or else `prune`."""
@@ -52,6 +66,8 @@ cdef class Histogram:
         if self.place >= self.size or self.buckets[self.place] != bucket:
             self.place = bucket_place(self, bucket)
             if self.place == self.size or self.buckets[self.place] != bucket:
+                if self.size >= self.rules.most_buckets:
+                    self.begin_sample()
                 insert_bucket(self, self.place, bucket)
         if label >= self.n_paired:
             if self.lines == NULL:
@@ -59,12 +75,50 @@ cdef class Histogram:
             self.cell = claim_cell(&self.lines[self.place], label)
         return 0
 
-    cdef void add(self, uint32_t label, double weight, double low) noexcept:
-        self.weight += weight
-        if label < self.n_paired:
-            self.pairs[self.place].weights[label] += weight
+    cdef inline void add(self, Cell cell) noexcept:
+        self.weight += cell.weight
+        if cell.label < self.n_paired:
+            self.pairs[self.place].weights[cell.label] += cell.weight
         else:
-            add_to_cell(self.cell, weight, low, 1)
+            add_to_cell(self.cell, cell)
+
+    cdef int put(self, uint64_t position, Cell cell, bint is_exact) except -1:
+        """Add a cell in one step, for a table that is thrown away if this fails.
+
+        If its rows have exactly this position, they are offered to the sample too.
+        """
+        self.claim(position, cell.label)
+        self.add(cell)
+        if is_exact and self.sample is not None:
+            self.sample.put(Observation(position, cell.label, cell.weight))
+        return self.coarsen(0) if self.size > self.most else 0
+
+    cdef int begin_sample(self) except -1:
+        cdef size_t i, j
+        cdef Cell cell
+        if self.sample is not None:
+            return 0
+        cdef DistinctSample sample = DistinctSample(self.rules)
+        for i in range(self.size):
+            for j in range(self.n_cells(i)):
+                cell = self.cell_at(i, j)
+                if cell.weight:
+                    sample.put(Observation(self.buckets[i], cell.label, cell.weight))
+        self.sample = sample
+        return 0
+
+    cdef inline size_t n_cells(self, size_t place) noexcept:
+        return self.n_paired + (self.lines[place].size if self.lines != NULL else 0)
+
+    cdef inline Cell cell_at(self, size_t place, size_t i) noexcept:
+        """A bucket's cells, by ascending label. That of a paired label has only a weight, which may be 0."""
+        if i < self.n_paired:
+            return Cell(self.pairs[place].weights[i], 0, 0, i, 1)
+        return self.lines[place].cells[i - self.n_paired]
+
+    cdef int query_shift(self) noexcept:
+        """The shift that these rows would have had by themselves. A window's own may be smaller."""
+        return least_shift(self.buckets, self.size, self.shift, self.rules.most_buckets)
 
     cdef void remove(self, uint64_t position, uint32_t label, double weight) noexcept:
         """Take back a row that was added. No label may be paired."""
@@ -78,6 +132,8 @@ cdef class Histogram:
     cdef void rescale(self, double factor) noexcept:
         cdef size_t i
         self.weight *= factor
+        if self.sample is not None:
+            self.sample.rescale(factor)
         for i in range(self.size):
             self.pairs[i].weights[0] *= factor
             self.pairs[i].weights[1] *= factor
@@ -88,6 +144,8 @@ cdef class Histogram:
         """Let go of what is empty or under `floor`."""
         cdef size_t i, label, kept = 0
         cdef double* weights
+        if self.sample is not None and floor:
+            self.sample.prune(floor)
         for i in range(self.size):
             weights = self.pairs[i].weights
             for label in range(2):
@@ -172,5 +230,5 @@ cdef void join_buckets(Histogram self, size_t target, size_t source) noexcept:
     if self.lines != NULL:
         for i in range(self.lines[source].size):
             cell = self.lines[source].cells[i]
-            add_to_cell(enter_cell(&self.lines[target], cell.label), cell.weight, cell.low, cell.rows)
+            add_to_cell(enter_cell(&self.lines[target], cell.label), cell)
         clear_line(&self.lines[source])

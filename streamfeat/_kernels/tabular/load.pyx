@@ -1,4 +1,4 @@
-"""A new table from exported ones. Loading, merging, a batch and a rebuild are all this one step.
+"""A new table from snapshots. Loading, merging, a rebuild and the start of a batch are all this one step.
 
 Nothing that is in use is touched, so whatever fails here changes nothing. Every index is checked, but
 whether saved state makes sense is for the caller to check.
@@ -7,50 +7,113 @@ whether saved state makes sense is for the caller to check.
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint32_t, uint64_t
-
-from streamfeat._kernels.base cimport accumulate
-from streamfeat._kernels.stats cimport Reservoir
+from libc.math cimport isfinite
+from libc.stdint cimport uint32_t, uint64_t
 
 import numpy as np
 
 
-@cython.boundscheck(True)
-cdef Table loaded(Rules rules, list states, list factors):
-    """The sum of the states, each with its weights scaled by its factor."""
+@cython.final
+cdef class Loader:
+    """Reads one snapshot into a table."""
+
+    cdef dict readers  # by name; those that are used for each feature are fields too
+    cdef RecordReader features, grids, lines, cells, levels, observations
+    cdef list values
+    cdef size_t n_values_taken
+    cdef double factor  # for all weights
+    cdef uint32_t* ids  # of the labels, by place
+    cdef size_t n_labels
+    cdef Row** rows  # of a window, by place
+    cdef size_t n_rows
+    cdef Scratch id_room, value_room, row_room
+
+    def __cinit__(self, dict state not None, double factor):
+        self.readers, self.values, self.factor = {}, list(state["values"]), factor
+        for name in RECORDS:
+            self.readers[name] = RecordReader(state, name)
+        self.features, self.grids, self.lines = self.readers["features"], self.readers["grids"], self.readers["lines"]
+        self.cells, self.levels = self.readers["cells"], self.readers["levels"]
+        self.observations = self.readers["observations"]
+        self.id_room, self.value_room, self.row_room = Scratch(), Scratch(), Scratch()
+
+    cdef inline Py_ssize_t label_at(self, uint64_t place) except -1:
+        return self.ids[checked(place, self.n_labels)]
+
+    cdef inline Cell take_cell(self) except *:
+        cdef Cell cell = (<const Cell*>self.cells.take(1))[0]
+        cdef double factor = self.factor
+        return Cell(
+            cell.weight * factor,
+            cell.low * factor,
+            cell.square * factor * factor,
+            self.label_at(cell.label),
+            max(1, cell.rows),
+        )
+
+    cdef list take_values(self, size_t count):
+        self.n_values_taken += count
+        if self.n_values_taken > <size_t>len(self.values):
+            raise ValueError("there are too few values")
+        return self.values[self.n_values_taken - count : self.n_values_taken]
+
+
+cdef inline Py_ssize_t checked(uint64_t index, size_t size) except -1:
+    if index >= size:
+        raise ValueError("an index is out of range")
+    return index
+
+
+cdef Table loaded(Rules rules, list states, list factors, coming=None):
+    """The sum of the states, each with its weights scaled by its factor.
+
+    `coming` holds the records of a numeric target's buckets that the caller is about to add.
+    """
     cdef Table table = Table(rules=rules)
     cdef Feature feature
     if rules.numeric_target:
-        settle_shifts(table.labels, states, rules.windowed)
+        settle_shifts(table.labels, states, rules.windowed, coming)
     for state, factor in zip(states, factors):
-        if rules.windowed:
-            load_rows(table, state)
-            continue
-        ids = load_labels(table.labels, state["labels"], factor)
-        for name, part in zip(state["names"], state["features"], strict=True):
-            feature = feature_for(table, name, part)
-            if type(feature) is Categorical:
-                load_counted(<Categorical>feature, part, ids, factor)
-            else:
-                load_numeric(<Numeric>feature, part, ids, factor)
-            feature.rows += <uint64_t>part["n_rows"]
-            feature.tidy()
+        load_state(table, state, Loader(state, factor))
     table.n_features = len(table.features)
     for feature in table.features.values():
-        if not feature.rows:
+        if not feature.rows or (type(feature) is Numeric and (<Numeric>feature).newest is None):
             raise ValueError(f"feature {feature.name!r} has no rows")
         table.n_keys += (<Categorical>feature).size if type(feature) is Categorical else 0
     return table
 
 
-@cython.boundscheck(True)
-cdef Feature feature_for(Table table, name, dict part):
-    PyErr_CheckSignals()
-    kind = Categorical if part["kind"] == "counted" else Numeric
+cdef int load_state(Table table, dict state, Loader source) except -1:
+    cdef FeatureRecord record
+    cdef Feature feature
+    load_labels(table.labels, source, list(state["label_keys"]))
+    load_rows(table, source)
+    for name in state["names"]:
+        PyErr_CheckSignals()
+        record = (<const FeatureRecord*>source.features.take(1))[0]
+        feature = feature_for(table, name, record.kind == NUMERIC)
+        if table.rules.windowed:
+            load_entries(feature, source, record)
+            continue
+        if type(feature) is Categorical:
+            load_categorical(<Categorical>feature, source, record)
+        elif type(feature) is Numeric:
+            load_numeric(<Numeric>feature, source, record)
+        else:
+            load_sampled(<Sampled>feature, source, record)
+        feature.rows += record.n_rows
+        feature.tidy()
+    for reader in source.readers.values():
+        if (<RecordReader>reader).n_left():
+            raise ValueError(f"there are too many {(<RecordReader>reader).name}")
+    return 0
+
+
+cdef Feature feature_for(Table table, name, bint is_numeric):
     feature = table.features.get(name)
     if feature is None:
-        feature = table.features[name] = kind(name, table.rules)
-    elif type(feature) is not kind:
+        feature = table.features[name] = new_feature(name, table.rules, is_numeric)
+    elif (type(feature) is Categorical) == is_numeric:
         raise ValueError(
             f"cannot merge: feature {name!r} has held numbers on one side and categories on the other; "
             "name it in `discrete` to count it on both"
@@ -58,184 +121,186 @@ cdef Feature feature_for(Table table, name, dict part):
     return feature
 
 
-@cython.boundscheck(True)
-cdef int settle_shifts(Labels labels, list states, bint windowed) except -1:
+cdef int settle_shifts(Labels labels, list states, bint windowed, coming) except -1:
     """Find each era's shift before any of a numeric target's buckets gets an id."""
-    cdef list buckets = [], eras = [], shifts = []
+    cdef list parts = [np.zeros(0, RECORDS["labels"]) if coming is None else coming]
     cdef const uint64_t[::1] own
     for state in states:
+        parts.append(np.zeros(len(state["rows"]), RECORDS["labels"]) if windowed else state["labels"])
         if windowed:
-            buckets.append(positions(state["rows"]["target"]))
-        else:
-            buckets.append(state["labels"]["buckets"].view(np.uint64))
-        eras.append(np.zeros(len(buckets[len(eras)])) if windowed else state["labels"]["eras"])
-        shifts.append(np.zeros(len(buckets[len(shifts)])) if windowed else state["labels"]["shifts"])
-    all_buckets, all_eras, all_shifts = np.concatenate(buckets), np.concatenate(eras), np.concatenate(shifts)
-    for era in set(all_eras.tolist()):
-        own, least = np.sort(all_buckets[all_eras == era]), min(63, int(all_shifts[all_eras == era].max()))
+            parts[len(parts) - 1]["bucket"] = positions(np.array(state["rows"]["target"], float))
+    records = np.concatenate(parts)
+    for era in set(records["era"].tolist()):
+        in_era = records["era"] == era
+        own = np.sort(records["bucket"][in_era].view(np.uint64))
+        least = max(0, min(63, int(records["shift"][in_era].max())))
         labels.shifts[era] = least_shift(&own[0], len(own), least, labels.most)
     return 0
 
 
-@cython.boundscheck(True)
-cdef load_labels(Labels labels, dict part, double factor):
-    """Returns each label's id."""
-    cdef const double[::1] weights = part["weights"], lows = part["lows"]
-    cdef uint32_t[::1] ids = np.empty(len(weights), np.uint32)
+def positions(const double[::1] numbers not None):
+    cdef uint64_t[::1] found = np.empty(len(numbers), np.uint64)
     cdef Py_ssize_t i
-    for i in range(len(weights)):
+    for i in range(numbers.shape[0]):
+        found[i] = position_of(numbers[i])
+    return np.asarray(found)
+
+
+cdef int load_labels(Labels labels, Loader source, list keys) except -1:
+    """A window's labels have keys alone, and get their weights with its rows."""
+    cdef RecordReader reader = source.readers["labels"]
+    cdef size_t i, n_records = reader.n_left()
+    cdef const Label* records = <const Label*>reader.take(n_records)
+    source.n_labels = n_records if labels.numeric else len(keys)
+    source.ids = <uint32_t*>source.id_room.room(source.n_labels, sizeof(uint32_t))
+    for i in range(source.n_labels):
         if labels.numeric:
-            ids[i] = labels.intern_position(<uint64_t><int64_t>part["buckets"][i], part["eras"][i])
+            source.ids[i] = labels.intern_position(records[i].key, records[i].era)
         else:
-            ids[i] = labels.intern(part["keys"][i])
-        labels.add(ids[i], weights[i] * factor, lows[i] * factor)
-    for square in part["square"].tolist():
-        accumulate(&labels.square.high, &labels.square.low, square * factor * factor)
-    return np.asarray(ids)
-
-
-@cython.boundscheck(True)
-cdef int load_cells(Line* lines, const uint32_t[::1] places, dict cells, ids, double factor) except -1:
-    """Add cells to `lines`, where each line of theirs has one of these `places`."""
-    cdef const uint32_t[::1] owners = cells["lines"], labels = ids[cells["labels"]], rows = cells["rows"]
-    cdef const double[::1] weights = cells["weights"], lows = cells["lows"]
-    cdef Py_ssize_t i
-    for i in range(len(owners)):
-        cell = claim_cell(&lines[places[owners[i]]], labels[i])
-        add_to_cell(cell, weights[i] * factor, lows[i] * factor, max(1, rows[i]))
+            source.ids[i] = labels.intern(keys[i])
+    for i in range(n_records):
+        labels.absorb(source.label_at(i), records[i], source.factor)
     return 0
 
 
-@cython.boundscheck(True)
-cdef intern_all(Categorical feature, list values):
-    cdef uint32_t[::1] ids = np.empty(len(values), np.uint32)
-    cdef Py_ssize_t i
-    for i in range(len(ids)):
-        ids[i] = feature.intern(values[i])
-    return np.asarray(ids)
-
-
-@cython.boundscheck(True)
-cdef int load_counted(Categorical feature, dict part, ids, double factor) except -1:
-    cdef size_t id
-    feature.seen += <uint64_t>part["seen"]
-    feature.reported |= <bint>part["reported"]
-    if part["dropped"] or (len(part["values"]) > MAX_VALUES and not feature.declared):
-        feature.drop()
-    if not feature.dropped:
-        places = intern_all(feature, list(part["values"]))
-        load_cells(feature.lines, places, part["cells"], ids, factor)
-        feature.size = 0
-        for id in range(feature.end):
-            feature.size += feature.lines[id].size != 0
-    return 0
-
-
-@cython.boundscheck(True)
-cdef int load_numeric(Numeric feature, dict part, ids, double factor) except -1:
-    cdef Py_ssize_t i
-    for histogram in part["histograms"] if feature.rules.bins else ():
-        load_histogram(feature.histogram(histogram["era"]), histogram, ids, factor)
-    if feature.rules.bins and feature.rows + part["n_rows"] > SHORT:
-        feature.drop_samples()
-    if feature.samples is None:
+cdef int load_sample(DistinctSample sample, Loader source, GridRecord grid) except -1:
+    cdef const LevelRecord* levels = <const LevelRecord*>source.levels.take(grid.n_levels)
+    cdef const Observation* items = <const Observation*>source.observations.take(grid.n_observations)
+    cdef size_t i
+    if sample is None:
         return 0
-    samples = part["samples"]
-    cdef const double[::1] values = samples["values"]
-    cdef const uint32_t[::1] labels = ids[samples["labels"]]
-    load_cells(&feature.present, np.zeros(1, np.uint32), samples["cells"], ids, factor)
-    if not feature.rows and "serials" in samples:
-        feature.samples.restore(part["n_rows"], samples["serials"], samples["values"], labels.base)
-        return 0
-    feature.samples.reserve(len(values))
-    for i in range(len(values)):
-        feature.samples.add(values[i], labels[i])
+    for i in range(grid.n_levels):
+        stratum = checked(levels[i].stratum, 2) if sample.numeric else source.label_at(levels[i].stratum)
+        sample.raise_level(stratum, checked(levels[i].level, TOP_LEVEL + 1))
+    sample.reserve(sample.size + grid.n_observations)
+    for i in range(grid.n_observations):
+        label = items[i].label if sample.numeric else <uint64_t>source.label_at(items[i].label)
+        sample.put(Observation(items[i].position, label, items[i].weight * source.factor))
     return 0
 
 
-@cython.boundscheck(True)
-cdef int load_histogram(Histogram histogram, dict part, ids, double factor) except -1:
-    cdef const uint64_t[::1] buckets = part["buckets"].view(np.uint64)
-    cdef const uint32_t[::1] labels = ids[part["labels"]], owners = part["cells"]["lines"]
-    cdef const double[::1] weights = part["weights"], lows = part["cells"]["lows"]
-    cdef Py_ssize_t i, j, size = len(buckets)
-    histogram.coarsen(min(63, part["shift"]))
-    for j in range(len(labels)):
-        for i in range(size):
-            if weights[j * size + i]:
-                put(histogram, buckets[i], labels[j], weights[j * size + i] * factor, 0)
-    labels, weights = ids[part["cells"]["labels"]], part["cells"]["weights"]
-    for i in range(len(owners)):
-        put(histogram, buckets[owners[i]], labels[i], weights[i] * factor, lows[i] * factor)
+cdef int load_categorical(Categorical feature, Loader source, FeatureRecord record) except -1:
+    cdef list values = source.take_values(record.n_values)
+    cdef GridRecord grid = (<const GridRecord*>source.grids.take(1))[0]
+    cdef const LineRecord* lines = <const LineRecord*>source.lines.take(grid.n_lines)
+    cdef const Cell* cells
+    cdef const uint64_t* mentions
+    cdef size_t i, j, id, n_rows
+    feature.expect(<size_t>-1 if record.kind == HASHED else record.n_values)
+    if record.kind == HASHED:
+        if not feature.is_hashed:
+            raise ValueError(f"feature {feature.name!r} is hashed, which its settings rule out")
+        mentions = <const uint64_t*>(<RecordReader>source.readers["mentions"]).take(len(values))
+        for i in range(len(values)):
+            feature.intern(values[i], mentions[i])
+    for i in range(grid.n_lines):
+        cells, n_rows = <const Cell*>source.cells.peek(lines[i].n_cells), 0
+        for j in range(lines[i].n_cells):
+            n_rows += cells[j].rows
+        if record.kind == HASHED:
+            id = checked(lines[i].key, HASH_BUCKETS)
+        else:
+            id = feature.intern(values[checked(lines[i].key, len(values))], n_rows)
+        for j in range(lines[i].n_cells):
+            feature.put(id, source.take_cell())
+    return load_sample(feature.sample, source, grid)
+
+
+cdef int load_numeric(Numeric feature, Loader source, FeatureRecord record) except -1:
+    cdef GridRecord grid
+    cdef const LineRecord* lines
+    cdef Histogram histogram
+    cdef size_t i
+    cdef bint is_exact
+    for _ in range(record.n_grids):
+        grid = (<const GridRecord*>source.grids.take(1))[0]
+        lines, histogram = <const LineRecord*>source.lines.take(grid.n_lines), feature.histogram(grid.era)
+        is_exact = not (grid.shift or grid.n_levels or feature.rules.numeric_target)
+        if not is_exact:
+            histogram.begin_sample()
+        histogram.coarsen(checked(grid.shift, 64))
+        for i in range(grid.n_lines):
+            for _ in range(lines[i].n_cells):
+                histogram.put(lines[i].key, source.take_cell(), is_exact)
+        load_sample(histogram.sample, source, grid)
     return 0
 
 
-@cython.boundscheck(True)
-cdef int put(Histogram histogram, uint64_t position, uint32_t label, double weight, double low) except -1:
-    histogram.claim(position, label)
-    histogram.add(label, weight, low)
-    return histogram.coarsen(0) if histogram.size > histogram.most else 0
+cdef int load_sampled(Sampled feature, Loader source, FeatureRecord record) except -1:
+    cdef Cell cell
+    if feature.rows:
+        raise ValueError(f"cannot merge: the samples of feature {feature.name!r} do not add up")
+    source.grids.take(1)
+    for _ in range((<const LineRecord*>source.lines.take(1)).n_cells):
+        cell = source.take_cell()
+        add_to_cell(claim_cell(&feature.present, cell.label), cell)
+    return restore_reservoir(feature, source, record)
 
 
-@cython.boundscheck(True)
-cdef int load_rows(Table table, dict state) except -1:
-    """Hold a window's rows, and then fill them in a feature at a time."""
-    cdef Labels labels = table.labels
-    cdef const double[::1] times = state["rows"]["time"], weights = state["rows"]["weight"]
-    cdef const double[::1] targets = state["rows"]["target"] if labels.numeric else np.zeros(len(times))
-    cdef Py_ssize_t[::1] sizes = np.zeros(len(times), np.intp)
-    cdef size_t[::1] addresses = np.empty(len(times), np.uintp)
-    cdef const uint32_t[::1] places
-    cdef Py_ssize_t i
+cdef int restore_reservoir(Sampled feature, Loader source, FeatureRecord record) except -1:
+    cdef RecordReader reader = source.readers["samples"]
+    cdef const SampleRecord* records = <const SampleRecord*>reader.take(record.n_samples)
+    cdef uint32_t[::1] labels = np.empty(record.n_samples, np.uint32)
+    cdef size_t i
+    for i in range(record.n_samples):
+        labels[i] = source.label_at(records[i].label)
+    own = reader.array[reader.taken - record.n_samples : reader.taken]
+    feature.reservoir = new_reservoir(feature.rules)
+    feature.reservoir.restore(record.n_seen, own["serial"], own["value"], np.asarray(labels))
+    return 0
+
+
+cdef int load_rows(Table table, Loader source) except -1:
+    """Hold a window's rows, with room for the entries that their features then fill in."""
+    cdef RecordReader reader = source.readers["rows"], entries = source.readers["entries"]
+    cdef size_t i, n_entries = entries.n_left(), size = reader.n_left() if table.rules.windowed else 0
+    cdef const Row* rows = <const Row*>reader.take(size)
+    cdef const EntryRecord* records = <const EntryRecord*>entries.peek(n_entries)
+    cdef uint32_t[::1] sizes = np.zeros(size, np.uint32)
     cdef Row* row
-    for part in state["features"]:
-        places = part["rows"]
-        for i in range(len(places)):
-            sizes[places[i]] += 1
-    if not labels.numeric:
-        keys, places = list(state["rows"]["label"]["keys"]), state["rows"]["label"]["ids"]
-    for i in range(len(times)):
-        row = table.hold(Row(times[i], weights[i], targets[i], 0, sizes[i]))
-        if labels.numeric:
-            row.label = labels.intern_position(position_of(targets[i]), 0)
+    for i in range(n_entries):
+        sizes[checked(records[i].row, size)] += 1
+    source.rows, source.n_rows = <Row**>source.row_room.room(size, sizeof(Row*)), size
+    for i in range(size):
+        row = source.rows[i] = table.hold(Row(rows[i].time, rows[i].weight, rows[i].target, 0, sizes[i]))
+        row.size = 0
+        if table.labels.numeric:
+            row.label = table.labels.intern_position(position_of(row.target), 0)
         else:
-            row.label = labels.intern(keys[places[i]])
-        labels.add(row.label, row.weight, 0)
-        accumulate(&labels.square.high, &labels.square.low, squared(row.weight))
-        addresses[i], row.size = <size_t>row, 0
-    for name, part in zip(state["names"], state["features"], strict=True):
-        load_entries(feature_for(table, name, part), part, addresses)
+            row.label = source.label_at(rows[i].label)
+        table.labels.add(row.label, row.weight, 1, 1)
     return 0
 
 
-@cython.boundscheck(True)
-cdef int load_entries(Feature feature, dict part, const size_t[::1] addresses) except -1:
-    cdef const uint32_t[::1] places = part["rows"]
-    cdef const uint64_t[::1] contents
-    cdef const int64_t[::1] serials
-    cdef uint32_t[::1] labels = np.empty(len(places), np.uint32)
-    cdef bint keeps_serials = "serials" in part and not feature.rows and feature.rules.neighbors
-    cdef Py_ssize_t i
+cdef int load_entries(Feature feature, Loader source, FeatureRecord record) except -1:
+    cdef RecordReader samples = source.readers["samples"]
+    cdef const EntryRecord* records = <const EntryRecord*>(<RecordReader>source.readers["entries"]).take(record.n_rows)
+    cdef const SampleRecord* serials = <const SampleRecord*>samples.peek(record.n_samples)
+    cdef bint is_categorical = type(feature) is Categorical
+    cdef bint keeps_serials = type(feature) is Sampled and not feature.rows and record.n_samples == record.n_rows
+    cdef uint32_t* ids = <uint32_t*>source.value_room.room(min(record.n_values, len(source.values)), 4)
+    cdef size_t i
     cdef Row* row
     cdef Entry* entry
-    if type(feature) is Categorical:
-        ids = intern_all(<Categorical>feature, list(part["values"]["keys"]))
-        contents, keeps_serials = ids[part["values"]["ids"]].astype(np.uint64), False
-        (<Categorical>feature).seen += <uint64_t>(part["seen"] - len(places))
-        (<Categorical>feature).reported |= <bint>part["reported"]
-    else:
-        contents, serials = part["values"].view(np.uint64), part["serials"] if keeps_serials else None
-    for i in range(len(places)):
-        row = <Row*>addresses[places[i]]
-        entry, labels[i] = entries_of(row) + row.size, row.label
-        entry.feature, entry.content.ticket = <PyObject*>feature, contents[i]
-        feature.claim(entry, row.label, 0)
-        feature.add(entry, row.label, row.weight)
+    for i, value in enumerate(source.take_values(record.n_values) if is_categorical else ()):
+        ids[i] = (<Categorical>feature).intern(value, 1)
+    for i in range(record.n_rows):
+        if i and records[i].row <= records[i - 1].row:
+            raise ValueError(f"the rows of feature {feature.name!r} are out of order")
+        row = source.rows[records[i].row]
+        entry = entries_of(row) + row.size
+        entry.feature, entry.content.ticket = <PyObject*>feature, records[i].content
+        if is_categorical:
+            entry.content.ticket = ids[checked(records[i].content, record.n_values)]
+        elif not isfinite(entry.content.number):
+            raise ValueError(f"feature {feature.name!r} holds a number that is not finite")
+        feature.claim(entry, row, 0)
+        feature.add(entry, row)
         feature.tidy()
         row.size += 1
         if keeps_serials:  # they decide the jitter of ties
-            entry.content.ticket = serials[i]
+            entry.content.ticket = serials[i].serial
     if keeps_serials:
-        (<Numeric>feature).samples = Reservoir(**feature.rules.sampling)
-        (<Numeric>feature).samples.restore(part["seen"], part["serials"], part["values"], np.asarray(labels))
+        return restore_reservoir(<Sampled>feature, source, record)
+    samples.take(record.n_samples)
     return 0

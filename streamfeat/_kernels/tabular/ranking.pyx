@@ -3,8 +3,9 @@
 The features of the last ranking are scored first, and the least of their scores is a bar. A score is at
 most H(label) − H(label | all that is kept of the feature). N times that second entropy, the feature's
 *doubt*, never falls when a row is added or buckets are joined, and when a row expires it falls by no more
-than the table's `slack` grows. So a doubt that was measured long ago still gives a ceiling, and a feature
+than the labels' `slack` grows. So a doubt that was measured long ago still gives a ceiling, and a feature
 whose ceiling is under the bar is passed over. That saves time only: the ranking is the same either way.
+Inside crowded buckets the ceiling rests on the sample, with its chance left on as a margin.
 """
 
 from cpython.mem cimport PyMem_Free
@@ -24,8 +25,8 @@ cdef class Contenders(Namer):
         return (<Feature>self.features[id]).name
 
 
-cdef list top(Table table, Information information, size_t k, entry):
-    """The ranking as a list of `entry(name, score)`. `information` must be prepared."""
+cdef list top(Table table, Query query, size_t k, entry):
+    """The ranking as a list of `entry(name, score)`."""
     cdef Contenders candidates = Contenders()
     cdef Feature feature
     cdef size_t i, size
@@ -34,21 +35,20 @@ cdef list top(Table table, Information information, size_t k, entry):
     try:
         candidates.features, table.turn = [], table.turn + 1
         for feature in table.leaders:
-            if feature.rows and not feature.is_identifier() and <size_t>len(candidates.features) < k:
+            if feature.rows and <size_t>len(candidates.features) < k:
                 feature.turn = table.turn
-                score = feature.score(information, 0)
+                score = feature.score(query, 0)
                 bar = min(bar, score - MARGIN)
-                contend(candidates, items, feature, min(score, information.entropy))
-        bar = min(bar, information.entropy - MARGIN) if <size_t>len(candidates.features) == k else 0
+                contend(candidates, items, feature, min(score, query.most))
+        bar = min(bar, query.most - MARGIN) if <size_t>len(candidates.features) == k else 0
         for feature in table.features.values():
-            if feature.turn == table.turn or not feature.rows or is_under(table, information, feature, bar):
+            if feature.turn == table.turn or not feature.rows or is_under(query, feature, bar):
                 continue
-            if not feature.is_identifier():
-                score = feature.score(information, bar)
-                if score >= bar:
-                    contend(candidates, items, feature, min(score, information.entropy))
-                elif table.turn > feature.doubted + PATIENCE and not information.numeric:
-                    measure_doubt(table, information, feature)
+            score = feature.score(query, bar)
+            if score >= bar:
+                contend(candidates, items, feature, min(score, query.most))
+            elif table.turn > feature.doubted + PATIENCE and not query.classes.numeric:
+                measure_doubt(table, query, feature)
         size = best(items, len(candidates.features), k, 1, candidates)
         table.leaders = []
         for i in range(size):
@@ -65,12 +65,13 @@ cdef inline int contend(Contenders candidates, Item* items, Feature feature, dou
     return 0
 
 
-cdef inline bint is_under(Table table, Information information, Feature feature, double bar) noexcept:
+cdef inline bint is_under(Query query, Feature feature, double bar) noexcept:
     """A numeric target's bins move, so no doubt is measured against one."""
-    return information.entropy - max(0.0, feature.doubt - table.slack) / information.total < bar - MARGIN
+    cdef double doubt = max(0.0, feature.doubt - query.labels.slack)
+    return query.most - doubt / query.classes.total < bar - MARGIN
 
 
-cdef int measure_doubt(Table table, Information information, Feature feature) except -1:
-    feature.doubt = (information.entropy - feature.ceiling(information)) * information.total + table.slack
-    feature.doubted = table.turn
+cdef int measure_doubt(Table table, Query query, Feature feature) except -1:
+    cdef double doubt = (query.classes.entropy - feature.ceiling(query)) * query.classes.total
+    feature.doubt, feature.doubted = doubt + query.labels.slack, table.turn
     return 0

@@ -8,23 +8,15 @@ unused, the table `is_worn`, and its owner builds a new one.
 cimport cython
 from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject
-from libc.math cimport isfinite, log
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.math cimport isfinite
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from streamfeat._kernels.base cimport (
-    MAX_LABELS, Heap, accumulate, is_due, is_missing, pop, push, reserve_heap, resized, roomier,
+    MAX_LABELS, Heap, is_due, is_missing, pop, push, reserve_heap, resized, roomier,
 )
 
 import numpy as np
-
-
-cdef struct Row:  # one allocation, with its entries behind it
-    double time, weight  # in the clock's unit, first as a Heap requires; and in the table's
-    double target  # its number, where the label is only a bucket
-    uint32_t label  # its id among the table's labels
-    uint32_t size  # in entries
-
 
 # These go straight to a double. Any other type takes the slower way through the rules.
 cdef frozenset NUMPY_NUMBERS = frozenset([np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8])
@@ -41,7 +33,7 @@ cdef class Table:
     cdef Entry* entries  # of the row that is being read
     cdef size_t size, capacity  # in entries
     cdef size_t n_new_features, n_new_values  # among them
-    cdef Feature suspect  # one of them that is to be reported as an identifier, or None
+    cdef frozenset categories  # the names of those that are categories even if they begin with a number
 
     cdef Heap window  # of Rows
     cdef size_t n_entries  # in those
@@ -49,12 +41,11 @@ cdef class Table:
     cdef bint coarse  # whether some feature's rows may fit finer buckets
 
     cdef size_t n_keys, n_unused  # how often a name, value or label has come into use, and gone out of it
-    cdef double slack  # the most that expired rows have taken from any N × H(label | feature)
     cdef list leaders  # the features of the last ranking
 
     def __cinit__(self, *, Rules rules not None):
         self.rules, self.features, self.leaders = rules, {}, []
-        self.labels = Labels(numeric=rules.numeric_target, windowed=rules.windowed)
+        self.labels = Labels(rules)
 
     def __dealloc__(self):
         cdef size_t i
@@ -70,9 +61,9 @@ cdef class Table:
             size += part.__sizeof__()
         return size
 
-    cdef int begin(self, size_t n_cells) except -1:
+    cdef int begin(self, size_t n_cells, frozenset categories) except -1:
         self.size = self.n_new_features = self.n_new_values = 0
-        self.turn, self.suspect = self.turn + 1, None
+        self.turn, self.categories = self.turn + 1, categories
         if n_cells > MAX_FEATURES:
             raise ValueError(f"a row of {n_cells:,} features passes the limit of {<int>MAX_FEATURES:,}")
         return 0
@@ -108,23 +99,26 @@ cdef class Table:
         self.n_unused += self.n_new_features + self.n_new_values
         self.size = self.n_new_features = self.n_new_values = 0
 
-    cdef int take(self, y, Row row, double square, double era, double factor) except -1:
-        """Count the row that was read, after scaling all others by `factor`; or fail, and do neither."""
+    cdef int take(self, y, Row row, double gain, double era, double factor) except -1:
+        """Count the row that was read, after scaling all others by `factor`; or fail, and do neither.
+
+        Decay multiplies its weight by `gain`.
+        """
         cdef size_t i
         cdef Row* kept = NULL
-        cdef Feature feature
         cdef Labels labels = self.labels
+        cdef double weight = row.weight
         if labels.numeric:
             row.label = labels.intern_position(position_of(row.target), era)
         else:
             row.label = labels.intern(y)
-        row.size = self.size
-        cdef bint is_new = not labels.entries[row.label].total.rows
+        row.size, row.weight = self.size, weight * gain
+        cdef bint is_new = not labels.entries[row.label].rows
         try:
             if is_new or self.n_new_features:
                 self.check_limits(is_new, self.n_new_features)
             for i in range(self.size):
-                (<Feature>self.entries[i].feature).claim(&self.entries[i], row.label, era)
+                (<Feature>self.entries[i].feature).claim(&self.entries[i], &row, era)
             if self.rules.windowed:
                 kept = self.hold(row)
         except BaseException:
@@ -136,11 +130,10 @@ cdef class Table:
         if factor != 1:
             self.rescale(factor)
         for i in range(self.size):
-            (<Feature>self.entries[i].feature).add(&self.entries[i], row.label, row.weight)
+            (<Feature>self.entries[i].feature).add(&self.entries[i], &row)
         if kept != NULL and self.size:
             memcpy(entries_of(kept), self.entries, self.size * sizeof(Entry))
-        labels.add(row.label, row.weight, 0)
-        accumulate(&labels.square.high, &labels.square.low, square)
+        labels.add(row.label, weight, gain, 1)
         self.n_features += self.n_new_features
         self.n_keys += self.n_new_features + self.n_new_values + is_new
         self.n_new_features = self.n_new_values = 0
@@ -161,23 +154,22 @@ cdef class Table:
         self.heaviest = max(self.heaviest, row.weight)
         return kept
 
-    cdef void expire(self, double cutoff) noexcept:
-        """Take back the window's rows of `cutoff` or before."""
+    cdef void expire(self, double cutoff, double* turnover) noexcept:
+        """Take back the window's rows of `cutoff` or before, and add the share that each had to `turnover`."""
         cdef size_t i
         cdef Row* row
         cdef Entry* entry
         while is_due(&self.window, cutoff):
             row = <Row*>pop(&self.window)
-            # A row of weight w adds at most w (1 + ln(N / w)) to N × H(label | anything).
-            self.slack += row.weight * (1 + log(max(1.0, self.labels.total.high / row.weight)))
+            turnover[0] += self.labels.share_of(row.weight)
             for i in range(row.size):
                 entry = entries_of(row) + i
-                self.n_unused += (<Feature>entry.feature).remove(entry, row.label, row.weight)
+                self.n_unused += (<Feature>entry.feature).remove(entry, row)
                 self.coarse |= (<Feature>entry.feature).is_coarse()
                 if not (<Feature>entry.feature).rows:
                     self.n_features, self.n_unused = self.n_features - 1, self.n_unused + 1
             self.labels.remove(row.label, row.weight)
-            self.n_unused += not self.labels.entries[row.label].total.rows
+            self.n_unused += not self.labels.entries[row.label].rows
             self.n_entries -= row.size
             PyMem_Free(row)
 
@@ -215,33 +207,10 @@ cdef class Table:
         cdef size_t effort = 1024 + self.n_keys // 2 + self.n_entries + 32 * self.n_features
         return (
             self.n_unused > effort
-            or self.labels.crowded
+            or self.labels.overfull
             or self.window.capacity > 4 * self.window.size + 1024
-            or self.heaviest > 1e12 * self.labels.total.high
+            or self.heaviest > 16 * self.labels.total.high  # its square has left rounding errors behind
         )
-
-
-@cython.final
-cdef class Column:
-    """A frame's column: numbers with NaN for the missing, or else codes into `values` with −1."""
-
-    cdef object name
-    cdef const double[::1] numbers
-    cdef const int32_t[::1] codes
-    cdef tuple values  # None for numbers
-
-    def __cinit__(self, name, cells, values):
-        self.name = name
-        if values is None:
-            self.numbers = cells
-        else:
-            self.codes, self.values = cells, tuple(values)
-
-    @cython.boundscheck(True)
-    cdef int read(self, Table table, Py_ssize_t row) except -1:
-        if self.values is None:
-            return table.read_number(self.name, self.numbers[row])
-        return 0 if self.codes[row] < 0 else table.read(self.name, self.values[self.codes[row]])
 
 
 cdef inline Feature held(Table self, name):
@@ -253,10 +222,15 @@ cdef inline Feature held(Table self, name):
 
 
 cdef Feature created(Table self, name, bint is_number):
-    kind = Numeric if is_number and not self.rules.declares(name) else Categorical
-    feature = self.features[name] = kind(name, self.rules)
+    is_number = is_number and not (self.rules.declares(name) or name in self.categories)
+    feature = self.features[name] = new_feature(name, self.rules, is_number)
     self.n_new_features += 1
     return feature
+
+
+cdef Feature new_feature(name, Rules rules, bint is_numeric):
+    kind = Categorical if not is_numeric else Sampled if rules.neighbors else Numeric
+    return kind(name, rules)
 
 
 cdef inline Entry* new_entry(Table self, Feature feature) except NULL:
@@ -282,13 +256,15 @@ cdef inline int add_number(Table self, Feature feature, double number) except -1
 cdef int add_value(Table self, Categorical feature, value) except -1:
     cdef size_t id
     try:
-        id = feature.intern(value)
+        id = feature.intern(value, 1)
     except TypeError:
         raise TypeError(f"feature {feature.name!r} must be hashable, got {value!r:.60}") from None
+    return add_id(self, feature, id)
+
+
+cdef inline int add_id(Table self, Categorical feature, size_t id) except -1:
     new_entry(self, feature).content.ticket = id
-    self.n_new_values += not feature.dropped and not feature.lines[id].size
-    if not feature.reported and feature.would_be_identifier(id):
-        self.suspect = feature
+    self.n_new_values += not feature.is_hashed and not feature.lines[id].size
     return 0
 
 

@@ -5,51 +5,124 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, floor, isfinite
 from libc.stdint cimport uint64_t
 
-from streamfeat._kernels.base cimport FADED, SMALLEST, Clock, Guard, arrival, decay, is_late, next_landmark
+from streamfeat._kernels.base cimport SMALLEST, Clock, Move, Stream, arrival, decay, is_late, move_for
+
+from streamfeat._kernels.base import by_name
+
+ctypedef object (*Question)(TableStream stream, object argument)
 
 
 @cython.final
-cdef class TableStream:
-    cdef Guard guard
+cdef class TableStream(Stream):
     cdef readonly Rules rules
-    cdef readonly Clock clock
     cdef Table table
-    cdef Information information
-    cdef bint prepared  # whether `information` has read today's labels
-    cdef object warn  # takes the name of a feature that looks like an identifier, and may raise
+    cdef Query query  # None until something is asked
+    cdef bint prepared  # whether that has read today's labels
+    cdef Selection selection
     cdef readonly uint64_t n_calls  # rows that were taken, skipped as late or found to weigh nothing
 
-    def __cinit__(self, *, Rules rules not None, Clock clock not None, warn):
-        if rules.windowed != (clock.window > 0) or (rules.neighbors and clock.half_life):
+    def __cinit__(self, *, Rules rules not None, Clock clock not None):
+        if rules.windowed != (clock.window > 0) or rules.decays != (clock.half_life > 0):
             raise ValueError("the rules do not suit the clock")
-        self.guard, self.rules, self.clock, self.warn = Guard(), rules, clock, warn
-        self.table, self.information = Table(rules=rules), Information()
+        self.rules, self.table, self.selection = rules, Table(rules=rules), Selection()
 
     def __sizeof__(self):
         self.guard.enter()
         try:
-            return sizeof(TableStream) + sizeof(Information) + self.table.__sizeof__()
+            return sizeof(TableStream) + self.table.__sizeof__()
         finally:
             self.guard.leave()
 
-    def learn(self, dict x not None, y, double weight, double time):
-        """Learn a row. The label, weight and time (in microseconds, or 0) have been checked."""
-        learn(self, x, None, 0, y, weight, time)
+    cdef double total(self) noexcept:
+        return self.table.labels.total.high
+
+    cdef void expire(self) noexcept:
+        self.prepared, self.selection.current = False, None
+        if self.clock.window:
+            self.table.expire(self.clock.now - self.clock.window, &self.selection.left)
+
+    cdef void fade(self, double floor) noexcept:
+        self.table.fade(floor)
+
+    cdef bint is_worn(self) noexcept:
+        return self.table.is_worn()
+
+    cdef int rebuild(self) except -1:
+        self.table, self.prepared = loaded(self.rules, [export(self.table)], [1.0]), False
+        return 0
+
+    def learn(self, dict x not None, y, double weight, double time, frozenset categories=None):
+        """Learn a row. The label, weight and time (in microseconds, or 0) have been checked.
+
+        A row of a batch comes with the names of the batch's `categories`.
+        """
+        cdef Table table
+        self.guard.enter()
+        table = self.table
+        try:
+            table.begin(len(x), NO_NAMES if categories is None else categories)
+            for name, value in x.items():
+                table.read(name, value)
+            take_row(self, y, weight, time, categories is not None)
+        finally:
+            table.skip()
+            self.guard.leave()
 
     def learn_rows(
-        self, columns, labels, const double[::1] weights not None, const double[::1] times not None
+        self,
+        columns,
+        labels,
+        const double[::1] weights not None,
+        const double[::1] times not None,
+        frozenset categories not None,
     ):
         """Learn a frame's rows in turn, but for those whose label is None."""
         cdef tuple cells = tuple(columns), ys = tuple(labels)
-        cdef Py_ssize_t row
-        if not len(ys) == len(weights) == len(times):
+        cdef size_t i, row, size = len(ys)
+        cdef Table table
+        for column in cells:
+            if (<Column?>column).size() != size:
+                raise ValueError("the columns differ in length")
+        if not size == <size_t>len(weights) == <size_t>len(times):
             raise ValueError("labels, weights and times differ in number")
-        for row in range(len(ys)):
+        for row in range(size):
             PyErr_CheckSignals()
             if ys[row] is None:
                 self.n_calls += 1
-            else:
-                learn(self, None, cells, row, ys[row], weights[row], times[row])
+                continue
+            self.guard.enter()
+            table = self.table
+            try:
+                table.begin(len(cells), categories)
+                for i in range(len(cells)):
+                    (<Column>cells[i]).read(table, row)
+                take_row(self, ys[row], weights[row], times[row], True)
+            finally:
+                table.skip()
+                self.guard.leave()
+
+    def draft(self, y, keys, weights):
+        """Begin a batch whose rows all have a label and a positive weight. It counts once it is adopted."""
+        if self.rules.windowed or self.rules.decays:
+            raise ValueError("a table that forgets learns a row at a time")
+        self.guard.enter()
+        try:
+            draft = new_draft(self.table, y, keys, weights)
+            draft.n_calls = self.n_calls
+            return draft
+        finally:
+            self.guard.leave()
+
+    def adopt(self, Draft draft not None):
+        self.guard.enter()
+        try:
+            if not draft.is_whole or draft.source is not self.table or draft.n_calls != self.n_calls:
+                raise ValueError("the draft has failed, or the table has changed since it was begun")
+            draft.table.check_limits(0, 0)
+            self.table, draft.is_whole, self.selection.came = draft.table, False, 1
+            self.expire()
+        finally:
+            self.guard.leave()
 
     def advance(self, double time):
         self.guard.enter()
@@ -60,29 +133,39 @@ cdef class TableStream:
             self.guard.leave()
 
     def score(self, name):
-        cdef Feature feature
-        self.guard.enter()
-        try:
-            prepare(self)
-            feature = self.table.features.get(name)
-            if feature is None or not feature.rows or feature.is_identifier() or self.information.n_held < 2:
-                return 0.0
-            return min(feature.score(self.information, 0), self.information.entropy)
-        finally:
-            self.guard.leave()
+        return ask(self, score_of, name)
+
+    def evidence(self, name):
+        return ask(self, evidence_for, name)
 
     def top(self, size_t k, entry):
         """The ranking as a list of `entry(name, score)`; None until there are two labels."""
-        self.guard.enter()
-        try:
-            prepare(self)
-            return top(self.table, self.information, k, entry) if self.table.labels.size > 1 else None
-        finally:
-            self.guard.leave()
+        return ask(self, top_of, (k, entry))
+
+    def rank(self, frozenset names not None, entry):
+        """The same of these features alone."""
+        return ask(self, rank_of, (names, entry))
+
+    def discoveries(self, double rate):
+        """The names of the features that are beyond chance at this moment."""
+        return ask(self, discoveries_at, rate)
+
+    def keep_discoveries(self, double rate):
+        """From now on keep the set that `kept` gives, at this rate of false discoveries; or at 0, none."""
+        if rate != self.selection.rate:
+            self.selection.rate, self.selection.came, self.selection.current = rate, 1, None
+
+    def kept(self):
+        """The discoveries as of their last renewal. Some may have been forgotten since."""
+        return ask(self, kept_now, None) if self.selection.is_due() else self.selection.names
+
+    def split(self, name, label):
+        """A feature's weights in the label's rows and in the rest; None if either is not held."""
+        return ask(self, split_of, (name, label))
 
     @property
     def weight(self):
-        return self.table.labels.total.high / decay(self.clock, self.clock.now, self.clock.landmark)
+        return self.total() / decay(self.clock, self.clock.now, self.clock.landmark)
 
     @property
     def n_labels(self):
@@ -103,7 +186,7 @@ cdef class TableStream:
         self.guard.enter()
         try:
             for id in range(0 if self.rules.numeric_target else self.table.labels.end):
-                if self.table.labels.entries[id].total.rows:
+                if self.table.labels.entries[id].rows:
                     held.append(self.table.labels.keys[id])
             return held
         finally:
@@ -111,54 +194,46 @@ cdef class TableStream:
 
     def kinds(self, names=None):
         """Whether each feature that is held, or each of these that is, is numeric."""
-        cdef Feature feature
         cdef dict kinds = {}
         self.guard.enter()
         try:
             for name in self.table.features if names is None else names:
-                feature = self.table.features.get(name)
-                if feature is not None and feature.rows:
+                feature = feature_named(self, name)
+                if feature is not None:
                     kinds[name] = type(feature) is not Categorical
             return kinds
         finally:
             self.guard.leave()
 
     def categories(self, name):
-        """The values that are held of a categorical feature; None for a numeric one."""
-        cdef size_t id
-        cdef list held = []
+        """The values of a categorical feature that are held and known by name; None for any other feature."""
         self.guard.enter()
         try:
-            feature = self.table.features[name]
-            for id in range((<Categorical>feature).end if type(feature) is Categorical else 0):
-                if (<Categorical>feature).lines[id].size:
-                    held.append((<Categorical>feature).values[id])
-            return held if type(feature) is Categorical else None
+            feature = feature_named(self, name)
+            return (<Categorical>feature).held() if type(feature) is Categorical else None
         finally:
             self.guard.leave()
 
     def snapshot(self):
+        cdef Selection selection = self.selection
         self.guard.enter()
         try:
-            clock = self.clock
-            return {"now": clock.now, "landmark": clock.landmark, "n_late": clock.late, **export(self.table)}
+            names = sorted(() if selection.is_due() else selection.names, key=by_name)
+            turnover = {"came": min(selection.came, 1.0), "left": min(selection.left, 1.0)}
+            return self.times() | export(self.table) | {"selection": {"names": names} | turnover}
         finally:
             self.guard.leave()
 
     def absorb(self, dict state not None, *, bint loading=False):
         """Add a snapshot's counts and move on to the later of the two times. `loading` alters nothing."""
-        cdef list warned = [], suspects
-        while True:
-            self.guard.enter()
-            try:
-                suspects = absorb(self, state, warned, loading)
-            finally:
-                self.guard.leave()
-            if not suspects:
-                return
-            for name in suspects:
-                self.warn(name)
-            warned += suspects
+        self.guard.enter()
+        try:
+            absorb(self, state, loading)
+        finally:
+            self.guard.leave()
+
+
+cdef frozenset NO_NAMES = frozenset()
 
 
 def kept_cells(dict row not None, frozenset names):
@@ -170,112 +245,139 @@ def kept_cells(dict row not None, frozenset names):
     return kept
 
 
-cdef int learn(TableStream self, dict x, tuple columns, size_t row, y, double weight, double time) except -1:
-    """A warning may be raised as an error, so it comes before the row is taken, which is then read again."""
-    cdef Table table
-    cdef Feature suspect
-    while True:
-        self.guard.enter()
-        table = self.table
+cdef int take_row(TableStream self, y, double weight, double time, bint in_batch) except -1:
+    """Take the row that was read. After a batch the selection is due, and so is exact when it is asked for."""
+    cdef Selection selection = self.selection
+    take(self, y, weight, arrival(self.clock, time))
+    self.n_calls += 1
+    if in_batch:
+        selection.came = 1
+    elif selection.rate and selection.is_due():
         try:
-            table.begin(len(columns) if x is None else len(x))
-            if x is None:
-                for column in columns:
-                    (<Column?>column).read(table, row)
-            else:
-                for name, value in x.items():
-                    table.read(name, value)
-            suspect = table.suspect
-            if suspect is None or not weight or is_late(self.clock, arrival(self.clock, time)):
-                take(self, y, weight, arrival(self.clock, time))
-                self.n_calls += 1
-                return 0
-            (<Categorical>suspect).reported = True
-        finally:
-            table.skip()
-            self.guard.leave()
-        self.warn(suspect.name)
+            selection.names = answer(self, kept_now, None)
+            selection.came = selection.left = 0
+        except MemoryError:  # the row is learned, and the set stays due
+            pass
+    return 0
 
 
 cdef int take(TableStream self, y, double weight, double time) except -1:
     cdef Clock clock = self.clock
-    cdef double now = max(clock.now, time), landmark = next_landmark(clock, now, clock.landmark)
-    cdef double factor = decay(clock, clock.landmark, landmark), gain = decay(clock, time, landmark)
+    cdef Move move = move_for(clock, time)
     cdef double target = y if self.rules.numeric_target and weight else 0
     if not (isfinite(time) and isfinite(target) and 0 <= weight < INFINITY):
         raise ValueError("a row's time, target and weight must be finite")
     if is_late(clock, time):
         clock.late += 1
-    elif weight * gain >= SMALLEST:
+    elif weight * move.theirs >= SMALLEST:
         era = floor(time / (ERA * clock.half_life)) if clock.half_life else 0.0
-        self.table.take(y, Row(time, weight * gain, target, 0, 0), squared(weight) * gain * gain, era, factor)
-    elif factor != 1:
-        self.table.rescale(factor)
-    return settle(self, now, landmark, landmark != clock.landmark)
+        self.table.take(y, Row(time, weight, target, 0, 0), move.theirs, era, move.ours)
+        self.selection.came += self.table.labels.share_of(weight * move.theirs)
+    elif move.ours != 1:
+        self.table.rescale(move.ours)
+    return self.settle(move)
 
 
-cdef int settle(TableStream self, double now, double landmark, bint sweep) except -1:
-    """Move the clock, and let go of what has expired or faded. Only Ctrl-C, after all that, can raise."""
-    cdef Table table = self.table
-    self.clock.now, self.clock.landmark, self.prepared = now, landmark, False
-    if self.clock.window:
-        table.expire(now - self.clock.window)
-    elif sweep and self.clock.half_life:
-        # Relative to the total once that is under 1, so that a stream of tiny weights keeps its ranking.
-        table.fade(max(SMALLEST, FADED * min(decay(self.clock, now, landmark), table.labels.total.high)))
-    if table.is_worn():
-        try:
-            rebuild(self)
-        except Exception:  # the old table is whole, and the next row tries again
-            pass
-    return 0
+cdef int absorb(TableStream self, dict state, bint loading) except -1:
+    cdef Move move = self.move_to_join(state, loading)
+    cdef uint64_t late = state["n_late"]
+    cdef list states = [state], factors = [move.theirs]
+    cdef Selection selection = Selection()
+    selection.rate = self.selection.rate
+    if loading and selection.rate:
+        saved = state["selection"]
+        selection.names, selection.came, selection.left = frozenset(saved["names"]), saved["came"], saved["left"]
+    if self.table.labels.size:
+        states, factors = [export(self.table), state], [move.ours, move.theirs]
+    cdef Table table = loaded(self.rules, states, factors)
+    table.expire(move.now - self.clock.window, &selection.left)
+    table.check_limits(0, 0)
+    self.table, self.selection, self.clock.late = table, selection, self.clock.late + late
+    return self.settle(move)
 
 
-cdef int rebuild(TableStream self) except -1:
-    self.table, self.prepared = loaded(self.rules, [export(self.table)], [1.0]), False
-    return 0
+cdef object ask(TableStream self, Question question, argument):
+    self.guard.enter()
+    try:
+        return answer(self, question, argument)
+    finally:
+        self.guard.leave()
+
+
+cdef object answer(TableStream self, Question question, argument):
+    """That a window's sample has become too thin shows only in use, and then the question is put again."""
+    prepare(self)
+    found = question(self, argument)
+    if self.query.is_stale:
+        self.rebuild()
+        prepare(self)
+        self.selection.current = None
+        found = question(self, argument)
+        self.query.is_stale = False
+    return found
 
 
 cdef int prepare(TableStream self) except -1:
     """Before a query, make the buckets those that the rows held would have had by themselves."""
-    cdef Table table = self.table
+    cdef Labels labels = self.table.labels
     if self.prepared:
         return 0
-    if self.rules.windowed and table.labels.size <= TARGET_BUCKETS and table.labels.shifts.get(0.0):
-        table.coarse = True
-    if table.coarse or table.labels.crowded:
-        rebuild(self)
-    self.information.prepare(self.table.labels)
-    if self.rules.numeric_target:
-        bin_target(self.information, self.table.labels)
-    self.information.sum_classes(self.table.labels)
+    if self.rules.windowed and labels.size <= TARGET_BUCKETS and labels.shifts.get(0.0):
+        self.table.coarse = True
+    if self.table.coarse or labels.overfull:
+        self.rebuild()
+    if self.query is None:
+        self.query = Query()
+    self.query.prepare(self.table.labels, decay(self.clock, self.clock.now, self.clock.landmark))
     self.prepared = True
     return 0
 
 
-cdef list absorb(TableStream self, dict state, list warned, bint loading):
-    """Returns the identifiers of which to warn first, or else none, and then it is done."""
-    cdef Clock clock = self.clock
-    cdef double now = state["now"], theirs = state["landmark"], landmark
-    cdef uint64_t late = state["n_late"]
-    cdef list suspects = [], states = [state]
-    cdef Feature feature
-    if not -INFINITY <= theirs <= now < INFINITY:
-        raise ValueError("the times are out of order")
-    now, landmark = max(now, clock.now), max(theirs, clock.landmark)
-    landmark = landmark if loading else next_landmark(clock, now, landmark)
-    factors = [decay(clock, theirs, landmark)]
-    if self.table.labels.size:
-        states, factors = [export(self.table), state], [decay(clock, clock.landmark, landmark), *factors]
-    cdef Table table = loaded(self.rules, states, factors)
-    table.expire(now - clock.window)
-    table.check_limits(0, 0)
-    for feature in () if loading else table.features.values():
-        if feature.rows and feature.is_identifier() and not (<Categorical>feature).reported:
-            (<Categorical>feature).reported = True
-            if feature.name not in warned:
-                suspects.append(feature.name)
-    if not suspects:
-        self.table, clock.late = table, clock.late + late
-        settle(self, now, landmark, not loading)
-    return suspects
+cdef Feature feature_named(TableStream self, name):
+    """None unless it has rows."""
+    cdef Feature feature = self.table.features.get(name)
+    return feature if feature is not None and feature.rows else None
+
+
+cdef object score_of(TableStream self, name):
+    cdef Feature feature = feature_named(self, name)
+    if feature is None or self.query.classes.n_held < 2:
+        return 0.0
+    return min(feature.score(self.query, 0), self.query.most)
+
+
+cdef object evidence_for(TableStream self, name):
+    cdef Feature feature = feature_named(self, name)
+    return 0.0 if feature is None or self.query.classes.n_held < 2 else feature.evidence(self.query)
+
+
+cdef object top_of(TableStream self, arguments):
+    return top(self.table, self.query, arguments[0], arguments[1]) if self.table.labels.size > 1 else None
+
+
+cdef object rank_of(TableStream self, arguments):
+    return ranked(self.table, self.query, arguments[0], arguments[1]) if self.table.labels.size > 1 else None
+
+
+cdef object discoveries_at(TableStream self, rate):
+    return discovered(self.table, self.query, rate)
+
+
+cdef object kept_now(TableStream self, _):
+    if self.selection.current is None:
+        self.selection.current = discovered(self.table, self.query, self.selection.rate)
+    return self.selection.current
+
+
+cdef object split_of(TableStream self, arguments):
+    cdef Feature feature = feature_named(self, arguments[0])
+    cdef Labels labels = self.table.labels
+    cdef Split split = Split()
+    id = None if labels.numeric else labels.ids.get(arguments[1])
+    if feature is None or id is None or not labels.entries[<size_t>id].rows or labels.size < 2:
+        return None
+    split.label, split.own_total = id, labels.entries[<size_t>id].weight.high
+    for id in range(labels.end):
+        split.rest_total += labels.entries[<size_t>id].weight.high if id != split.label else 0
+    feature.split(self.query, split)
+    return split

@@ -35,3 +35,11 @@ cdef class Reservoir:
     cdef void remove(self, uint64_t serial) noexcept nogil
     cdef Sample* find(self, uint64_t serial) noexcept nogil
     cpdef double estimate(self) except -1
+
+
+cdef inline uint64_t split_mix(uint64_t seed, uint64_t n) noexcept nogil:
+    """The n-th output of SplitMix64. No two are equal, and there is no generator state to save."""
+    cdef uint64_t z = seed + (n + 1) * 0x9E3779B97F4A7C15ULL
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL
+    z = (z ^ z >> 27) * 0x94D049BB133111EBULL
+    return z ^ z >> 31

@@ -23,7 +23,7 @@ cdef class Reservoir:
         if n_neighbors < 1:
             raise ValueError(f"n_neighbors must be at least 1, got {n_neighbors!r}")
         self.k, self.capacity = min(n_neighbors, MAX_HELD), min(capacity, 2**63)
-        self.jitter_seed, self.slot_seed, self.displaced = draw(seed, 0), draw(seed, 1), NONE
+        self.jitter_seed, self.slot_seed, self.displaced = split_mix(seed, 0), split_mix(seed, 1), NONE
 
     def __dealloc__(self):
         PyMem_Free(self.slots)
@@ -54,7 +54,7 @@ cdef class Reservoir:
         cdef uint64_t serial = self.seen, slot = self.n_slots
         self.seen += 1
         if self.capacity and serial >= self.capacity:  # Vitter's algorithm R
-            slot = draw(self.slot_seed, serial) % self.seen
+            slot = split_mix(self.slot_seed, serial) % self.seen
             if slot >= self.capacity:
                 self.displaced = label
                 return serial
@@ -157,17 +157,9 @@ cdef int load(
     return 0
 
 
-cdef inline uint64_t draw(uint64_t seed, uint64_t n) noexcept nogil:
-    """The n-th output of SplitMix64. No two are equal, and there is no generator state to save."""
-    cdef uint64_t z = seed + (n + 1) * 0x9E3779B97F4A7C15ULL
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL
-    z = (z ^ z >> 27) * 0x94D049BB133111EBULL
-    return z ^ z >> 31
-
-
 cdef inline Labelled point_of(Reservoir self, const Sample* sample) noexcept nogil:
     cdef Labelled result
-    result.point.value, result.point.jitter = sample.value, draw(self.jitter_seed, sample.serial)
+    result.point.value, result.point.jitter = sample.value, split_mix(self.jitter_seed, sample.serial)
     result.label = sample.label
     return result
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import sys
-import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -12,27 +10,26 @@ import numpy as np
 
 from .._base import batches, forgetting
 from .._base.diverse import POOL
-from .._base.errors import SettingWarning
 from .._base.state_checks import State
 from .._kernels.base import is_missing
-from .._kernels.tabular import MAX_VALUES, Column, TableStream
+from .._kernels.tabular import Column, TableStream
 from ..ranking import Ranking, _Entry
 from . import state as saved
-from .batch import Batch, Cells
+from .batch import Cells, LabelledFrame, UnreadableColumn
 from .diverse import DiverseColumns
 from .frames import Coded
 from .settings import Settings, rules_of
-from .summary import Summary
 
-# A summary is added by building the table anew. That takes as long as this many cells do in turn...
+# Whole columns are counted into a copy of the table. Copying takes as long as this many cells do in turn...
 _CELLS_A_FEATURE = 2500
 _CELLS_A_KEY = 8  # ...and this many more for each name and value held
+_MAX_LABELS = 256  # in a whole column, where each takes a count in every bucket
 
 
-class Columns:
+class TableCounts:
     def __init__(self, settings: Settings) -> None:
         clock = forgetting.clock(settings["window"], settings["half_life"])
-        self.stream = TableStream(rules=rules_of(settings), clock=clock, warn=_warn_of_identifier)
+        self.stream = TableStream(rules=rules_of(settings), clock=clock)
         self._new_sample = functools.partial(
             DiverseColumns,
             numeric_target=settings["target"] == "number",
@@ -41,40 +38,62 @@ class Columns:
         )
         self._sample = self._new_sample() if settings["strategy"] == "diverse" else None
 
-    def learn(self, row: dict[Any, Any], label: Any, weight: float, time: float | None) -> None:
-        self.stream.learn(row, label, weight, time or 0)
+    def learn(
+        self,
+        row: dict[Any, Any],
+        y: Any,
+        weight: float,
+        time: float | None,
+        categories: frozenset[Any] | None,
+    ) -> None:
+        """A row of a batch comes with the batch's `categories`, and any other with `None`."""
+        self.stream.learn(row, y, weight, time or 0, categories)
         if self._sample is not None:
-            self._sample.offer(weight, time, lambda: (label, self._sampled(row)))
+            self._sample.offer(weight, time, lambda: (y, self._sampled(row)))
 
-    def learn_batch(self, batch: Batch) -> bool:
+    def learn_frame(self, batch: LabelledFrame) -> bool:
         """False, with nothing learned, if a column is so odd that its rows must be read one by one."""
-        is_worth_summing = self._is_worth_summing(batch)
-        if is_worth_summing and self._sample is None and self._learn_summary(batch, batch.columns()):
+        by_column = self._suits_whole_columns(batch)
+        if by_column and self._sample is None and self._learn_columns(batch, batch.columns()):
             return True  # with only one column in memory at a time
         try:
             columns = dict(batch.columns())
+        except UnreadableColumn:
+            raise
         except (TypeError, ValueError):
             return False
-        if is_worth_summing and self._sample is not None and self._learn_summary(batch, columns.items()):
+        if by_column and self._sample is not None and self._learn_columns(batch, columns.items()):
             self._offer(batch, columns, batch.frame.n_rows)
         else:
             self._learn_rows(batch, columns)
         return True
 
-    def _is_worth_summing(self, batch: Batch) -> bool:
+    def _suits_whole_columns(self, batch: LabelledFrame) -> bool:
         stream, width = self.stream, len(batch.frame.names)
+        n_labels = len(batch.labels.values) if isinstance(batch.labels, Coded) else 0
+        if stream.rules.windowed or stream.rules.decays or max(n_labels, stream.n_labels) > _MAX_LABELS:
+            return False
         effort = _CELLS_A_FEATURE * max(width, stream.n_features) + _CELLS_A_KEY * stream.n_keys
-        return not (stream.clock.window or stream.clock.half_life) and batch.frame.n_rows * width > effort
+        return batch.frame.n_rows * width > effort
 
-    def _learn_summary(self, batch: Batch, columns: Iterable[tuple[Hashable, Cells]]) -> bool:
+    def _learn_columns(self, batch: LabelledFrame, columns: Iterable[tuple[Hashable, Cells]]) -> bool:
         """If this fails, the rows in turn find which is at fault, and those before it stay learned."""
+        counts = batch.is_labelled if batch.weights is None else batch.is_labelled & (batch.weights > 0)
+        rows = slice(None) if counts.all() else np.flatnonzero(counts)
+        y, keys = batch.labels if isinstance(batch.labels, Coded) else (batch.labels, None)
         try:
-            self.stream.absorb(Summary(batch, self.stream.rules).snapshot(columns))
+            draft = self.stream.draft(y[rows], keys, None if batch.weights is None else batch.weights[rows])
+            for name, cells in columns:
+                if isinstance(cells, Coded):
+                    draft.add_codes(name, cells.codes[rows], cells.values)
+                else:
+                    draft.add_numbers(name, cells[rows])
+            self.stream.adopt(draft)
         except (TypeError, ValueError):
             return False
         return True
 
-    def _learn_rows(self, batch: Batch, columns: dict[Hashable, Cells]) -> None:
+    def _learn_rows(self, batch: LabelledFrame, columns: dict[Hashable, Cells]) -> None:
         n, before = batch.frame.n_rows, self.stream.n_calls
         readers = [
             Column(name, *(cells if isinstance(cells, Coded) else (cells, None)))
@@ -82,15 +101,16 @@ class Columns:
         ]
         weights = np.ones(n) if batch.weights is None else batch.weights
         times = np.zeros(n) if batch.times is None else batch.times
+        categories = frozenset(name for name, cells in columns.items() if isinstance(cells, Coded))
         try:
-            self.stream.learn_rows(readers, batch.label_list(), weights, times)
+            self.stream.learn_rows(readers, batch.label_list(), weights, times, categories)
         except Exception as error:
             batches.locate(error, self.stream.n_calls - before)
             raise
         finally:
             self._offer(batch, columns, self.stream.n_calls - before)
 
-    def _offer(self, batch: Batch, columns: dict[Hashable, Cells], n_learned: int) -> None:
+    def _offer(self, batch: LabelledFrame, columns: dict[Hashable, Cells], n_learned: int) -> None:
         if self._sample is None:
             return
         rows, labels = np.flatnonzero(batch.is_labelled[:n_learned]), batch.label_list()
@@ -116,12 +136,13 @@ class Columns:
         return Ranking(entries) if self._sample is None else self._sample.pick(dict(entries), k)
 
     def snapshot(self) -> State:
-        state = saved.with_keys(self.stream.snapshot())
+        """In the kernel's form, which `absorb` takes."""
+        state = self.stream.snapshot()
         return state if self._sample is None else state | {"sample": self._sample.snapshot()}
 
     def restore(self, state: State) -> None:
-        saved.check(state, self.stream.rules, self.stream.clock)
-        self.stream.absorb(state, loading=True)
+        """From the form that a file holds."""
+        self.stream.absorb(saved.unpacked(state, self.stream.rules, self.stream.clock), loading=True)
         if self._sample is not None:
             self._sample.restore(state["sample"])
 
@@ -150,17 +171,3 @@ def _row_of(columns: dict[Hashable, Cells], row: int) -> dict[Hashable, Any]:
         elif (number := cells.item(row)) == number:
             found[name] = number
     return found
-
-
-def _warn_of_identifier(name: Hashable) -> None:
-    warning = SettingWarning(
-        "feature {!r} looks like an identifier, so it is left out while over half of its values, or over "
-        "{:,}, are distinct; name it in `{discrete}` to keep it",
-        name,
-        int(MAX_VALUES),
-    )
-    # A row, a frame and a merge come by paths of different depth, and each is the caller's line.
-    frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("streamfeat."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(warning, stacklevel=level)
