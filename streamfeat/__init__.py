@@ -12,6 +12,7 @@ from ._migrations import old_names
 
 if TYPE_CHECKING:
     from .bm25 import BM25
+    from .contrast import Contrast
     from .cooccurrence import Cooccurrence
     from .feature_selector import FeatureSelector
     from .frozen import FrozenColumns, FrozenTerms
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .per_key import PerKey
     from .ranking import Ranking
     from .storage import StateError, load
+    from .term_classifier import TermClassifier
     from .term_selector import TermSelector
     from .text import tokenize
     from .tfidf import TFIDF
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BM25",
     "TFIDF",
+    "Contrast",
     "Cooccurrence",
     "FeatureSelector",
     "FrozenColumns",
@@ -40,6 +43,7 @@ __all__ = [
     "PerKey",
     "Ranking",
     "StateError",
+    "TermClassifier",
     "TermSelector",
     "Trending",
     "load",
@@ -50,6 +54,7 @@ __all__ = [
 _HOMES = {
     "TFIDF": "tfidf",
     "BM25": "bm25",
+    "Contrast": "contrast",
     "Cooccurrence": "cooccurrence",
     "FeatureSelector": "feature_selector",
     "FrozenColumns": "frozen",
@@ -60,6 +65,7 @@ _HOMES = {
     "PerKey": "per_key",
     "Ranking": "ranking",
     "StateError": "storage",
+    "TermClassifier": "term_classifier",
     "TermSelector": "term_selector",
     "Trending": "trending",
     "load": "storage",
