@@ -13,6 +13,7 @@ from quix import needs_quix
 
 import streamfeat as sf
 from streamfeat import _file_format
+from streamfeat.compat import to_sklearn
 from streamfeat.engines import kafka
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -20,6 +21,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 FOLDERS = sorted(Path(__file__).parent.glob("v*"))
 STATES = sorted(Path(__file__).parent.glob("v*/*.state"))
+# Version 2 scored these weighted rows by other rules, so they are held to a selector that learns them today.
+# Without a window it did not keep each label's weights, by which chance is now judged: in so short a table,
+# that moves a score by up to the given amount.
+RESCORED = {
+    "feature_selector_bins_window": 1e-12,
+    **{f"feature_selector_{name}": 0.025 for name in ("bins", "decay", "diverse", "plain", "regression")},
+    "per_key_columns": 0.05,
+}
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
@@ -29,6 +38,11 @@ def folder(request):
 
 def recorded(folder, name):
     return json.loads((folder / "results.json").read_text("utf-8"))[name]
+
+
+def scores(model):
+    selectors = {key: model[key] for key in model} if isinstance(model, sf.PerKey) else {"": model}
+    return {(key, name): score for key, one in selectors.items() for name, score in one.top_k(8)}
 
 
 def unpickled(folder, name):
@@ -50,6 +64,13 @@ def test_an_estimator(path, form, tmp_path):
         model.save(tmp_path / "state")
         model = sf.load(tmp_path / "state")
     then, later = recorded(folder, name)
+    if folder.name == "v2" and name in RESCORED:
+        fresh = cases.feed((cases.estimators() | cases.additions())[name], cases.PAST)
+        assert model.n == pytest.approx(then["n"], rel=1e-9)
+        assert scores(model) == pytest.approx(scores(fresh), abs=RESCORED[name])
+        later = scores(cases.feed(fresh, cases.FUTURE))
+        assert scores(cases.feed(model, cases.FUTURE)) == pytest.approx(later, abs=RESCORED[name])
+        return
     assert cases.observed(model) == pytest.approx(then, rel=1e-9)
     assert cases.observed(cases.feed(model, cases.FUTURE)) == pytest.approx(later, rel=1e-9)
 
@@ -58,6 +79,9 @@ def test_an_estimator(path, form, tmp_path):
 def test_a_fitted_adapter(folder, name):
     adapter, (then, later) = unpickled(folder, name), recorded(folder, name)
     assert cases.observed_adapter(adapter) == pytest.approx(then, rel=1e-9)
+    if (folder.name, name) == ("v2", "adapter_feature_selector"):  # one of RESCORED
+        fresh = cases.feed(cases.estimators()["feature_selector_plain"], cases.PAST)
+        later = cases.observed_adapter(cases.refit(to_sklearn(fresh)))
     # Earlier releases sorted the columns anew at each partial_fit.
     assert by_name(cases.observed_adapter(cases.refit(adapter))) == pytest.approx(by_name(later), rel=1e-9)
 
