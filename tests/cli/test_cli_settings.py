@@ -84,7 +84,7 @@ def test_a_released_state_of_columns_resumes_with_the_command_that_wrote_it(tmp_
     before, flags = streamfeat.load(state).n, ("columns", "-", "--label", "y", "--state", state)
     scores(*flags, stdin=json_lines(*TABLE))
     assert streamfeat.load(state).n == before + len(TABLE)
-    assert "--method was auto and is now bins" in refusal(*flags, "--method", "bins")
+    assert "--method was neighbors and is now bins" in refusal(*flags, "--method", "bins")
 
 
 def test_show_keeps_the_strategy_of_a_table(tmp_path):

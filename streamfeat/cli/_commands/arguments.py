@@ -17,7 +17,7 @@ _Parser = argparse.ArgumentParser
 _NAMES = ("demo", *catalog.COMMANDS, "show", "worker")
 _DEMO = ("streamfeat demo", "streamfeat demo --plot terms.png --plot-ranks ranks.png")
 _SHOW = ("streamfeat show monday.state tuesday.state -k 20", "streamfeat show counts/ --every 5s")
-_EXTRAS = {"per_label": "list each label's own terms", "groups": "list the terms of one story together"}
+_EXTRAS = {"per_label": "list what sets each label apart", "groups": "list the terms of one story together"}
 # Every command has these, whether or not it offers them.
 _ABSENT = {
     **dict.fromkeys(["text", "label", "multilabel", "time", "by", "max_keys", "every", "format", "plot"]),
@@ -131,7 +131,7 @@ def _learning(parser: _Parser, name: str) -> None:
     flags.add_files(parser)
     _columns(parser, name)
     if command.ranks:
-        output = _output(parser, command.extras)
+        output = _output(parser, command.extras, auto=any(model.label for model in catalog.models(name)))
         _following(output, "1000 rows, or 30s")
         _progress(output)
     else:
@@ -150,7 +150,7 @@ def _learning(parser: _Parser, name: str) -> None:
 
 def _show(parser: _Parser) -> None:
     parser.add_argument("states", nargs="+", metavar="STATE", help="a state file, or the workers' folder")
-    _following(_output(parser, tuple(_EXTRAS)), "5s, until Ctrl-C")
+    _following(_output(parser, tuple(_EXTRAS), auto=True), "5s, until Ctrl-C")
     settings.add(parser, settings.SCORING, {})
     service.add_show(parser)
 
@@ -213,10 +213,15 @@ def _columns(parser: _Parser, name: str) -> Any:
     return group
 
 
-def _output(parser: _Parser, extras: Sequence[str] = ()) -> Any:
+def _output(parser: _Parser, extras: Sequence[str] = (), *, auto: bool = False) -> Any:
     group = parser.add_argument_group("output")
     add = group.add_argument
-    add("-k", type=types.positive, metavar="N", help="how many to list")
+    if auto:
+        add(
+            "-k", type=types.size, metavar="N", help="how many to list; auto lists all that are beyond chance"
+        )
+    else:
+        add("-k", type=types.positive, metavar="N", help="how many to list")
     for name in extras:
         add(option(name), action="store_true", help=_EXTRAS[name])
     add("--format", choices=("table", "json", "csv"), help="(default: table)")

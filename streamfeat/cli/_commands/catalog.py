@@ -58,7 +58,7 @@ COMMANDS = {
             "streamfeat terms notes.txt --ngram-range 1 2 --plot terms.png",
             "tail -F events.jsonl | streamfeat terms - --text body --window 15m --every 30s",
         ),
-        ("measure", "min_df", "max_df", "strategy", "max_samples", "seed", *_TERMS),
+        ("measure", "min_df", "max_df", "false_discovery_rate", "strategy", "max_samples", "seed", *_TERMS),
         {
             "measure": "with a label: mi (default), chi2 or pmi",
             "max_df": f"with no label: and in more (default: {UNLABELLED_MAX_DF})",
@@ -116,11 +116,12 @@ COMMANDS = {
         "rank a table's columns by mutual information with a label",
         (
             "streamfeat columns customers.csv --label churned --ignore id --discrete zip",
+            "streamfeat columns requests.jsonl --label status --per-label -k auto",
             "streamfeat columns houses.csv --label price --target number --strategy diverse",
         ),
         (
             *("target", "method", "strategy", "discrete", "n_neighbors", "max_samples", "seed"),
-            *("window", "half_life"),
+            *("false_discovery_rate", "window", "half_life"),
         ),
         {
             "strategy": "which k to list: best (default) or diverse",
@@ -128,6 +129,7 @@ COMMANDS = {
             "window": "keep the last 5000 rows, or 15m, or 2d",
         },
         rows=True,
+        extras=("per_label",),
         of_worker="--label churned",
     ),
 }

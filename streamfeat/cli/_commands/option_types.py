@@ -16,6 +16,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def size(text: str) -> int | str:
+    if text != "auto" and not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f"expected a whole number above 0, or auto, got {text!r}")
+    return text if text == "auto" else int(text)
+
+
 def number(text: str) -> float:
     """An int if it is written as one, since `min_df` takes an int for a count and a float for a share."""
     try:

@@ -23,7 +23,7 @@ _COLUMNS = (
     ("missing",),
 )
 # Tuning an alert or a selection must not cost what has been learned.
-_TUNABLE = {"k", "false_discovery_rate", "min_score", "min_ratio", "min_count"}
+_TUNABLE = {"false_discovery_rate", "min_score", "min_ratio", "min_count"}
 
 
 def columns(options: argparse.Namespace) -> dict[str, Any]:

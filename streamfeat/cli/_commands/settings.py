@@ -26,7 +26,10 @@ _COUNTING = {
     "min_df": _value("N", types.number, "leave out terms in fewer documents: 5, or 0.01"),
     "max_df": _value("N", types.number, "and those in more"),
     "min_count": _value("N", types.number, "leave out rarer pairs (default: 5)"),
-    "min_score": _value("G", types.number, "list no trend that scores less; 25 suits an alert"),
+    "min_score": _value("G", types.number, "list no trend that scores less"),
+    "false_discovery_rate": _value(
+        "P", types.number, "the share of -k auto that may be chance (default: 0.05)"
+    ),
     "strategy": _value("NAME", types.name, "which k to list: best or per_label"),
     "recent": _value("SPAN", types.duration, "what counts as now: 1000 documents (default), or 5m, or 6h"),
     "k1": _value("X", types.number, "for bm25: how long repeats keep adding (default: 1.5)"),
@@ -59,7 +62,8 @@ _FORGETTING = {
 }
 
 FLAGS = _COUNTING | _WORDS | _FORGETTING
-SCORING = ("measure", "min_df", "max_df", "min_count", "min_score", "strategy")  # these change no count
+# These change no count.
+SCORING = ("measure", "min_df", "max_df", "min_count", "min_score", "false_discovery_rate", "strategy")
 SPANS = ("recent", "window", "half_life")
 
 

@@ -152,6 +152,19 @@ class Board:
                     self.lists_rare |= bool(ranking)
         return ranking
 
+    def by_chance(self, rankings: Rankings) -> list[Hashable]:
+        """The listed features that `-k auto` would leave out."""
+        if not self.traits.needs_label or self.view.k == "auto":
+            return []
+        with self.lock:
+            kept = {place: dict(model.top_k("auto")) for place, model in self.models().items()}
+        return [
+            feature
+            for place, ranking in rankings.items()
+            for feature, _ in ranking
+            if (feature.column if self.details else feature) not in kept[place[: self.traits.by is not None]]
+        ]
+
     def is_filtered(self, model: Estimator) -> bool:
         """Whether the default `max_df` is in force: there are enough documents, and it leaves a term."""
         return self.hides_common and model.n >= _FEW_DOCUMENTS and bool(model.top_k(1))

@@ -71,7 +71,8 @@ class Keywords(Watcher):
     """Writes each document's own fields and its keywords."""
 
     def __init__(self, board: Board, _: object = None) -> None:
-        self._board = board
+        assert board.view.k != "auto"
+        self._board, self._k = board, board.view.k
         self._renamed: set[str] = set()
         output.use_utf8()
 
@@ -81,7 +82,7 @@ class Keywords(Watcher):
             # A late document brings no model for its key into being.
             is_held = not is_keyed or event.key in board.estimator
             model = board.estimator[event.key] if is_keyed and is_held else board.estimator
-            keywords = model.keywords(event.x, board.view.k) if is_held else ()
+            keywords = model.keywords(event.x, self._k) if is_held else ()
         added: Line = {"key": event.key} if is_keyed else {}
         added["keywords"] = output.records({(): keywords}, ())
         write([self._beside(dict(event.fields or {}), added)])

@@ -59,7 +59,7 @@ def _draw(board: Board, history: History | None) -> None:
         figure = Figure(charts.RANKS_SIZE, layout="constrained")
         rankings, axis = history.along_axis()
         chart = charts.episodes if board.traits.ranks_groups else charts.ranks
-        chart(ax := figure.add_subplot(), rankings, min(view.k or LINES, LINES))
+        chart(ax := figure.add_subplot(), rankings, min(view.k, LINES) if isinstance(view.k, int) else LINES)
         ax.set(title=f"{board.title}, as the stream went by", xlabel=axis)
         figure.savefig(view.plot_ranks, dpi=120)
 

@@ -53,6 +53,21 @@ def of_rankings(board: Board, rankings: Rankings) -> None:
         note("no pair has a count of 5, so rarer ones are listed; see --min-count")
     elif "max_df" in board.settings and not any(ranking[0].score for ranking in rankings.values() if ranking):
         note("every term is in every document, so all score 0; a document is a row or a line")
+    else:
+        of_chance(board, rankings)
+
+
+def of_chance(board: Board, rankings: Rankings) -> None:
+    """Something ranks first even if the labels are shuffled, so say how much of a ranking may be such."""
+    total, doubtful = sum(map(len, rankings.values())), board.by_chance(rankings)
+    if doubtful and len(doubtful) == total:
+        note(f"with {counted(board.estimator.n, board.unit)}, no {board.noun} listed does better than chance")
+    elif doubtful:
+        verb, names = "does" if len(doubtful) == 1 else "do", dict.fromkeys(map(str, doubtful))
+        note(
+            f"{len(doubtful):,} of the {total:,} {board.noun}s {verb} no better than chance: "
+            f"{listed(names, 3)}; see -k auto"
+        )
 
 
 def why_empty(board: Board) -> str:
@@ -70,6 +85,8 @@ def why_empty(board: Board) -> str:
     has_labels = traits.needs_label and traits.target == "category"
     if has_labels and all(len(model.labels) < 2 for model in models):
         return "there is nothing to rank until a second label has come"
+    if board.view.k == "auto":
+        return f"with {counted(board.estimator.n, board.unit)}, no {board.noun} does better than chance"
     return f"no {board.noun} is left to rank; see the options for counting and scoring"
 
 
