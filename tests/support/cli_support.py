@@ -26,7 +26,8 @@ class Done(NamedTuple):
     err: str
 
 
-def run(*arguments, stdin=b""):
+def run(*arguments, stdin=b"", chance=False):
+    """Few rows are always no better than chance, so the line that says so is dropped, unless `chance`."""
     out, err = io.StringIO(), io.StringIO()
     piped = io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin)))
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), mock.patch("sys.stdin", piped):
@@ -34,7 +35,8 @@ def run(*arguments, stdin=b""):
             status = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             status = stop.code
-    return Done(status, out.getvalue(), err.getvalue())
+    notes = [line for line in err.getvalue().splitlines(True) if chance or "better than chance" not in line]
+    return Done(status, out.getvalue(), "".join(notes))
 
 
 def scores(*arguments, stdin=b""):
