@@ -8,6 +8,7 @@ HANGULS: tuple[tuple[int, int], ...]
 SELECTORS: tuple[tuple[int, int], ...]
 JOINERS: tuple[tuple[int, int], ...]
 JOINTS: str
+LINKS: str
 
 def scanners() -> list[str]: ...
 def use_scanner(name: str) -> None: ...
@@ -15,10 +16,13 @@ def use_scanner(name: str) -> None: ...
 MAX_NGRAMS: int
 MAX_NGRAM_BYTES: int
 
+def field(x: object, on: Hashable) -> Any: ...
+def field_terms(record: object) -> list[str]: ...
 def word_set(words: Iterable[str]) -> Vocabulary: ...
 
 class Reader:
     on: Hashable | None
+    analyzer: Final[str]
     built_in: Final[bool]
     expansion: Final[int]
     def __init__(
@@ -31,7 +35,7 @@ class Reader:
         tokenizer: Callable[[str], Iterable[Hashable]] | None,
         stop_words: Vocabulary | None,
         keep_numbers: bool,
-        characters: bool,
+        analyzer: str,
         shortest: int,
         longest: int,
         bigrams: bool,

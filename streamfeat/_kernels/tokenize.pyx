@@ -2,5 +2,6 @@
 
 include "tokenize/tokenizer.pyx"
 include "tokenize/ngrams.pyx"
+include "tokenize/fields.pyx"
 include "tokenize/reader.pyx"
 include "tokenize/term_filter.pyx"

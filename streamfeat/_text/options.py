@@ -47,11 +47,21 @@ _HELP = {
     "tokenizer": "A function from string to tokens, such as `jieba.lcut`.",
     "ngram_range": "The fewest and the most words, or characters, in a term.",
     "keep_numbers": "Whether to keep the tokens that hold a digit.",
-    "analyzer": '`"word"`, or `"char_wb"` for the character n-grams of each word, padded with spaces.',
+    "analyzer": (
+        '`"word"`; `"log"` for words that keep an inner `.`, `-`, `:` or `/`; `"char_wb"` for the character '
+        'n-grams of each word, padded with spaces; or `"fields"` for a record, as in `region=eu`.'
+    ),
+}
+# The options that make no sense with each analyzer.
+_UNSUITED = {
+    "word": (),
+    "log": ("tokenizer", "tokenizer_pattern"),
+    "char_wb": ("stop_words", "tokenizer", "tokenizer_pattern"),
+    "fields": tuple(name for name in ALL if name not in ("on", "lowercase", "analyzer")),
 }
 
 
-def takes(names: tuple[str, ...]) -> Callable[[C], C]:
+def takes(names: tuple[str, ...], **defaults: Any) -> Callable[[C], C]:
     """Spell out the options that a constructor takes as `**text`, for river, `help` and editors.
 
     They go into its signature, and into its class's docstring in place of the line `**text`.
@@ -59,9 +69,12 @@ def takes(names: tuple[str, ...]) -> Callable[[C], C]:
     """
 
     def spell_out(cls: Any) -> Any:
-        signature, options = inspect.signature(cls.__init__), inspect.signature(checked).parameters
+        signature = inspect.signature(cls.__init__)
         own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-        added = [options[name].replace(kind=inspect.Parameter.KEYWORD_ONLY) for name in names]
+        added = [
+            p.replace(kind=p.KEYWORD_ONLY, default=defaults.get(p.name, p.default))
+            for p in map(_PARAMETERS.__getitem__, names)
+        ]
         cls.__init__.__signature__ = signature.replace(parameters=own + added)
         entries = "".join(f"{name}\n    {_HELP[name]}\n" for name in names)
         cls.__doc__ = re.sub(r"( *)\*\*text\n", lambda m: textwrap.indent(entries, m[1]), cls.__doc__ or "")
@@ -102,15 +115,10 @@ def checked(
             raise SettingTypeError("{} must be a function or None, got {!r}", Setting(name), function)
     if tokenizer is not None and tokenizer_pattern is not None:
         raise SettingError("give {tokenizer} or {tokenizer_pattern}, not both")
-    if checks.choice("analyzer", analyzer, "word", "char_wb") == "char_wb":
-        of_words = {"stop_words": stop_words, "tokenizer": tokenizer, "tokenizer_pattern": tokenizer_pattern}
-        for name, value in of_words.items():
-            if value is not None:
-                raise SettingError("{} applies to words, so not with {analyzer}='char_wb'", Setting(name))
     if not isinstance(ngram_range, tuple | list) or len(ngram_range) != 2:
         raise SettingTypeError("{ngram_range} must be a pair such as (1, 2), got {!r}", ngram_range)
     shortest = checks.integer("ngram_range[0]", ngram_range[0], 1, 2**31)
-    return {
+    options = {
         "on": on,
         "strip_accents": checks.flag("strip_accents", strip_accents),
         "lowercase": checks.flag("lowercase", lowercase),
@@ -120,8 +128,17 @@ def checked(
         "tokenizer": tokenizer,
         "ngram_range": (shortest, checks.integer("ngram_range[1]", ngram_range[1], shortest, 2**31)),
         "keep_numbers": checks.flag("keep_numbers", keep_numbers),
-        "analyzer": analyzer,
+        "analyzer": checks.choice("analyzer", analyzer, *_UNSUITED),
     }
+    for name in _UNSUITED[analyzer]:
+        if options[name] != _PARAMETERS[name].default:
+            raise SettingError(
+                "{} does not apply with {analyzer}={!r}; set {analyzer} to 'word'", Setting(name), analyzer
+            )
+    return options
+
+
+_PARAMETERS = inspect.signature(checked).parameters
 
 
 def _checked_stop_words(words: Any) -> set[str] | str | None:
@@ -165,7 +182,8 @@ def reader(options: dict[str, Any], *, bigrams: bool = True, breaks: bool = Fals
     """
     stop_words = None
     if words := options["stop_words"]:
-        splitting = {name: options[name] for name in ("lowercase", "strip_accents", "tokenizer_pattern")}
+        names = ("lowercase", "strip_accents", "tokenizer_pattern", "analyzer")
+        splitting = {name: options[name] for name in names}
         if options["preprocessor"] is not None:
             splitting |= {"lowercase": False, "strip_accents": False}
         stop_words, unmatched = _stop_words(
@@ -186,7 +204,7 @@ def _reader(options: dict[str, Any], stop_words: Vocabulary | None, bigrams: boo
         tokenizer=options["tokenizer"] if pattern is None else re.compile(pattern).findall,
         stop_words=stop_words,
         keep_numbers=options["keep_numbers"],
-        characters=options["analyzer"] == "char_wb",
+        analyzer=options["analyzer"],
         shortest=options["ngram_range"][0],
         longest=options["ngram_range"][1],
         bigrams=bigrams,

@@ -22,7 +22,7 @@ def test_character_ngrams_equal_scikit_learn(text, ngram_range, lowercase):
 
 @pytest.mark.parametrize("name", ["stop_words", "tokenizer", "tokenizer_pattern"])
 def test_character_ngrams_refuse_the_options_of_words(name):
-    with pytest.raises(ValueError, match=f"{name} applies to words"):
+    with pytest.raises(ValueError, match=f"{name} does not apply"):
         sf.TFIDF(analyzer="char_wb", **{name: str.split if name == "tokenizer" else "english"})
 
 
@@ -110,3 +110,10 @@ def test_one_document_cannot_dwarf_a_cap():
     with pytest.raises(ValueError, match="1,000,001 distinct terms, more than max_terms"):
         model.learn_one(range(1_000_001))
     assert model.n == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"strip_accents": True}, {"tokenizer": str.split}], ids=str)
+def test_a_long_run_of_marks_is_normalised_thirty_at_a_time(options):
+    """Sorting the whole run, as NFC does, would take minutes."""
+    (word,) = sf.tokenize("ж" + "\u0301\u0323" * 300_000, **options)
+    assert word.replace("\u034f", "") == "ж" + ("\u0323" * 15 + "\u0301" * 15) * 20_000

@@ -42,16 +42,18 @@ def word_set(words):
 cdef class Reader:
     def __cinit__(
         self, *, on, preprocessor, strip_accents, bint lowercase, tokenizer, Vocabulary stop_words,
-        bint keep_numbers, bint characters, size_t shortest, size_t longest, bint bigrams, bint breaks,
+        bint keep_numbers, str analyzer, size_t shortest, size_t longest, bint bigrams, bint breaks,
     ):
         if not 1 <= shortest <= longest:
             raise ValueError("the n-gram range is empty")
-        self.on, self.preprocessor, self.tokenizer = on, preprocessor, None if characters else tokenizer
-        self.built_in = preprocessor is None and self.tokenizer is None
+        self.analyzer, self.characters = analyzer, analyzer == "char_wb"
+        self.links, self.fields = analyzer == "log", analyzer == "fields"
+        self.on, self.preprocessor, self.tokenizer = on, preprocessor, None if self.characters else tokenizer
+        self.built_in = preprocessor is None and self.tokenizer is None and not self.fields
         self.strip_accents = strip_accents if preprocessor is None else None
         self.lowercase = lowercase and preprocessor is None
         self.stop_words = stop_words if stop_words is not None and stop_words.size else None
-        self.keep_numbers, self.characters, self.bigrams = keep_numbers, characters, bigrams
+        self.keep_numbers, self.bigrams = keep_numbers, bigrams
         self.breaks = breaks and self.tokenizer is None
         self.shortest, self.longest = shortest, longest
 
@@ -60,7 +62,7 @@ cdef class Reader:
         return Reader(
             on=self.on, preprocessor=self.preprocessor, strip_accents=self.strip_accents,
             lowercase=self.lowercase, tokenizer=self.tokenizer, stop_words=self.stop_words,
-            keep_numbers=self.keep_numbers, characters=self.characters, shortest=self.shortest,
+            keep_numbers=self.keep_numbers, analyzer=self.analyzer, shortest=self.shortest,
             longest=self.longest, bigrams=self.bigrams, breaks=self.breaks,
         )
 
@@ -70,11 +72,7 @@ cdef class Reader:
         return min(self.longest - self.shortest + 1, <size_t>8) * (4 if self.characters else 1)
 
     def terms(self, x):
-        cdef Document document = self.read(x)
-        cdef list terms = []
-        for i in range(document.size):
-            terms.append(document.name(i))
-        return terms
+        return names(self.read(x))
 
     cdef Document read(self, x):
         on = self.on
@@ -88,6 +86,8 @@ cdef class Reader:
         if handed_back and x is last_text and self is last_reader:
             handed_back = False
             return last_document
+        if self.fields and not (isinstance(x, (list, tuple)) or is_missing(x)):
+            return from_record(x)
         if isinstance(x, str):
             document = from_text(self, x)
             if self.built_in and type(x) is str and len(x) <= SPARE:
@@ -109,6 +109,12 @@ cdef class Reader:
             f"a document is a string, a list of tokens or a dict of counts, got {type(x).__name__}"
         )
 
+    cdef Document read_span(self, Span text, Document scratch):
+        """`read_document` for text in place, into `scratch`; None where that takes a Python string."""
+        scratch.tallied, scratch.edition = False, 0
+        if self.built_in and 0 < text.size <= MAX_CHARACTERS and self.scan(text, RAW, scratch, True):
+            return scratch
+
     cdef void hand_back(self, Document document) noexcept:
         """A river pipeline transforms the text that it has just learned, which then needs no second scan."""
         global handed_back
@@ -126,6 +132,8 @@ cdef class Reader:
         if not (
             scan_spaced(text, lowercase, stage, document)
             if self.characters
+            else scan_unicode(text, lowercase, self.bigrams, True, stage, document)
+            if self.links
             else scan_words(text, lowercase, self.bigrams, stage, document)
         ):
             return 0
@@ -141,14 +149,22 @@ cdef class Reader:
             text = text.lower()
         if PyUnicode_IS_ASCII(text):
             return text
+        if self.characters and self.strip_accents is None:  # scikit-learn takes the characters as they come
+            return text
+        text = stream_safe(text)
         if self.strip_accents is not None:
             text = self.strip_accents(text)
-        elif self.characters:  # scikit-learn's n-grams are of the characters as they come
-            return text
         text = normalize("NFC", text)
         if self.lowercase and "i\u0307" in text:  # Python lowercases İ to an i with a second dot
             text = normalize("NFC", text.replace("i\u0307", "i"))
         return text
+
+
+cdef list names(Document document):
+    cdef list terms = []
+    for i in range(document.size):
+        terms.append(document.name(i))
+    return terms
 
 
 cdef size_t ascii_length(Span text) noexcept nogil:
@@ -228,7 +244,7 @@ cdef void drop_empty(Document document) noexcept:
     document.size = kept
 
 
-cdef object field(x, on):
+cpdef object field(x, on):
     try:
         return x[on]
     except KeyError:

@@ -7,7 +7,7 @@ the words stays in the text, so that breaks can be told once some words have bee
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from streamfeat._kernels.base cimport INVALID, UTF8, Span, next_point, put_utf8, utf8_room
+from streamfeat._kernels.base cimport INVALID, UTF8, Span, next_point, put_utf8, span_of, utf8_room
 from streamfeat._kernels.counts cimport AFTER_BREAK, OBJECT, Document, Token
 
 from unicodedata import category, is_normalized
@@ -26,8 +26,9 @@ cdef extern from "tokenize/letters.h" nogil:
 cdef enum:
     BLOCK = 64  # bytes that a marker takes at once
     N_BLOCKS = 32  # in a round
+    MAX_MARKS = 30  # combining marks in a row that are normalised together
 
-cdef enum:  # a character's entry: its role, two flags, and above them its lowercase form
+cdef enum:  # a character's entry: its role, three flags, and above them its lowercase form
     UNKNOWN = 0
     GAP = 1
     LETTER = 2
@@ -38,6 +39,7 @@ cdef enum:  # a character's entry: its role, two flags, and above them its lower
     ROLE = 7
     UNSTABLE = 8  # lowercasing or NFC may change it, or a neighbour, in a way that the entry cannot hold
     JOINT = 16  # a gap that a phrase reaches across
+    LINK = 32  # a gap that a word of a log reaches across, as in 10.0.0.7
     LOWER_SHIFT = 8
 
 IDEOGRAPHS = (
@@ -52,6 +54,7 @@ SELECTORS = ((0x034F, 0x034F), (0x180B, 0x180D), (0x180F, 0x180F), (0xFE00, 0xFE
 JOINERS = ((0x1160, 0x11FF), (0x16D63, 0x16D6A))
 # Hyphens, apostrophes, and the zero-width space, the one format character that is meant to part words.
 JOINTS = "-\u058a\u05be\u2010\u2011\ufe63\uff0d'\u2019\uff07\u200b"
+LINKS = ".-:/"
 
 cdef uint32_t[0x110001] entries  # by code point, filled as characters are met; INVALID stays unknown
 cdef Marker mark = markers[N_MARKERS - 1]
@@ -90,6 +93,8 @@ cdef uint32_t classify(uint32_t point) except 0 with gil:
         entry = MARK | UNSTABLE
     elif character.isalnum() or character == "_":
         entry = IDEOGRAPH if within(point, IDEOGRAPHS) else HANGUL if within(point, HANGULS) else LETTER
+    if character in LINKS:
+        entry |= LINK
     # A capital sigma has two lowercase forms, by its place in the word.
     if within(point, JOINERS) or len(lower) > 1 or character == "Σ" or not is_normalized("NFC", character):
         entry |= UNSTABLE
@@ -127,7 +132,7 @@ cdef int scan_words(Span text, bint lowercase, bint bigrams, Stage stage, Docume
     cdef Py_ssize_t size = narrow(text, stage, document.text)
     if size:
         return scan_ascii(size, lowercase, document)
-    return scan_unicode(text, lowercase, bigrams, stage, document)
+    return scan_unicode(text, lowercase, bigrams, False, stage, document)
 
 
 cdef Py_ssize_t narrow(Span text, Stage stage, unsigned char* out) except -1 nogil:
@@ -188,7 +193,15 @@ cdef int scan_ascii(size_t length, bint lowercase, Document document) except -1 
     return 1
 
 
-cdef int scan_unicode(Span text, bint lowercase, bint bigrams, Stage stage, Document document) except -1 nogil:
+cdef inline bint starts_word(Span text, size_t at, Stage stage) except -1 nogil:
+    cdef uint32_t role = entry_of(next_point(text, &at), stage) & ROLE if at < text.size else <uint32_t>GAP
+    return role == LETTER or role == HANGUL
+
+
+cdef int scan_unicode(
+    Span text, bint lowercase, bint bigrams, bint links, Stage stage, Document document
+) except -1 nogil:
+    """A character at a time. With `links`, a word goes on across a link that has a letter on either side."""
     cdef size_t at = 0, letters = 0
     cdef uint32_t point, entry, role, state = GAP
     document.reserve_text(utf8_room(text) + 1)
@@ -202,6 +215,8 @@ cdef int scan_unicode(Span text, bint lowercase, bint bigrams, Stage stage, Docu
             point, at = c" ", at + 1
         entry = entry_of(point, stage)
         role, point = entry & ROLE, entry >> LOWER_SHIFT if lowercase else point
+        if links and entry & LINK and state == LETTER and starts_word(text, at, stage):
+            role = LETTER
         if role == LETTER or role == HANGUL or role == MARK:
             if state == LETTER or (role == MARK and state == IDEOGRAPH):
                 letters += 1
@@ -249,6 +264,22 @@ cdef int scan_spaced(Span text, bint lowercase, Stage stage, Document document) 
             start = out = put_utf8(out, c" ")
     document.used = out - document.text
     return 1
+
+
+cdef str stream_safe(str text):
+    """The text with a grapheme joiner after each 30 marks in a row, much as UAX #15 advises.
+
+    Normalising takes time quadratic in the length of such a run, which no language has. A scan drops the joiner.
+    """
+    cdef Span span = span_of(text)
+    cdef size_t at = 0, start = 0, marks = 0
+    cdef list pieces = []
+    while at < span.size:
+        marks = marks + 1 if entry_of(next_point(span, &at), FOLDED) & ROLE == MARK else 0
+        if marks > MAX_MARKS:
+            pieces.append(text[start : at - 1])
+            start, marks = at - 1, 1
+    return "\u034f".join([*pieces, text[start:]]) if pieces else text
 
 
 cdef void drop_numbers(Document document) noexcept nogil:
