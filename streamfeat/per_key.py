@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Self
 
 from river import base
 
-from ._base import batches, checks, forgetting, roster_state
+from ._base import batches, checks, roster_state
 from ._base.errors import SettingError, SettingTypeError
 from ._base.forgetting import Time
+from ._base.keyed_texts import KeyedTexts
 from ._base.state_checks import State, require
 from ._base.stateful import Stateful
 from ._base.traits import Traits
-from ._kernels.base import by_name, microseconds
-from ._kernels.per_key import Roster, key_of, without
+from ._kernels.base import by_name, is_missing, microseconds
+from ._kernels.per_key import MAX_KEYS, key_of, without
+from ._kernels.topk import TextStream
 
 __all__ = ["PerKey"]
-
-_SAMPLED = 64  # how many keys `_bytes_held` looks at
 
 
 # river's unions hand labels only to the two supervised classes; its pipelines go by `_supervised`.
@@ -40,8 +39,9 @@ class PerKey(
     by
         The field that holds the key.
     max_keys
-        Past this many keys, the one seen longest ago is dropped; see `n_dropped`. A key whose window has
-        emptied is dropped too.
+        Past this many keys, the one seen longest ago is dropped; see `n_dropped`. By default no key is
+        dropped while it holds counts, and a key past a million is refused. A key whose window of event time
+        has emptied is always dropped.
 
     Examples
     --------
@@ -58,7 +58,7 @@ class PerKey(
 
     _nested = ("estimator",)
 
-    def __init__(self, estimator: Any, *, by: Hashable, max_keys: int = 10_000) -> None:
+    def __init__(self, estimator: Any, *, by: Hashable, max_keys: int | None = None) -> None:
         if not isinstance(estimator, Stateful) or estimator._traits.takes == "values":
             raise SettingTypeError(
                 "{estimator} must be a streamfeat transformer, such as TFIDF(on='text'), got {!r:.60}",
@@ -67,22 +67,14 @@ class PerKey(
         traits = estimator._traits
         if traits.fixed is not None:
             raise SettingError("{estimator} is a frozen selection, the same for every key; use it as it is")
+        if traits.alerts:
+            raise SettingError("{estimator} raises alerts, and takes {by} itself")
         if traits.by is not None:
             raise SettingError("{estimator} is a PerKey already; put both keys in one field, as a tuple")
-        if by is None or not isinstance(by, Hashable) or callable(by):
-            raise SettingTypeError("{by} must be the name of a field, got {!r}", by)
-        if by == traits.on:
-            raise SettingError("{by} and {on} both name the field {!r}; the key must be another", by)
         self.estimator: Any = estimator.clone()
-        self.by = by
-        self.max_keys = checks.integer("max_keys", max_keys, 1)
-        self._roster = Roster(
-            self.estimator,
-            timed=traits.needs_time,
-            labelled=traits.needs_label,
-            window=forgetting.length(traits.window) if traits.needs_time and traits.window else math.inf,
-            max_keys=min(self.max_keys, sys.maxsize),
-        )
+        self.by = roster_state.checked_by(by, traits.on)
+        self.max_keys = None if max_keys is None else checks.integer("max_keys", max_keys, 1)
+        self._roster = roster_state.blank(self.estimator, self.max_keys)
         self._configure()
 
     @classmethod
@@ -105,8 +97,7 @@ class PerKey(
 
     def _configure(self) -> None:
         self._inner: Traits = self.estimator._traits
-        self._roster.estimator, self._roster.by = self.estimator, self.by
-        self._roster.hides_key = self._inner.on is None
+        self._roster.estimator = self.estimator
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change `by`, or with `{"estimator": {...}}` the mutable settings of every key's estimator."""
@@ -114,7 +105,7 @@ class PerKey(
         if not isinstance(inner, dict):
             raise ValueError("the estimator cannot be replaced; give a dict of the settings to change in it")
         self.estimator.clone().mutate(inner)  # refuses what is not mutable, before anything has changed
-        with self._roster:
+        with self._roster.guard:
             super().mutate(new_attrs)
             for member in self._roster.members.values():
                 member.model.mutate(inner)
@@ -124,26 +115,57 @@ class PerKey(
         labels = y if self._supervised else ...
         if self._inner.target == "categories" and y is not ...:
             labels = batches.label_sets(y)
-        batches.learn_each(lambda x, y, w, t: self.learn_one(x, y, w=w, t=t), self._rows(X), labels, w=w, t=t)
+        if (rows := self._keyed_texts(X, labels, w, t)) is None:
+            learn = self.learn_one
+            batches.learn_each(lambda x, y, w, t: learn(x, y, w=w, t=t), self._rows(X), labels, w=w, t=t)
+            return
+        companions = batches.Companions.of(labels, None, None)
+        companions.check_length(len(rows))
+        rows.teach(self._roster, 0, len(rows), companions.y if self._supervised else None)
+
+    def _keyed_texts(self, X: Any, y: Any, w: Any, t: Any) -> KeyedTexts | None:
+        """The batch as the kernels take it, if they can."""
+        if type(self) is not PerKey or self._inner.on is None or (self._supervised and y is ...):
+            return None
+        if not isinstance(self.estimator._event_learner(), TextStream):
+            return None
+        return KeyedTexts.of(X, self._inner.on, self.by, w, t if self._inner.needs_time else 0)
 
     def learn_one(self, x: Any, y: Any = ..., *, w: float = 1.0, t: Time | None = None) -> None:
         """Hand an event to its key's estimator, with `y` if that takes a label. O(1) beside its own time."""
-        self._roster.learn(x, y, w, t)
+        inner = self._inner
+        if inner.needs_label:
+            if y is ...:
+                raise TypeError(f"{type(self.estimator).__name__} needs a label, y")
+            if is_missing(y):
+                return
+        self._roster.learn(key_of(x, self.by), without(x, self.by) if inner.on is None else x, y, w, t)
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without an event. An earlier `t` changes nothing."""
         self.estimator._blank_clone().advance(t)  # refuses where the estimator has no event time
-        with self._roster:
-            self._roster.now = max(self._roster.now, microseconds(t))
-            self._roster.drop()
+        with self._roster.guard:
+            self._roster.advance(microseconds(t))
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
         """What the key's estimator gives; for a key that is not held, what an empty one would."""
-        key = key_of(x, self.by)
-        with self._roster:
-            model = self[key] if key in self._roster.members else self.estimator
-        result: dict[Any, Any] = model.transform_one(without(x, self.by) if self._roster.hides_key else x)
+        result: dict[Any, Any] = self._ask("transform_one", x)
         return result
+
+    def predict_one(self, x: Any) -> Any:
+        """The label that the key's classifier predicts; `None` for a key that is not held."""
+        return self._ask("predict_one", x)
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """The probability of each label, by the key's classifier; none for a key that is not held."""
+        result: dict[Any, float] = self._ask("predict_proba_one", x)
+        return result
+
+    def _ask(self, method: str, x: Any) -> Any:
+        key = key_of(x, self.by)
+        with self._roster.guard:
+            model = self[key] if key in self._roster.members else self.estimator
+        return getattr(model, method)(without(x, self.by) if self._inner.on is None else x)
 
     def transform_many(self, X: Any) -> Any:
         """Transform each row. A frame gives a frame of the same library; a list gives dicts."""
@@ -152,7 +174,7 @@ class PerKey(
 
     def keys(self) -> list[Any]:
         """The keys that are held, sorted by `str`."""
-        with self._roster:
+        with self._roster.guard:
             return sorted(self._roster.members, key=by_name)
 
     def __iter__(self) -> Iterator[Any]:
@@ -163,19 +185,19 @@ class PerKey(
 
     def __getitem__(self, key: Hashable) -> Any:
         """The key's estimator, brought up to the shared clock. Ask for it again once the clock has moved."""
-        with self._roster:
+        with self._roster.guard:
             return self._roster.model(key)
 
     @property
     def n(self) -> float:
         """The total weight of the events that are remembered, over all keys. O(keys)."""
-        with self._roster:
+        with self._roster.guard:
             return math.fsum(self[key].n for key in self._roster.members)
 
     @property
     def n_late(self) -> int:
         """How many events came when the window had already passed them."""
-        return self._roster.n_late
+        return self._roster.clock.late
 
     @property
     def n_dropped(self) -> int:
@@ -189,21 +211,19 @@ class PerKey(
         return [text | key for text, key in zip(batches.rows(X, on), batches.rows(X, self.by), strict=True)]
 
     def _now(self) -> float:
-        return self._roster.now / 1e6 if self._inner.needs_time else -math.inf
+        return self._roster.clock.seconds
 
     def _bytes_held(self) -> int:
-        with self._roster:
-            members = list(self._roster.members.values())
-            sample = members[:: len(members) // _SAMPLED + 1]
-            return len(members) * sum(4000 + m.model._bytes_held() for m in sample) // max(len(sample), 1)
+        with self._roster.guard:
+            return roster_state.bytes_held(self._roster)
 
     def _merge(self, other: Self) -> None:
         theirs = other.clone(include_attributes=True)._roster
-        with self._roster:
+        with self._roster.guard:
             self._roster.absorb(theirs)
 
     def _snapshot(self) -> State:
-        with self._roster:
+        with self._roster.guard:
             return roster_state.snapshot(self._roster)
 
     def _restore(self, state: State) -> None:
@@ -211,8 +231,8 @@ class PerKey(
 
     def _check(self) -> None:
         """Verify the limits on keys, and every invariant of their estimators."""
-        roster = self._roster
-        require(len(roster.members) <= self.max_keys, "there are more keys than max_keys")
+        roster, clock = self._roster, self._roster.clock
+        require(len(roster.members) <= (self.max_keys or MAX_KEYS), "there are more keys than max_keys")
         for member in roster.oldest_first():
-            require(roster.now - roster.window < member.time <= roster.now, "a key overstays")
+            require(clock.now - (clock.window or math.inf) < member.time <= clock.now, "a key overstays")
             self[member.key]._check()

@@ -4,8 +4,10 @@ import pickle
 import random
 import threading
 
+import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from river import feature_extraction, naive_bayes
 
@@ -311,3 +313,54 @@ def test_the_key_s_field_can_change():
     model.mutate({"by": "till"})
     model.learn_one({"shop": 1, "till": 2})
     assert [(model[key].df("shop"), model[key].df("till")) for key in (1, 2)] == [(0, 1), (1, 0)]
+
+
+def as_columns(inner):
+    rows = list(events(inner))
+    table = pa.table({"text": [row[0]["text"] for row in rows], "key": [str(row[1]) for row in rows]})
+    return table, *([row[column] for row in rows] for column in (2, 3, 4))
+
+
+@pytest.mark.parametrize("inner", INNER[:-1], ids=str)
+@pytest.mark.parametrize("frame", [lambda table: table, pl.from_arrow], ids=["arrow", "polars"])
+def test_columns_are_learned_as_their_rows_are(inner, frame):
+    table, y, w, t = as_columns(inner)
+    batch, loop = sf.PerKey(inner, by="key"), sf.PerKey(inner, by="key")
+    batch.learn_many(frame(table), y, w=np.array(w), t=np.array(t))
+    loop.learn_many(table.to_pylist(), y, w=w, t=t)
+    assert (seen(batch), batch.n_late) == (seen(loop), loop.n_late)
+    batch._check()
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"key": None}, "no key"),
+        ({"t": np.nan}, "not a time"),
+        ({"t": 1e11}, "advance"),
+        ({"w": -1}, "negative"),
+    ],
+)
+def test_a_bad_row_of_a_table_is_named_and_those_before_it_stay(bad, cause):
+    good = {"text": "aa", "key": "a", "w": 1, "t": 0.0}
+    table, model = pa.Table.from_pylist([good, good, good | bad, good]), sf.PerKey(INNER[3], by="key")
+    with pytest.raises(ValueError, match=cause) as caught:
+        model.learn_many(table, w=table["w"], t=table["t"])
+    assert (caught.value.row, model.n) == (2, 2)
+
+
+def test_by_default_no_key_is_dropped():
+    model = sf.PerKey(sf.TFIDF(on="text"), by="key")
+    model.learn_many(pa.table({"text": ["aa"] * 10_001, "key": range(10_001)}))
+    assert (len(model.keys()), model.n_dropped) == (10_001, 0)
+
+
+def test_each_key_has_its_own_classifier():
+    model = sf.PerKey(sf.TermClassifier(on="text"), by="key")
+    for key, text, label in [("uk", "chips", "hot"), ("uk", "ice", "cold"), ("us", "chips", "cold")]:
+        model.learn_one({"key": key, "text": text}, label)
+    assert [model.predict_one({"key": key, "text": "chips"}) for key in ("uk", "us", "fr")] == [
+        "hot",
+        "cold",
+        None,
+    ]

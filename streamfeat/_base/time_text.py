@@ -139,8 +139,10 @@ def _dates(text: str) -> frozenset[dt.date]:
     """Each date that the text can be, by the order of its parts. None where it lacks a month or a day."""
     from dateutil import parser
 
-    def reading(default: dt.datetime, **order: bool) -> dt.datetime:
-        return parser.parse(text, default=default, tzinfos=_refuse_zone, **order)
+    def reading(default: dt.datetime, dayfirst: bool = False, yearfirst: bool = False) -> dt.datetime:
+        return parser.parse(
+            text, default=default, tzinfos=_refuse_zone, dayfirst=dayfirst, yearfirst=yearfirst
+        )
 
     if not text:
         return frozenset()

@@ -104,7 +104,7 @@ class Times:
             return values.astype("M8[us]").view(np.int64) / 1e6
         return self._all_counted(values) if values.dtype.kind in "iuf" and not self._pattern else None
 
-    def _from_arrow(self, values: Any) -> NDArray[Any] | None:
+    def _from_arrow(self, values: Any) -> Any:
         import pyarrow as pa
 
         if isinstance(values, pa.ChunkedArray):

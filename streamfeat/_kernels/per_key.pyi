@@ -1,6 +1,11 @@
 from collections.abc import Hashable
 from typing import Any, Final
 
+from .base import Clock, Guard
+from .batch import Slice
+
+MAX_KEYS: Final[int]
+
 def key_of(x: object, by: Hashable) -> Hashable: ...
 def without(x: object, by: Hashable) -> dict[Any, Any]: ...
 
@@ -10,22 +15,26 @@ class Member:
     time: Final[float]
 
 class Roster:
+    guard: Final[Guard]
+    clock: Final[Clock]
     members: Final[dict[Any, Member]]
-    window: Final[float]
     estimator: Any
-    by: Hashable
-    hides_key: bool
-    now: float
     n_dropped: int
-    n_late: int
-    def __init__(
-        self, estimator: object, *, timed: bool, labelled: bool, window: float, max_keys: int
+    def __init__(self, estimator: object, *, clock: Clock, max_keys: int) -> None: ...
+    def learn(self, key: Hashable, x: object, y: object, w: object, t: object, /) -> None: ...
+    def learn_texts(
+        self,
+        keys: list[Any],
+        texts: Slice,
+        labels: list[Any] | None,
+        weights: bytes,
+        times: bytes,
+        start: int,
+        stop: int,
     ) -> None: ...
-    def __enter__(self) -> None: ...
-    def __exit__(self, *failure: object) -> None: ...
-    def learn(self, x: object, y: object, w: object, t: object, /) -> None: ...
+    def advance(self, time: float, n_late: int = 0) -> None: ...
+    def seen_since(self, time: float) -> list[Member]: ...
     def model(self, key: Hashable, /) -> Any: ...
     def enter(self, key: Hashable, model: object, time: float) -> None: ...
-    def drop(self) -> None: ...
     def absorb(self, other: Roster) -> None: ...
     def oldest_first(self) -> list[Member]: ...
