@@ -24,10 +24,8 @@ from .ranking import Ranking, _Entry
 __all__ = ["Trending"]
 
 _GROUPED = 100  # how many of the top terms `groups` looks at
-_OF_TERM, _OF_LEADER = (
-    0.6,
-    0.2,
-)  # the least shares of their documents that a term and its leader have in common
+# The least shares of their documents that a term and its leader have in common.
+_OF_TERM, _OF_LEADER = 0.6, 0.2
 
 
 @options.takes(options.ALL)
@@ -182,16 +180,27 @@ class Trending(UnlabelledEstimator[TrendStream]):
         being at least 20% of the leader's. Otherwise it leads a new one.
 
         """
-        k, ranking = checks.cut(k, self.k), self.top_k(_GROUPED)
-        terms = [term for term, _ in ranking]
-        shared = self._stream.overlaps(terms)
+        k, scores = checks.cut(k, self.k), dict(self.top_k(_GROUPED))
+        return Ranking(_Entry(tuple(story), scores[story[0]]) for story in self._stories(list(scores))[:k])
+
+    def _stories(self, terms: list[Hashable]) -> list[list[Hashable]]:
+        """These terms, which come best first, in groups."""
+        shared = self._overlaps(terms)
         counts = np.diag(shared) * (1 - 1e-12)  # a share that is on a limit passes, despite rounding
         follows = (shared >= _OF_TERM * counts[:, None]) & (shared >= _OF_LEADER * counts[None, :])
         members: dict[int, list[Hashable]] = {}
         for place, term in enumerate(terms):
             leader = next((leader for leader in members if follows[place, leader]), place)
             members.setdefault(leader, []).append(term)
-        return Ranking(_Entry(tuple(members[leader]), ranking[leader][1]) for leader in list(members)[:k])
+        return list(members.values())
+
+    def _overlaps(self, terms: list[Hashable]) -> Any:
+        """For each two of at most 128 terms, the weight of the recent documents that hold both."""
+        return self._stream.overlaps(terms)
+
+    def _frequent(self, least: float, ratio: float) -> list[tuple[Hashable, float, float]]:
+        """Each term with its two counts, where the recent reaches `least`, and `ratio` times the earlier."""
+        return self._stream.frequent(least, ratio)
 
     def _snapshot(self) -> State:
         state = self._stream.snapshot()

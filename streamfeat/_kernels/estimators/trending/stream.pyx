@@ -1,4 +1,4 @@
-"""Two periods on one clock: a window of recent documents, which hands those that leave it to the earlier period.
+"""Two periods on one clock: a window of recent documents, which hands those that leave it to the earlier.
 
 Handing over can fail, for want of memory or in a term's __eq__. So a new document is first learned, whole,
 and then the overdue ones move one by one. Every query begins by moving any that are left.
@@ -29,6 +29,7 @@ cdef class TrendStream(PresenceStream):
         if not self.clock.window:
             raise ValueError("the recent period needs a window")
         self.earlier = earlier
+        self.clock.span, self.clock.reach = min(self.clock.span, earlier.clock.span), earlier.clock.reach
 
     def configure(self, *, size_t k, double min_score):
         self.set_minimum(0, 0)
@@ -140,6 +141,27 @@ cdef class TrendStream(PresenceStream):
             recent = 0.0 if id == NONE else self.corpus.terms.count.values[id]
             earlier = self.earlier.count_of(id_of(self.earlier.corpus.terms, key))
             return recent, earlier, max(0.0, trend(recent, earlier, weight_of(self.corpus), self.earlier.total()))
+        finally:
+            self.guard.leave()
+
+    def frequent(self, double least, double ratio):
+        """(term, recent, earlier) where the recent count is at least `least`, and `ratio` times the earlier.
+
+        The earlier count includes all that a cap may have cut from it. O(recent terms).
+        """
+        cdef list found = []
+        cdef size_t id
+        self.enter()
+        try:
+            terms = self.corpus.terms
+            missed = self.earlier.corpus.error() / self.earlier.corpus.scale
+            for id in range(terms.end):
+                recent = terms.count.values[id]
+                if terms.held[id] and recent >= least:
+                    earlier = missed + self.earlier.count_of(self.earlier.corpus.terms.find_term(terms, id))
+                    if recent >= ratio * earlier:
+                        found.append((terms.name(id), recent, earlier))
+            return found
         finally:
             self.guard.leave()
 
