@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ._migrations import old_names
 
 if TYPE_CHECKING:
+    from .alerts import Alert, Alerts
     from .bm25 import BM25
     from .contrast import Contrast
     from .cooccurrence import Cooccurrence
@@ -33,6 +34,8 @@ __all__ = [
     "BM25",
     "TFIDF",
     "Contrast",
+    "Alert",
+    "Alerts",
     "Cooccurrence",
     "FeatureSelector",
     "FrozenColumns",
@@ -53,6 +56,8 @@ __all__ = [
 # Names load on first use: river.stats alone takes longer to import than `--help` may take to answer.
 _HOMES = {
     "TFIDF": "tfidf",
+    "Alert": "alerts",
+    "Alerts": "alerts",
     "BM25": "bm25",
     "Contrast": "contrast",
     "Cooccurrence": "cooccurrence",

@@ -21,10 +21,16 @@ class Step(NamedTuple):
 
 
 # For a version and a kind, what turns its content into the next version's. Other kinds are the same in both.
+def _without_default_limit(settings: dict[str, Any]) -> dict[str, Any]:
+    """`PerKey` used to drop keys past 10,000 unasked."""
+    return settings | {"max_keys": None} if settings.get("max_keys") == 10_000 else settings
+
+
 STEPS: dict[tuple[int, str], Step] = {
     (1, "FeatureSelector"): Step(table_v1.settings, table_v1.state),
     (2, "FeatureSelector"): Step(table_v2.settings, table_v2.state),
     (2, "TermSelector"): Step(state=terms_v2.state),
+    (2, "PerKey"): Step(settings=_without_default_limit),
     (2, "SklearnTransformer"): Step(state=adapter.state),
 }
 
