@@ -5,33 +5,53 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
+_TABLES = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "arff", "libsvm")
+_LOGS = ("syslog", "access", "logfmt")
+
 
 def add_files(command: ArgumentParser) -> None:
     command.add_argument(
         "files",
         nargs="+",
         metavar="FILE",
-        help="CSV, TSV, JSON, Parquet, .xlsx, a document a line, or a folder of texts; - is standard input",
+        help="CSV, JSON, Parquet, .xlsx, .arff, a log, lines of text or a folder; - is standard input",
     )
 
 
 def add_reading(command: ArgumentParser, *, rows: bool) -> None:
     """The group "reading", for a command that takes `rows` of cells or else documents."""
-    add = command.add_argument_group("reading").add_argument
-    formats = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", *(() if rows else ("lines",)))
-    add("--input-format", choices=formats, help="(default: by the file's name)")
-    add("--encoding", type=_encoding, metavar="NAME", help="(default: UTF-8, UTF-16, cp1252 or GBK)")
-    add("--delimiter", type=_delimiter, metavar="CHAR", help="(default: whichever the header uses)")
+    group = command.add_argument_group("reading")
+    add = group.add_argument
+    _add_formats(group, (*_TABLES, *_LOGS, *(() if rows else ("fasttext", "lines"))), "by the file's name")
+    add("--follow", action="store_true", help="keep reading as a file grows or is rotated")
+    add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: detected)")
+    add(
+        "--delimiter", type=_delimiter, metavar="CHAR", help="or 'tab'; ' ' is any spaces (default: detected)"
+    )
     add("--no-header", action="store_true", help="the first row is data; the columns are named 1, 2, ...")
     add("--quote-char", type=_quote, metavar="CHAR", help='what a table puts around a cell (default: ")')
     add("--no-quotes", action="store_true", help='read " in a table as an ordinary character')
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first that has the columns)")
+    add("--comment", metavar="TEXT", help="skip a table's lines that start with this, such as '#'")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first that has the columns)")
     add("--time-format", metavar="FORMAT", help="such as %%d/%%m/%%Y; or seconds, milliseconds, spreadsheet")
     add("--skip-bad-rows", action="store_true", help="count malformed rows and carry on")
     if rows:
         add("--ignore", action="append", default=[], metavar="COL", help="leave this column out")
         add("--decimal", choices=("point", "comma"), help="whether one and a half is 1.5 or 1,5")
-        add("--missing", action="append", default=[], metavar="TEXT", help="one more way to say no value")
+        add("--missing", action="append", default=[], metavar="TEXT", help="treat this cell as empty")
+
+
+def add_line_formats(group: Any) -> None:
+    """The ways to read a message that is one line."""
+    _add_formats(group, ("jsonl", *_LOGS), "jsonl")
+
+
+def _add_formats(group: Any, formats: tuple[str, ...], default: str) -> None:
+    add = group.add_argument
+    add(
+        "--input-format", choices=formats, metavar="FORMAT", help=f"{', '.join(formats)} (default: {default})"
+    )
+    add("--pattern", metavar="REGEX", help="read each line's columns from named groups, as (?P<message>.*)")
 
 
 def add_multilabel(group: Any) -> None:
@@ -56,7 +76,7 @@ def _encoding(text: str) -> str:
 
 def _delimiter(text: str) -> str:
     text = "\t" if text in ("tab", "\\t") else text
-    if len(text) != 1 or text in '"\r\n ':
+    if len(text) != 1 or text in '"\r\n':
         raise ArgumentTypeError(f"expected one character or 'tab', got {text!r}")
     return text
 
