@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import itertools
 import numbers
 import os
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from .._kernels.base import is_missing
 from .._kernels.batch import ArrowStrings, MatrixColumns
 from . import forgetting
 from .errors import SettingError, SettingTypeError, Worded
@@ -92,25 +94,55 @@ def label_sets(y: Any) -> Any:
 
 
 def _values(series: Any) -> list[Any]:
-    values: list[Any] = series.to_list()
+    try:
+        values: list[Any] = series.to_list()
+    except (ValueError, OverflowError, NotImplementedError) as error:
+        name = f"the column {series.name!r}" if series.name else "a column"
+        raise ValueError(f"{name} cannot be read: {error}") from error
     if series.implementation.is_pandas_like():
         for position in np.flatnonzero(series.to_native().isna()):
             values[position] = None
-    if _is_map(series):  # Arrow hands over a map as a list of pairs, which would pass for tokens
-        return [None if pairs is None else dict(pairs) for pairs in values]
-    return values
+    first = next((value for value in values if value is not None), None)
+    return (
+        _as_counts(values, _is_arrow_map(series)) if isinstance(first, dict | list | np.ndarray) else values
+    )
 
 
-def _is_map(series: Any) -> bool:
+def _as_counts(values: list[Any], is_map: bool) -> list[Any]:
+    """A column's structs and maps as plain dicts, without the nulls that stand for absent keys.
+
+    Arrow hands over a map as a list of pairs, which would pass for tokens. In a pandas column of objects,
+    only that shape tells it.
+
+    """
+    if is_map or (all(value is None or _holds_pairs(value) for value in values) and any(values)):
+        values = [None if pairs is None else dict(pairs) for pairs in values]
+    return [
+        {key: item for key, item in value.items() if not is_missing(item)} if type(value) is dict else value
+        for value in values
+    ]
+
+
+def _is_arrow_map(series: Any) -> bool:
     inner, pyarrow = series.to_native(), sys.modules.get("pyarrow")
     kind = inner.type if series.implementation.is_pyarrow() else getattr(inner.dtype, "pyarrow_dtype", None)
     return pyarrow is not None and isinstance(kind, pyarrow.MapType)
 
 
+def _holds_pairs(value: Any) -> bool:
+    """Whether this is a list of (key, number)."""
+    return type(value) is list and all(
+        type(pair) is tuple and len(pair) == 2 and (pair[1] is None or isinstance(pair[1], numbers.Number))
+        for pair in value
+    )
+
+
 def arrow_strings(X: Any, on: Hashable | None) -> ArrowStrings | None:
     """A series, or a frame's column `on`, if it is of strings that can be read in place."""
     pyarrow = sys.modules.get("pyarrow")
-    # narwhals takes longer to import than most files take to read, so Arrow's own columns go around it.
+    # narwhals takes longer to import than most files take to read, so Arrow's own data goes around it.
+    if on is not None and pyarrow is not None and isinstance(X, pyarrow.Table | pyarrow.RecordBatch):
+        return arrow_strings(X.column(on), None) if X.schema.names.count(on) == 1 else None
     if on is None and pyarrow is not None and isinstance(X, pyarrow.Array | pyarrow.ChunkedArray):
         if X.type not in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()):
             return None
@@ -275,13 +307,31 @@ def _mixed_frame(X: Any, results: list[Row], features: Iterable[Any], categories
 
 
 def frame_like(X: Any, matrix: Any, features: Collection[Any], filler: str) -> Any:
-    """A sparse matrix as a frame of the library that `X` is from.
+    """A sparse matrix as a frame of the library that `X` is from, if that can name the features.
 
-    River's models fail on a frame without columns, so where there is no feature, `filler` is one of zeros.
+    Only pandas has names that are not strings. A model that learned "7" would not know the 7 of a single
+    row, so such features always come in a pandas frame. River's models fail on a frame without columns, so
+    where there is no feature, `filler` is one of zeros.
 
     """
     from river.utils import dataframe
 
+    like = native(X)
+    if not like.implementation.is_pandas_like() and not all(isinstance(name, str) for name in features):
+        like = native(_pandas().DataFrame(index=range(matrix.shape[0])))
     if not features:
         matrix.resize(matrix.shape[0], 1)
-    return dataframe.sparse_to_native_frame(matrix, columns=features or [filler], like=native(X))
+    frame: Any = dataframe.sparse_to_native_frame(matrix, columns=features or [filler], like=like)
+    if like.implementation.is_pandas_like() and frame.iloc[:, 0].dtype.fill_value != 0:
+        return frame.fillna(0.0)  # pandas 3.0 leaves absent terms NaN
+    return frame
+
+
+def _pandas() -> Any:
+    try:
+        return importlib.import_module("pandas")
+    except ImportError as error:
+        raise ImportError(
+            "these features are not strings, so only a pandas frame can name them; "
+            "install pandas, or call transform_sparse"
+        ) from error

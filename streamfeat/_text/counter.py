@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, Self, TypeVar
 
 from .._base import batches, forgetting
+from .._base.alignment import check_aligned
 from .._base.forgetting import Duration, Time
 from .._base.learner import Learner
 from .._base.stateful import State
@@ -122,6 +123,7 @@ class TextCounter(TextModel, Generic[S]):
 
     def _learn_many(self, X: Any, y: Any, w: Any, t: Any, n_jobs: Any) -> None:
         """`y` is `...` where there are no labels."""
+        check_aligned(X, y=y, w=w, t=t)
         batch, companions = self._batch(X, n_jobs), batches.Companions.of(y, w, t)
         if companions.vary:
             companions.check_length(len(batch))

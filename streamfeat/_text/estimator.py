@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .._base import batches, checks
+from .._base.alignment import check_aligned
 from .._base.errors import CapWarning, Setting
 from .._base.forgetting import Time
 from .._base.traits import Traits
@@ -41,6 +42,7 @@ class TextEstimator(TextCounter[S], TextReader):
             X = list(X) if isinstance(X, Iterator) else X
             self.learn_many(X, *[y] * self._traits.needs_label, w=w, t=t)  # type: ignore[call-arg]
             return self.transform_sparse(X, n_jobs=n_jobs)
+        check_aligned(X, y=y, w=w, t=t)
         batch = self._batch(X, n_jobs)
         companions = batches.Companions.of(y if self._traits.needs_label else ..., w, t)
         companions.check_length(len(batch))

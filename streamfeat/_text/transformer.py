@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class SparseBatch(NamedTuple):
+    """What `transform_sparse` gives: a scipy CSR `matrix`, and the feature of each of its `columns`."""
+
     matrix: csr_matrix  # of floats, with a row for each document
     columns: Sequence[Any]  # each column's feature
 

@@ -49,11 +49,10 @@ def test_a_frame_comes_back_in_its_own_library(kind, frame):
     X, model = frame({"body": TEXTS, "other": WEIGHTS}), new(kind, on="body")
     model.learn_many(X, *[LABELS] * (kind is sf.TermSelector))
     result = model.transform_many(X)
-    assert type(result) is type(X)
-    rows = nw.from_native(result.sparse.to_dense() if frame is pd.DataFrame else result).rows(named=True)
+    assert type(result) is (pd.DataFrame if kind is sf.HashingTFIDF else type(X))
+    rows = nw.from_native(result.sparse.to_dense() if type(result) is pd.DataFrame else result).rows(named=True)
     for text, row in zip(TEXTS, rows, strict=True):
-        expected = {str(name): value for name, value in model.transform_one({"body": text}).items()}
-        assert {str(name): value for name, value in row.items() if value} == expected
+        assert {name: value for name, value in row.items() if value} == model.transform_one({"body": text})
 
 
 def test_pandas_keeps_its_index():
@@ -133,3 +132,63 @@ def test_a_frame_of_selected_cells_keeps_its_categories(frame):
     model.learn_many(X, [0, 1, 0, 1])
     kept = pl.DataFrame(model.transform_many(X))
     assert kept.to_dict(as_series=False) == {"sky": ["grey", "clear", None, None], "wet": [0, 0, 1, 0]}
+
+
+@pytest.mark.parametrize("column", [pd.Series, pl.Series, pa.array])
+def test_a_model_trained_on_hashed_batches_knows_single_documents(column):
+    hashing, model = sf.HashingTFIDF(), linear_model.LogisticRegression()
+    X = hashing.transform_many(column(["win cash", "late lunch"]))
+    model.learn_many(X, pd.Series([True, False]))
+    assert set(model.weights) == set(hashing.transform_one("win cash, late lunch"))
+
+
+def test_absent_terms_are_0_also_where_pandas_would_make_them_nan(monkeypatch):
+    def as_in_pandas_3_0(matrix, columns):
+        return pd.DataFrame(matrix.toarray(), columns=columns).replace(0, np.nan).astype("Sparse[float]")
+
+    monkeypatch.setattr(pd.DataFrame.sparse, "from_spmatrix", as_in_pandas_3_0)
+    frame = sf.TFIDF().transform_many(pd.Series(["oil", "gas"]))
+    assert frame.to_numpy().tolist() == [[1, 0], [0, 1]] and frame.sparse.density == 0.5
+
+
+COUNTS = [{"oil": 2, "gas": 1}, None, {}, {"tin": 3}]
+
+
+@pytest.mark.parametrize("kind", [pa.map_(pa.string(), pa.int64()), None], ids=["map", "struct"])
+@pytest.mark.parametrize(
+    "convert",
+    [pa.table, pl.from_arrow, pa.Table.to_pandas, lambda table: table.to_pandas(types_mapper=pd.ArrowDtype)],
+    ids=["arrow", "polars", "pandas", "pandas on arrow"],
+)
+def test_maps_and_structs_are_counts(kind, convert):
+    model, expected = sf.TFIDF(on="bag"), sf.TFIDF()
+    model.learn_many(convert(pa.table({"bag": pa.array(COUNTS, kind)})))
+    expected.learn_many(COUNTS)
+    assert model.top_k() == expected.top_k() and model.n == 4
+
+
+def test_pairs_of_words_stay_tokens():
+    model = sf.TFIDF()
+    model.learn_many(pd.Series([[("oil", "price")], []]))
+    assert model.df(("oil", "price")) == 1
+
+
+@pytest.mark.parametrize("convert", [pa.table, lambda table: table.to_pandas(types_mapper=pd.ArrowDtype)])
+def test_string_views_with_gaps(convert):
+    table = convert(
+        pa.table({"text": TEXTS, "y": LABELS}, pa.schema(dict.fromkeys(["text", "y"], pa.string_view())))
+    )
+    model = sf.TermSelector(on="text")
+    model.learn_many(table, table["y"])
+    assert (model.n, model.count("oil", "oil")) == (4, 2)
+
+
+def test_a_column_that_cannot_be_read_is_named():
+    with pytest.raises(ValueError, match="the column 'day' cannot be read"):
+        sf.TFIDF().learn_many(pa.table({"day": pa.array([2**31 - 1], pa.date32())}))
+
+
+def test_labels_in_another_order_than_the_texts_are_refused():
+    texts = pd.Series(["oil", "gas"])
+    with pytest.raises(ValueError, match="another order"):
+        sf.TermSelector().learn_many(texts, pd.Series(["b", "a"], index=[1, 0]))

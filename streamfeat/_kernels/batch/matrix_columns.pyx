@@ -59,7 +59,7 @@ cdef class MatrixColumns:
         return self is other or (len(self) == len(other) and list(self) == list(other))
 
     def __reduce__(self):
-        return MatrixColumns, (list(self),)
+        return list, (list(self),)
 
     def __repr__(self):
         more = f" and {len(self) - 10:,} more" if len(self) > 10 else ""
