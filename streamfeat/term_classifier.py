@@ -75,6 +75,9 @@ class TermClassifier(TextCounter[ClassifierStream], base.MiniBatchClassifier):
     def _mutable_attributes(self) -> set[str]:
         return {"on"}
 
+    def _more_tags(self) -> set[str]:
+        return {base.tags.TEXT_INPUT, base.tags.POSITIVE_INPUT}
+
     def _scoring_options(self) -> dict[str, Any]:
         return {}
 

@@ -200,12 +200,12 @@ class TermSelector(
         return self._diverse or self._stream
 
     def _chosen(self) -> Ranking:
-        return self._top(self.k, None)
+        return self._top(None, None)
 
-    def _top(self, k: K, label: Hashable) -> Ranking:
-        if evidence.is_auto(k):
-            return Ranking(self._stream.top_beyond_chance(Entry, label))
-        size = checks.cut(k, None)
+    def _top(self, k: K | None, label: Hashable) -> Ranking:
+        if evidence.is_auto(self.k if k is None else k):
+            return Ranking(self._stream.top_beyond_chance(Entry, label, k is not None))
+        size = checks.cut(k, self._size)
         if label is None and self._diverse is not None:
             return self._diverse.top(size)
         return self._ranking(size, None, label)
@@ -245,7 +245,8 @@ class TermSelector(
         Parameters
         ----------
         k
-            How many, or `"auto"` for all that are beyond chance. By default, the selector's own `k`.
+            How many, or `"auto"` for all that are beyond chance at this moment, which takes a pass over the
+            terms. By default, those that a transform keeps.
         label
             If given, only the terms that are more common in this label, each scored against the rest.
 
@@ -256,7 +257,7 @@ class TermSelector(
             )
         if not self._warned_of_labels and label_limit.warn_if_too_many(self._stream.n_labels, self.n):
             self._warned_of_labels = True
-        return self._top(self.k if k is None else k, label)
+        return self._top(k, label)
 
     def freeze(self) -> FrozenTerms:
         """A transformer that keeps the current top k for good, and holds no counts."""

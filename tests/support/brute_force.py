@@ -14,6 +14,7 @@ class Document(NamedTuple):
     weight: float = 1
     time: float = 0
     key: Any = None
+    given: Any = None  # once decay has changed `weight`, what that was
 
 
 def learned(model, *columns):
@@ -25,7 +26,9 @@ def learned(model, *columns):
 def remembered(documents, now, window=None, half_life=None):
     """The documents that still count, each with its present weight."""
     if half_life:
-        documents = [d._replace(weight=d.weight * 2 ** ((d.time - now) / half_life)) for d in documents]
+        documents = [
+            d._replace(weight=d.weight * 2 ** ((d.time - now) / half_life), given=d.weight) for d in documents
+        ]
     return [d for d in documents if d.weight and (not window or d.time > now - window)]
 
 

@@ -8,7 +8,7 @@ KINDS = [sf.TFIDF, sf.HashingTFIDF, sf.BM25, sf.Cooccurrence, sf.TermSelector]
 
 
 def teach(model, x, label="a", **keywords):
-    model.learn_one(x, *[label] * isinstance(model, sf.TermSelector), **keywords)
+    model.learn_one(x, *[label] * model._supervised, **keywords)
     return model
 
 

@@ -47,6 +47,8 @@ MODELS = [
     sf.HashingTFIDF(16),
     sf.BM25(stop_words="english", keep_numbers=False),
     sf.TermSelector(),
+    sf.TermSelector("auto", false_discovery_rate=0.9),
+    sf.TermClassifier(),
     sf.TermSelector(window=40),
     sf.TermSelector(half_life=40),
     sf.TermSelector(5, strategy="diverse", max_samples=20),

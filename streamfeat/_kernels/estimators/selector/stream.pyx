@@ -42,7 +42,7 @@ cdef class SelectorStream(LabelledStream):
     cdef int take(self, Document document, Document labels, double weight, double time) except -1:
         if self.k:
             return TextStream.take(self, document, labels, weight, time)
-        self.beyond_chance()
+        self.choice()
         cdef double before = weight_of(self.corpus) / self.corpus.scale
         cdef uint64_t n_late = self.clock.late
         try:
@@ -63,19 +63,20 @@ cdef class SelectorStream(LabelledStream):
             self.chosen = None
 
     cdef Vocabulary beyond_chance(self):
-        """With a fixed k, it is chosen anew each time. The caller holds the guard."""
+        """Those of this moment. The caller holds the guard."""
         cdef double least = filter_at(self.corpus, self.min_count, self.min_share, -1)
-        if self.chosen is not None:
-            return self.chosen
-        chosen = Evidence(self.corpus).beyond_chance(least, self.false_discovery_rate)
-        if not self.k:
-            self.chosen, self.staleness = chosen, 0
-        return chosen
+        return Evidence(self.corpus).beyond_chance(least, self.false_discovery_rate)
+
+    cdef Vocabulary choice(self):
+        """With k = 0, the terms to keep. The caller holds the guard."""
+        if self.chosen is None:
+            self.chosen, self.staleness = self.beyond_chance(), 0
+        return self.chosen
 
     cdef dict extras(self):
         if self.k:
             return {}
-        cdef Vocabulary chosen = self.beyond_chance()
+        cdef Vocabulary chosen = self.choice()
         cdef list names = []
         for id in range(chosen.size):
             names.append(chosen.passing_name(id))
@@ -133,8 +134,8 @@ cdef class SelectorStream(LabelledStream):
         self.guard.leave()
         return value
 
-    def top_beyond_chance(self, entry, label):
-        """Those of the chosen terms that a ranking can list now."""
+    def top_beyond_chance(self, entry, label, bint anew):
+        """Those of the chosen terms that a ranking can list now, or with `anew` those of this moment."""
         cdef Document key = None if label is None else single(label)
         cdef Item* items = NULL
         cdef size_t i, size = 0
@@ -145,7 +146,7 @@ cdef class SelectorStream(LabelledStream):
                 label_id = id_of(self.corpus.labels, key)
             if not self.can_rank() or (key is not None and label_id == NONE):
                 return []
-            chosen, terms = self.beyond_chance(), self.corpus.terms
+            chosen, terms = self.beyond_chance() if anew else self.choice(), self.corpus.terms
             scorer = term_scorer(self.epoch, self.min_count, self.min_share, self.measure, label_id)
             items = <Item*>resized(NULL, chosen.size + 1, sizeof(Item))
             for i in range(chosen.size):
@@ -228,7 +229,7 @@ cdef class SelectorStream(LabelledStream):
 
     cdef bint drop_chance(self, Document document) except -1:
         """Leave ids only to the terms that `top_beyond_chance` lists."""
-        cdef Vocabulary chosen = self.beyond_chance() if self.can_rank() else None, terms = self.corpus.terms
+        cdef Vocabulary chosen = self.choice() if self.can_rank() else None, terms = self.corpus.terms
         cdef double least = filter_at(self.corpus, self.min_count, self.min_share, -1)
         cdef uint32_t id
         cdef size_t i
