@@ -21,7 +21,7 @@ _EXTRAS = {"per_label": "list what sets each label apart", "groups": "list the t
 # Every command has these, whether or not it offers them.
 _ABSENT = {
     **dict.fromkeys(["text", "label", "multilabel", "time", "by", "max_keys", "every", "format", "plot"]),
-    **dict.fromkeys(["plot_ranks", "jobs", "scheduler", "time_format", "fields", "weight"]),
+    **dict.fromkeys(["k", "plot_ranks", "jobs", "scheduler", "time_format", "fields", "weight"]),
     **dict.fromkeys([*_EXTRAS, "changes", "no_live"], False),
 }
 
@@ -80,7 +80,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     """The options. Those that are an estimator's settings are there only if they were given."""
     parser = _OneLineParser(
         prog="streamfeat",
-        description="Exact, live rankings of the terms, trends, word pairs or columns in a file or a pipe.",
+        description="Rank the terms, trends, word pairs or columns of a file or a pipe, or alert on a log.",
         examples=[_DEMO[0], *(command.examples[0] for command in catalog.COMMANDS.values()), _SHOW[0]],
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
@@ -104,7 +104,7 @@ def _add_command(commands: Any, name: str) -> None:
         summary = "watch it work on the docstrings of Python's standard library"
         _progress(_output(_command(commands, name, summary, _DEMO)))
     elif name == "show":
-        summary = "print the ranking of saved states, merged"
+        summary = "print the ranking or the open incidents of saved states, merged"
         _show(_command(commands, name, summary, _SHOW, "STATE... [options]"))
     elif name == "worker":
         summary = "learn from a Kafka topic, beside any number of other workers"
@@ -134,6 +134,10 @@ def _learning(parser: _Parser, name: str) -> None:
         output = _output(parser, command.extras, auto=any(model.label for model in catalog.models(name)))
         _following(output, "1000 rows, or 30s")
         _progress(output)
+    elif name == "alerts":
+        add = parser.add_argument_group("output").add_argument
+        add("--format", choices=("json",), help="JSON lines in a terminal too")
+        add("--no-live", action="store_true", help="show no live list of the open incidents")
     else:
         parser.add_argument("-k", type=types.positive, metavar="N", help="keywords a document (default: 10)")
     settings.add(parser, command.settings, command.hints)
@@ -156,9 +160,9 @@ def _show(parser: _Parser) -> None:
 
 
 def _workers(parser: _Parser) -> None:
-    kinds = parser.add_subparsers(dest="kind", required=True, title="what to rank")
+    kinds = parser.add_subparsers(dest="kind", required=True, title="what to learn")
     for name, command in catalog.COMMANDS.items():
-        if command.ranks:
+        if command.of_worker:
             worker = _command(kinds, name, command.summary, [_worker_example(name)], "[options]")
             _checkpoint_interval(service.add_worker(worker))
             add = _columns(worker, name).add_argument
@@ -200,7 +204,13 @@ def _columns(parser: _Parser, name: str) -> Any:
         metavar="COL",
         help="count each value of this apart; may be repeated",
     )
-    add("--max-keys", type=types.positive, metavar="N", help="past N values, drop the one seen longest ago")
+    if name != "alerts":
+        add(
+            "--max-keys",
+            type=types.positive,
+            metavar="N",
+            help="past N values, drop the one seen longest ago",
+        )
     add("--weight", metavar="COL", help="how many times each row counts")
     if "analyzer" in catalog.COMMANDS[name].settings:
         add(

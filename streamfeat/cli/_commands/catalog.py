@@ -27,6 +27,7 @@ MODELS = (
     Model("terms", "TFIDF", _ENGLISH | {"max_df": UNLABELLED_MAX_DF}),
     Model("terms", "TermSelector", label=True),
     Model("trends", "Trending"),
+    Model("alerts", "Alerts"),
     Model("keywords", "TFIDF", _ENGLISH, measure="tfidf"),
     Model("keywords", "BM25", _ENGLISH, measure="bm25"),
     Model("pairs", "Cooccurrence"),
@@ -41,9 +42,9 @@ class Command(NamedTuple):
     settings: tuple[str, ...]  # names in `settings.FLAGS`
     hints: Mapping[str, str] = {}  # its own help for some of those
     rows: bool = False  # whether it reads all of a table's cells, and not one text
-    ranks: bool = True  # whether it gives a ranking of the stream, and not a line for each document
+    ranks: bool = True  # whether it gives a ranking of the stream, and not lines as it goes
     extras: tuple[str, ...] = ()  # names in `arguments._EXTRAS`
-    of_worker: str = "--text body"  # its options in the example of a worker
+    of_worker: str | None = "--text body"  # its options in the example of a worker, if it has one
 
 
 _WORDS = ("stop_words", "keep_numbers", "lowercase", "strip_accents", "tokenizer", "tokenizer_pattern")
@@ -72,7 +73,7 @@ COMMANDS = {
         "rank the terms that are unusually common now",
         (
             "streamfeat trends news.jsonl --time published --recent 6h --groups",
-            "tail -F app.log | streamfeat trends - --recent 5m --min-score 25 --every 10s --changes",
+            "streamfeat trends auth.log --input-format syslog --recent 5m --by service --follow",
         ),
         ("recent", "min_score", *_TERMS),
         {
@@ -81,6 +82,24 @@ COMMANDS = {
         },
         extras=("groups",),
         of_worker="--text body --recent 5m",
+    ),
+    "alerts": Command(
+        "write a JSON line when an incident opens in a log, and when it closes",
+        (
+            "streamfeat alerts /var/log/auth.log --input-format syslog --follow",
+            "streamfeat alerts app.log --text message --time time --by service --state app.state",
+        ),
+        ("recent", "min_count", "min_ratio", "min_score", *(name for name in _TERMS if name != "window")),
+        {
+            "recent": "the time that is compared with all before it (default: 5m)",
+            "min_count": "the fewest recent lines that must hold a term (default: 10)",
+            "min_score": "the least G statistic of its count (default: 25)",
+            "analyzer": "(default: log, which keeps addresses and paths whole)",
+            "half_life": "how fast what was usual is forgotten (default: 7d)",
+            "max_terms": "a hard cap on the earlier terms held for each key",
+        },
+        ranks=False,
+        of_worker="--text message --time time --by service",
     ),
     "keywords": Command(
         "write each document as a JSON line, with its keywords",
@@ -91,6 +110,7 @@ COMMANDS = {
         ("measure", "min_df", "max_df", "k1", "b", *_TERMS),
         {"measure": "tfidf (default) or bm25"},
         ranks=False,
+        of_worker=None,
     ),
     "pairs": Command(
         "rank the word pairs that go together",

@@ -35,7 +35,7 @@ def check(options: argparse.Namespace) -> None:
         raise Failure(f"--every writes JSON lines, so it cannot go with --format {options.format}")
     if options.per_label and "strategy" in given:
         raise Failure("--strategy chooses one list for all labels, so it cannot go with --per-label")
-    if vars(options).get("k") == "auto" and vars(options).get("strategy", "best") != "best":
+    if options.k == "auto" and vars(options).get("strategy", "best") != "best":
         raise Failure("-k auto lists all that are beyond chance, so --strategy has nothing to choose")
     if options.command == "worker" and options.multilabel:
         raise Failure("a worker takes each message's labels as a JSON list, so --multilabel takes no SEP")

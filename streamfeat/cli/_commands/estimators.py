@@ -14,6 +14,7 @@ from ..._base.contract import Estimator, as_estimator
 from ..._base.errors import Setting, SettingError
 from ..._base.saving import MissingCallables
 from .._messages import Failure, in_options, option, spelled
+from .._view.board import inner
 from . import catalog, conflicts, settings, words
 
 
@@ -28,9 +29,10 @@ def build(options: argparse.Namespace) -> Estimator:
         conflicts.settle(options, estimator._settings())
         if (by := joined(options.by)) is None:
             return estimator
-        cap = {} if options.max_keys is None else {"max_keys": options.max_keys}
         on = joined(options.text) or ("fields" if options.fields else "text")
-        return as_estimator(streamfeat.PerKey(reading(estimator, on), by=by, **cap))
+        if estimator._traits.alerts:  # which keeps its keys itself
+            return estimator.clone({"by": by, "on": on})
+        return as_estimator(streamfeat.PerKey(reading(estimator, on), by=by, max_keys=options.max_keys))
 
 
 def given(options: argparse.Namespace, model: catalog.Model) -> dict[str, Any]:
@@ -40,6 +42,8 @@ def given(options: argparse.Namespace, model: catalog.Model) -> dict[str, Any]:
         asked.pop("measure", None)
     if options.multilabel is not None and model.label:
         asked["multilabel"] = True
+    if options.fields and not options.text:
+        asked.setdefault("analyzer", "fields")
     command = catalog.described(model) if model.measure is None else f"--measure {model.measure}"
     _refuse_foreign(asked, getattr(streamfeat, model.estimator), command)
     if "stop_words" in asked:
@@ -81,14 +85,9 @@ def chosen(options: argparse.Namespace, saved: catalog.Model | None = None) -> c
     raise Failure(f"--measure {measure} does not apply to {catalog.described(models[0])}; it takes {offered}")
 
 
-def inner(estimator: Estimator) -> Estimator:
-    """The estimator whose settings count: under `--by`, the one that each key has a clone of."""
-    return estimator if estimator._traits.by is None else estimator.estimator
-
-
 def _change(estimator: Estimator, changes: dict[str, Any]) -> None:
     if changes:
-        estimator.mutate(changes if estimator._traits.by is None else {"estimator": changes})
+        estimator.mutate({"estimator": changes} if estimator._nested else changes)
 
 
 def rescore(estimator: Estimator, changes: dict[str, Any]) -> None:
@@ -117,7 +116,9 @@ def merge(total: Estimator, other: Estimator) -> None:
     if (total._traits.by is None) != (other._traits.by is None):
         raise ValueError("only one of them was learned with --by")
     ours = inner(total)._settings()
-    _change(other, {name: ours[name] for name in ours.keys() & {"on", "k", "min_score"}})
+    _change(
+        other, {name: ours[name] for name in ours.keys() & {"on", "k", "false_discovery_rate", "min_score"}}
+    )
     total.merge(other)
 
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._base.contract import Estimator
-from .._input.names import folded
 from .._messages import Failure, in_options, option, spelled
+from .._read.names import folded
+from .._view.board import inner
 from . import catalog, conflicts, estimators
 
 # The options that say what a record's columns mean. Those of a group are given, or taken, together.
@@ -58,7 +59,7 @@ def resumed(path: str, options: argparse.Namespace) -> tuple[Estimator, dict[str
     if differences:
         raise Failure(f"{path} was saved with other settings: {'; '.join(differences)}")
     estimators.rescore(saved, tuned)
-    conflicts.settle(options, estimators.inner(saved)._settings())
+    conflicts.settle(options, inner(saved)._settings())
     return saved, progress
 
 
@@ -73,7 +74,7 @@ def _take_columns(options: argparse.Namespace, saved: Mapping[str, Any], *, is_t
 
 def _model(path: str, saved: Estimator, options: argparse.Namespace) -> catalog.Model:
     """Which of the command's models the state holds, unless the options ask for another."""
-    name, held = type(estimators.inner(saved)).__name__, estimators.described(saved)
+    name, held = type(inner(saved)).__name__, estimators.described(saved)
     model = next((model for model in catalog.models(options.kind) if model.estimator == name), None)
     if model and model.label and options.label is None:
         raise Failure(f"{path} holds {held}, but not the name of the label's column: pass --label COL")
@@ -92,5 +93,5 @@ def _differences(
         yield "by", was_by, now_by
     elif options.max_keys is not None and was_by is not None and saved.max_keys != options.max_keys:
         yield "max_keys", saved.max_keys, options.max_keys
-    model = estimators.inner(saved)
+    model = inner(saved)
     yield from model._differences(model.clone(given))

@@ -26,6 +26,7 @@ _COUNTING = {
     "min_df": _value("N", types.number, "leave out terms in fewer documents: 5, or 0.01"),
     "max_df": _value("N", types.number, "and those in more"),
     "min_count": _value("N", types.number, "leave out rarer pairs (default: 5)"),
+    "min_ratio": _value("X", types.number, "how many times its usual rate a term must reach (default: 8)"),
     "min_score": _value("G", types.number, "list no trend that scores less"),
     "false_discovery_rate": _value(
         "P", types.number, "the share of -k auto that may be chance (default: 0.05)"
@@ -46,7 +47,10 @@ _COUNTING = {
 }
 _WORDS = {
     "ngram_range": _value(("MIN", "MAX"), types.positive, "words a term, or letters for char_wb", nargs=2),
-    "analyzer": _choice("word", "char_wb", help="terms of words (default), or of a word's letters"),
+    "analyzer": _choice(
+        *("word", "char_wb", "log", "fields"),
+        help="terms are words (default), a word's letters, whole addresses and paths, or a record's fields",
+    ),
     "stop_words": _value("WORDS", str, "english, none, or a file of words"),
     "keep_numbers": {"action": _SWITCH, "help": "words that hold a digit (default: on)"},
     "lowercase": {"action": _SWITCH, "help": "(default: on)"},
@@ -63,7 +67,16 @@ _FORGETTING = {
 
 FLAGS = _COUNTING | _WORDS | _FORGETTING
 # These change no count.
-SCORING = ("measure", "min_df", "max_df", "min_count", "min_score", "false_discovery_rate", "strategy")
+SCORING = (
+    "measure",
+    "min_df",
+    "max_df",
+    "min_count",
+    "min_ratio",
+    "min_score",
+    "false_discovery_rate",
+    "strategy",
+)
 SPANS = ("recent", "window", "half_life")
 
 

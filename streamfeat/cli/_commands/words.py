@@ -6,8 +6,9 @@ import functools
 import warnings
 from typing import Any
 
-from .._input.source import UNDECODED, Source
 from .._messages import Failure, quoted, require
+from .._read.content import whole_text
+from .._read.source import Source
 
 
 def jieba(text: str) -> list[str]:
@@ -34,7 +35,4 @@ def stop_words(given: str) -> set[str] | str | None:
         raise Failure(
             f"--stop-words takes english, none or a file, and there is no file {quoted(given)}"
         ) from None
-    text = "".join(source.lines())
-    if UNDECODED in text:
-        raise Failure(f"{given} is in an unknown encoding; save it as UTF-8")
-    return set(text.split())
+    return set(whole_text(source).split())

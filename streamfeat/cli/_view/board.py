@@ -47,6 +47,11 @@ class Condition:
         return self.text
 
 
+def inner(estimator: Estimator) -> Estimator:
+    """The estimator whose settings count: under `PerKey`, the one that each key has a clone of."""
+    return estimator.estimator if estimator._nested else estimator
+
+
 def heading(place: Place) -> str:
     return ": ".join(map(name_of, place))
 
@@ -75,13 +80,15 @@ class Board:
             raise Failure("-k auto keeps what tells about a label, so it needs a --label")
         if view.groups and not traits.ranks_groups:
             raise Failure("--groups needs a state that trends has learned")
+        if traits.alerts and (view.k or view.plot or view.changes or view.format == "csv"):
+            raise Failure("alerts are no ranking, so they take no -k, --plot, --changes or --format csv")
         self.lock = threading.RLock()
         self.time = estimator._now()  # the stream's own, in epoch seconds; −inf if it has none
         self.headings = ("key",) * (traits.by is not None) + ("label",) * view.per_label
         self.details = ("share", "rest") if explains else ()  # what each feature has beside its score
         self.noun = "story" if view.groups else "condition" if explains else str(traits.ranks)
         self.unit = "row" if traits.takes == "rows" else "document"
-        self.settings = (estimator if traits.by is None else estimator.estimator)._settings()
+        self.settings = inner(estimator)._settings()
         self.hides_common = "max_df" not in view.given and self.settings.get("max_df") == UNLABELLED_MAX_DF
         self._hides_rare = "min_count" not in view.given and self.settings.get("min_count") == 5
         self.lists_rare = False  # whether the latest rankings had to
@@ -105,6 +112,8 @@ class Board:
 
     def models(self, most: int | None = None) -> dict[Place, Estimator]:
         """The estimator, or each key's, by name. If there are more than `most`, the heaviest."""
+        if self.traits.alerts:
+            return {}
         if self.traits.by is None:
             return {(): self.estimator}
         models = {key: self.estimator[key] for key in list(self.estimator.keys())}

@@ -32,6 +32,9 @@ class History(Watcher):
         self._most = _SAMPLES_OF_TRENDS if board.traits.ranks_groups else _SAMPLES
         self._samples: list[_Sample] = []
 
+    def room(self, rows: object, t: object, learned: int) -> int:
+        return max(1, self._due - learned)
+
     def after(self, event: object, learned: int) -> None:
         self._learned = learned
         if learned >= self._due:

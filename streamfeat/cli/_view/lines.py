@@ -1,16 +1,19 @@
-"""JSON lines for a program that follows a run: `--every`, `--changes` and `keywords`."""
+"""JSON lines for a program that follows a run: `--every`, `--changes`, `keywords` and `alerts`."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from .._input.events import Event
-from .._messages import iso, note, quoted
+from .._messages import iso, note, quoted, spelled
 from . import output
 from .board import Board, Place, Rankings
 from .options import ViewOptions
 from .watcher import Watcher
+
+if TYPE_CHECKING:
+    from ...alerts import Alert
 
 Line = dict[str, Any]
 
@@ -65,6 +68,31 @@ class Changes(Writer):
                 if (place, feature) not in those:
                     where = dict(zip(board.headings, place, strict=True))
                     yield where | {"event": event} | output.record(feature, score)
+
+
+class AlertWriter:
+    """Writes each alert as a line of JSON, or in words if a person is reading."""
+
+    def __init__(self, board: Board) -> None:
+        self._board, self._has_written = board, False
+        self.is_for_eyes = output.is_for_eyes(board.view)
+        output.use_utf8()
+
+    def __call__(self, alerts: Sequence[Alert]) -> None:
+        self._has_written |= bool(alerts)
+        if self.is_for_eyes:
+            from . import incidents
+
+            output.send("".join(f"{incidents.as_line(alert)}\n" for alert in alerts))
+        else:
+            write(alert.to_dict() for alert in alerts)
+
+    def finish(self) -> None:
+        if not self._has_written:
+            recent = spelled(self._board.settings["recent"])
+            note(f"no alert; the first three times --recent {recent} of a stream only teach what is usual")
+        if self.is_for_eyes:
+            output.finish(self._board)
 
 
 class Keywords(Watcher):

@@ -28,7 +28,8 @@ _RATE_OVER = 3.0
 def screen(frame: Callable[[int], RenderableType]) -> Iterator[Callable[[], None]]:
     """Yields a function that redraws `frame(the terminal's height)`. The view is wiped at the end."""
     console = tables.console(sys.stderr)
-    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+    # Alerts that go to the same terminal are printed above the view.
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=sys.stdout.isatty())
 
     # A terminal that has hung up must not fail the run, which is still to be saved.
     def redraw() -> None:
@@ -87,11 +88,18 @@ class Frames:
 
     def __call__(self, height: int) -> RenderableType:
         with self._board.lock:
-            table, hidden = self._table(max(1, height - 5))
-            view = Group(tables.titled(self._board, table), Text(hidden, "dim"))
+            view = self._view(max(1, height - 5))
             status = self._status()
         share = sum(source.done() for source in self._sources) / self._size if self._size else None
         return Group(view, progress(share, status))
+
+    def _view(self, room: int) -> RenderableType:
+        if self._board.traits.alerts:
+            from . import incidents
+
+            return Group(incidents.view(self._board, room), Text())
+        table, hidden = self._table(room)
+        return Group(tables.titled(self._board, table), Text(hidden, "dim"))
 
     def _table(self, room: int) -> tuple[RenderableType, str]:
         """The table, and a line on what it has no room for."""

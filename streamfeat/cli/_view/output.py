@@ -28,7 +28,10 @@ def is_for_eyes(view: ViewOptions) -> bool:
 
 
 def finish(board: Board, _: object = None) -> None:
-    """Print the rankings as they are now."""
+    """Print the rankings as they are now, or the open incidents."""
+    if board.traits.alerts:
+        _incidents(board)
+        return
     listed = rankings = board.rankings(board.view.k)
     if is_styled := is_for_eyes(board.view):
         from . import tables
@@ -42,6 +45,16 @@ def finish(board: Board, _: object = None) -> None:
         tables.show(tables.titled(board, tables.of_board(board, listed)))
         if hidden := tables.hidden(board, listed, sum(map(bool, rankings.values()))):
             note(f"{hidden}; -k N lists them all")
+
+
+def _incidents(board: Board) -> None:
+    if is_for_eyes(board.view):
+        from . import incidents, tables
+
+        tables.show(incidents.view(board))
+    else:
+        use_utf8()
+        send("".join(f"{as_json(alert.to_dict())}\n" for alert in board.estimator.incidents))
 
 
 def write(rankings: Rankings, form: str | None, headings: Sequence[str], details: Sequence[str] = ()) -> None:

@@ -20,8 +20,9 @@ def of_counts(board: Board) -> None:
     """Say what the counts lack."""
     estimator = board.estimator
     if late := estimator.n_late:
-        note(f"{counted(late, board.unit)} came after the window had passed, and did not count")
-    if board.traits.by is not None and (dropped := estimator.n_dropped):
+        fate = "count as earlier ones" if board.traits.alerts else "did not count"
+        note(f"{counted(late, board.unit)} came after the window had passed, and {fate}")
+    if board.traits.by is not None and not board.traits.alerts and (dropped := estimator.n_dropped):
         times = counted(dropped, "time")
         note(f"dropped a key's counts {times} to stay within --max-keys {estimator.max_keys}")
     models = board.models().values() if board.traits.takes == "text" else ()
