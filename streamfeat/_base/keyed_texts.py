@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Hashable, Iterable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,9 @@ class KeyedTexts:
         Any other batch goes a row at a time, which also words its errors.
 
         """
-        texts = batches.arrow_strings(X if on is None else _field(X, on), None)
+        column = X if on is None else _field(X, on)
+        is_strings = type(column) is list and {str}.issuperset(map(type, column))
+        texts = column if is_strings else batches.arrow_strings(column, None)
         if texts is None or not (size := len(texts)):
             return None
         keys = [NO_KEY] * size if by is None else _keys(_field(X, by), by)
@@ -59,7 +62,12 @@ class KeyedTexts:
 
 
 def _field(X: Any, name: Hashable) -> Any:
-    """A frame's column, or `None`."""
+    """The column of a frame or of a list of dicts, or `None`."""
+    if type(X) is list:
+        try:
+            return list(map(itemgetter(name), X)) if {dict}.issuperset(map(type, X)) else None
+        except KeyError:
+            return None
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow is not None and isinstance(X, pyarrow.Table | pyarrow.RecordBatch):
         return X[name] if X.schema.names.count(name) == 1 else None
