@@ -35,10 +35,10 @@ def add_reading(command: ArgumentParser, *, rows: bool) -> None:
     add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first that has the columns)")
     add("--time-format", metavar="FORMAT", help="such as %%d/%%m/%%Y; or seconds, milliseconds, spreadsheet")
     add("--skip-bad-rows", action="store_true", help="count malformed rows and carry on")
-    if rows:
-        add("--ignore", action="append", default=[], metavar="COL", help="leave this column out")
-        add("--decimal", choices=("point", "comma"), help="whether one and a half is 1.5 or 1,5")
-        add("--missing", action="append", default=[], metavar="TEXT", help="treat this cell as empty")
+    only = "" if rows else "for fields: "
+    add("--ignore", action="append", default=[], metavar="COL", help=f"{only}leave this column out")
+    add("--decimal", choices=("point", "comma"), help=f"{only}whether one and a half is 1.5 or 1,5")
+    add("--missing", action="append", default=[], metavar="TEXT", help=f"{only}treat such a cell as empty")
 
 
 def add_line_formats(group: Any) -> None:

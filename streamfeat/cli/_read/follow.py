@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 
 from . import content, formats
 from .batch import RawBatch, Reading
-from .positions import Cursor, Positions
+from .positions import Cursor, Positions, begins_with
 from .source import COMPRESSION, Source
 
 _POLL = 0.1  # seconds
@@ -46,7 +46,8 @@ def batches(reading: Reading) -> Iterator[RawBatch]:
     while True:
         with _opened(source.path) as file:  # at once, so that no rotation from now on goes unseen
             if is_rotated or not positions.is_empty:
-                yield from _catch_up(reading, positions, [os.fstat(file.fileno()), *named])
+                rotated = _rotated(source.path, [os.fstat(file.fileno()), *named])
+                yield from _catch_up(reading, positions, rotated, is_sure=is_rotated)
             with contextlib.suppress(_Truncated):
                 pieces = content.as_utf8(_growing(file, source), source, reading.options.encoding)
                 yield from formats.of_text(reading, pieces, place)
@@ -84,18 +85,28 @@ def _growing(file: io.FileIO, source: Source) -> Iterator[bytes]:
             time.sleep(_POLL)
 
 
-def _catch_up(reading: Reading, positions: Positions, left_out: list[os.stat_result]) -> Iterator[RawBatch]:
-    """The rest of the newest rotated file that has been begun, and all of those that came after it."""
+def _catch_up(
+    reading: Reading, positions: Positions, rotated: list[str], *, is_sure: bool
+) -> Iterator[RawBatch]:
+    """The rest of the newest rotated file that has been begun, and all of those that came after it.
+
+    Unless it `is_sure` that the log has been rotated, a file that the log still begins with is a mere copy.
+
+    """
     options = dataclasses.replace(reading.options, follow=False)
-    rotated = _rotated(reading.source.path, left_out)
+
+    def read(path: str) -> Iterator[bytes]:
+        return content.pieces(Source(path), options.encoding)
+
     for i, begun in enumerate(rotated):
-        if not positions.knows(content.pieces(Source(begun), options.encoding)):
-            continue
-        for path in [begun, *(path for path in reversed(rotated[:i]) if _shape(path) == _shape(begun))]:
-            part = Reading(Source(path), reading.wanted, options, positions, is_finished=True)
-            part.source.suffix = reading.source.suffix
-            yield from formats.batches(part)
-        return
+        if positions.knows(read(begun)) and (
+            is_sure or not begins_with(read(reading.source.path), read(begun))
+        ):
+            for path in [begun, *(path for path in reversed(rotated[:i]) if _shape(path) == _shape(begun))]:
+                part = Reading(Source(path), reading.wanted, options, positions, is_finished=True)
+                part.source.suffix = reading.source.suffix
+                yield from formats.batches(part)
+            return
 
 
 def _rotated(path: str, left_out: list[os.stat_result]) -> list[str]:

@@ -16,6 +16,7 @@ import contextlib
 import dataclasses
 import hashlib
 import itertools
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -141,6 +142,12 @@ class Positions:
         for number, mark in marks:
             if number not in self._marks or mark.size > self._marks[number].size:
                 self._marks[number] = mark
+
+
+def begins_with(whole: Iterable[bytes], part: Iterable[bytes]) -> bool:
+    """Whether one content is the beginning of another."""
+    mark = _prefixes(part, [sys.maxsize])[1]
+    return mark is not None and mark in _prefixes(whole, [mark.size])[0]
 
 
 def _prefixes(pieces: Iterable[bytes], sizes: list[int]) -> tuple[list[Mark], Mark | None]:

@@ -39,6 +39,7 @@ class Text:
         self._at = 0  # how much of what is held has been taken
         self._end = 0  # where its last whole line ends
         self._has_ended = False
+        self._failure: Failure | None = None  # it waits until the lines before it have been taken
         # Whether more may be long in coming.
         self.is_live = reading.source.size is None or reading.options.follow
 
@@ -133,16 +134,21 @@ class Text:
     def _read(self) -> bool:
         """Hold at least one more line, unless the text has ended."""
         held, end = self._held, self._end
-        while self._end == end and not self._has_ended:
-            if len(held) - end >= LONGEST:
-                return self._too_long()
+        while self._end == end and not (self._has_ended or self._failure):
             searched = max(end, len(held) - 1)
-            if (piece := next(self._pieces, None)) is None:
+            try:
+                if len(held) - end >= LONGEST:
+                    n_ahead = len(held[self._at : end].splitlines())
+                    raise Failure(f"{self._where(self.line + n_ahead + 1)}: longer than {LONGEST:,} bytes")
+                held += next(self._pieces)
+            except StopIteration:
                 self._has_ended = True
-            else:
-                held += piece
-                # A carriage return at the very end may yet be followed by its line feed.
-                self._end = self._last_ending(searched, len(held) - held.endswith(b"\r")) or end
+            except Failure as failure:
+                self._failure = failure
+            # A carriage return at the very end may yet be followed by its line feed.
+            self._end = self._last_ending(searched, len(held) - held.endswith(b"\r")) or end
+        if self._failure and not self.has_line:
+            raise self._failure
         if self._end == end < len(held) and not self.has_line:  # the last line, which has no ending
             if self.ends_its_lines and self.may_be_cut and not self._is_learned(len(held)):
                 self.leave(self.place)
@@ -151,11 +157,6 @@ class Text:
 
     def _is_learned(self, offset: int) -> bool:
         return self._cursor is not None and self._cursor.size + offset <= self._cursor.start
-
-    def _too_long(self) -> bool:
-        if self.has_line:  # the lines before it come first
-            return False
-        raise Failure(f"{self._where(self.line + 1)}: longer than {LONGEST:,} bytes")
 
     def _last_ending(self, start: int, stop: int) -> int:
         """The offset after it, or 0."""

@@ -63,7 +63,11 @@ def of_text(
     form = _format_of(reading, opening)
 
     def as_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
-        return lines.array_as_lines(pieces, source.name) if form == "array" else pieces
+        if form != "array":
+            return pieces
+        from . import array
+
+        return array.as_lines(pieces, source.name)
 
     cursor = place(lambda: as_lines(content.pieces(source, source.encoding)))
     text = Text(reading, as_lines(pieces), cursor, "item" if form == "array" else "line")

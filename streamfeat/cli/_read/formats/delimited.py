@@ -12,7 +12,7 @@ from ..batch import RawBatch
 from ..content import LONGEST
 from ..text import Place, Text
 from .header import TITLE_LINES, Candidate, Header, NoHeader, first_fit, numbered
-from .rows import MOST_COLUMNS, UNDECODED, Dialect, Rows
+from .rows import MOST_COLUMNS, TOO_WIDE, UNDECODED, Dialect, Rows
 
 _DELIMITERS = ",;\t|"
 _RAREST_FIRST = "\t|;,"  # in running text
@@ -73,6 +73,7 @@ class _Preview:
         self.lines: list[str] = []
         self.places: list[Place] = [text.place]  # where each line starts, and where the last ends
         self.n_read = 0  # how many of them the last row reached
+        self._is_full = False
 
     def rows(self, dialect: Dialect, start: int, most_lines: int) -> Iterator[list[str]]:
         """The rows from a line on, up to any that is malformed."""
@@ -92,7 +93,7 @@ class _Preview:
     def _onward(self, start: int, most: int) -> Iterator[str]:
         for i in range(start, start + most):
             while i >= len(self.lines):
-                if self.text.place.offset >= _LARGEST_PREVIEW + self.places[0].offset or not self._take():
+                if self._is_full or not self._take():
                     return
             self.n_read = i + 1
             yield self.lines[i]
@@ -102,11 +103,15 @@ class _Preview:
         if not (line := text.next_line().decode(errors="surrogateescape")):
             return False
         if len(line) >= MOST_COLUMNS and max(map(line.count, _DELIMITERS)) >= MOST_COLUMNS:
-            where = f"{text.reading.source.name}, line {text.line}"
-            raise Failure(f"{where}: a row has more than {MOST_COLUMNS:,} columns")
+            if not self.lines:
+                raise Failure(f"{text.reading.source.name}, line 1: {TOO_WIDE}")
+            text.go_to(self.places[-1])
+            self._is_full = True
+            return False
         comment = text.reading.options.comment
         self.lines.append("\n" if comment and line.startswith(comment) else line)
         self.places.append(text.place)
+        self._is_full = text.place.offset >= _LARGEST_PREVIEW
         return True
 
 

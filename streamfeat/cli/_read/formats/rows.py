@@ -13,6 +13,7 @@ from ..text import Place, Text
 from .header import NUMBER, Header, quote_hint
 
 MOST_COLUMNS = 1_000_000
+TOO_WIDE = f"a row has more than {MOST_COLUMNS:,} columns"
 UNDECODED = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of bytes that are not UTF-8
 _NO_QUOTES = "if quotes are just text, pass --no-quotes"
 _COMMENTS = "pass --comment '#' to skip such rows, or --comment '' if they are data"
@@ -121,7 +122,7 @@ class Rows:
             taken.append(line)
             if delimiter != " " and (width := width + line.count(delimiter)) >= MOST_COLUMNS:
                 hint = f"; is a quote not closed? {_NO_QUOTES}" if len(taken) > 1 else ""
-                raise _Malformed(f"a row has more than {MOST_COLUMNS:,} columns{hint}")
+                raise _Malformed(TOO_WIDE + hint)
             yield line
 
     def _fault_of(self, line: int, row: list[str]) -> str:
