@@ -148,9 +148,9 @@ class FrozenColumns(_Frozen, base.MiniBatchTransformer):
         return None if values is None else list(values)
 
 
-def checked_row(x: Any) -> Mapping[Any, Any]:
-    if isinstance(x, dict | Mapping):
-        return x
+def checked_row(x: Any) -> dict[Any, Any]:
+    if isinstance(x, Mapping):
+        return x if isinstance(x, dict) else dict(x)
     if is_missing(x):
         return {}
     raise TypeError(f"x must be a dict of feature name to value, got {type(x).__name__}")

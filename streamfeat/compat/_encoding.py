@@ -16,7 +16,7 @@ from .._kernels.base import is_missing
 from .._kernels.batch import column_order
 from .._tabular import frames
 from .._tabular.samples import finite
-from ..frozen import require_columns
+from ..frozen import checked_row, require_columns
 from ._inputs import Matrix, frame_of, is_sparse
 
 
@@ -76,7 +76,8 @@ def _reader(
     given = data.rows() if isinstance(data, Matrix) else batches.rows(data)
     if frame is not None:  # its rows come without their missing cells, which would pass for zeros
         given = (dict.fromkeys(frame.columns) | row for row in given)
-    rows = batches.transform_each(estimator.transform_one, given)  # each by the selection of its own key
+    # With keys, each row has the selection of its own. Without, the columns are the selection.
+    rows = batches.transform_each(estimator.transform_one if has_keys else checked_row, given)
 
     def cells_of(name: Hashable) -> list[Any]:
         if frame is not None:
