@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ._migrations import old_names
 
 if TYPE_CHECKING:
+    from ._text.transformer import SparseBatch
     from .alerts import Alert, Alerts
     from .bm25 import BM25
     from .contrast import Contrast
@@ -45,6 +46,7 @@ __all__ = [
     "MutualInfo",
     "PerKey",
     "Ranking",
+    "SparseBatch",
     "StateError",
     "TermClassifier",
     "TermSelector",
@@ -69,6 +71,7 @@ _HOMES = {
     "MutualInfo": "mutual_info",
     "PerKey": "per_key",
     "Ranking": "ranking",
+    "SparseBatch": "_text.transformer",
     "StateError": "storage",
     "TermClassifier": "term_classifier",
     "TermSelector": "term_selector",

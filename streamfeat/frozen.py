@@ -178,7 +178,7 @@ def _selected(ranking: Ranking) -> list[Hashable]:
     if not ranking:
         raise ValueError(
             "there is no selection to freeze: top_k is empty until there are two labels and a feature "
-            "that passes the filters"
+            "that passes the filters and, with k='auto', is beyond chance"
         )
     return [feature for feature, _ in ranking]
 

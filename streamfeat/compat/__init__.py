@@ -5,14 +5,13 @@ from __future__ import annotations
 import copy
 import functools
 
-from .._base.contract import as_estimator
 from .._base.stateful import Stateful
 from .._migrations import old_names
 
 try:
     from ._input_layout import Layout
     from ._output_columns import ColumnsChangedWarning
-    from ._transformer import SklearnTransformer
+    from ._transformer import SklearnTransformer, checked
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "streamfeat.compat needs scikit-learn: pip install 'streamfeat[sklearn]'", name=error.name
@@ -45,7 +44,7 @@ def to_sklearn(estimator: Stateful, n_jobs: int = 1) -> SklearnTransformer:
     [[0.0, 3.0]]
 
     """
-    wrapped = as_estimator(estimator)
+    wrapped = checked(estimator)
     transformer = SklearnTransformer(wrapped, n_jobs)
     if wrapped._traits.fixed is not None or wrapped.n:
         transformer._adopt(copy.deepcopy(wrapped), Layout())

@@ -25,11 +25,7 @@ def transform(estimator: Estimator, data: Any, columns: Sequence[Hashable], n_jo
     if reads_batches(traits):
         return estimator._matrix(X, columns, n_threads)
     results = batches.transform_each(estimator.transform_one, estimator._rows(X))
-    features = {feature for result in results for feature in result if feature in columns}
-    matrix = batches.sparse_matrix(results, {name: columns.index(name) for name in features}, len(columns))
-    matrix.sort_indices()
-    matrix.eliminate_zeros()
-    return matrix
+    return batches.sparse_rows(results, columns)
 
 
 def reads_batches(traits: Traits) -> bool:

@@ -23,8 +23,15 @@ from ._output_columns import OutputColumns, Watch
 MAX_ZEROS = 2**28  # that a data frame may be filled with: 2 GiB of them
 
 
+def checked(candidate: object) -> Estimator:
+    estimator = as_estimator(candidate)
+    if estimator._traits.ranks is None and estimator._traits.fixed is None:
+        raise TypeError(f"to_sklearn wraps transformers, and {type(estimator).__name__} has no transform")
+    return estimator
+
+
 def _is_selector(adapter: SklearnTransformer) -> bool:
-    traits = as_estimator(adapter.estimator)._traits
+    traits = checked(adapter.estimator)._traits
     return traits.needs_label or traits.fixed is not None
 
 
@@ -67,7 +74,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Change the settings that the next `fit` uses: all of those given, or none."""
         estimator, n_jobs = params.pop("estimator", self.estimator), params.pop("n_jobs", self.n_jobs)
         if changes := {name.removeprefix("estimator__"): value for name, value in params.items()}:
-            estimator = _settings.changed(as_estimator(estimator), changes)
+            estimator = _settings.changed(checked(estimator), changes)
         self.estimator, self.n_jobs = estimator, n_jobs
         return self
 
@@ -96,7 +103,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """`fit` and then `transform`, but text is tokenized only once."""
-        traits = as_estimator(self.estimator)._traits
+        traits = checked(self.estimator)._traits
         if traits.fixed is not None or not _matrices.reads_batches(traits):
             X = list(X) if isinstance(X, Iterator) else X
             return self.fit(X, y, **fit_params).transform(X)
@@ -136,7 +143,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Any, y: Any, sample_weight: Any = None, t: Any = None
     ) -> tuple[Estimator, Any, dict[str, Any]]:
         """An estimator that has learned nothing, and what it is to learn."""
-        estimator = as_estimator(self.estimator).clone()
+        estimator = checked(self.estimator).clone()
         return estimator, _inputs.read(X, estimator._traits), _lessons.read(estimator, y, sample_weight, t)
 
     def _adopt(
@@ -174,7 +181,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return "estimator_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
-        tags, traits = super().__sklearn_tags__(), as_estimator(self.estimator)._traits
+        tags, traits = super().__sklearn_tags__(), checked(self.estimator)._traits
         inputs = tags.input_tags
         inputs.dict = inputs.string = True
         inputs.two_d_array = inputs.sparse = _inputs.takes_matrices(traits)

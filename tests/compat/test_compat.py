@@ -172,6 +172,8 @@ def test_mistakes_are_named():
     for call, error, cause in [
         (lambda: to_sklearn(sf.TFIDF), TypeError, "must be a streamfeat estimator"),
         (lambda: to_sklearn(sf.MutualInfo()), TypeError, "of text or rows.* got MutualInfo"),
+        (lambda: to_sklearn(sf.TermClassifier()), TypeError, "TermClassifier has no transform"),
+        (lambda: to_sklearn(sf.Alerts()), TypeError, "Alerts has no transform"),
         (lambda: to_sklearn(sf.TFIDF(), n_jobs=0).fit(TEXTS), ValueError, "n_jobs"),
         (lambda: selector.set_params(k=5, top=3), ValueError, "no parameter 'top'"),
         (lambda: selector.set_params(k=0), ValueError, "k must be"),

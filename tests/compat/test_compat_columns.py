@@ -139,3 +139,12 @@ def test_get_support_needs_a_selector_of_columns():
     with pytest.raises(ValueError, match="not columns of X"):
         to_sklearn(sf.TermSelector(4)).fit(TEXTS, LABELS).get_support()
     assert not hasattr(to_sklearn(sf.TFIDF()), "get_support")
+
+
+def test_auto_keeps_the_features_beyond_chance_or_none():
+    ours = to_sklearn(sf.TermSelector("auto"))
+    assert list(ours.fit(TEXTS, LABELS).get_feature_names_out()) == ["crude", "oil", "wheat", "winter"]
+    assert ours.fit_transform(TEXTS, ["a", "a", "b", "b"] * 10).shape == (40, 0)
+    ours = to_sklearn(sf.FeatureSelector("auto")).fit(pd.DataFrame(ROWS), LABELS)
+    assert ours.get_support().tolist() == [True, False, False]
+    assert ours.fit_transform(ROWS, ["a", "a", "b", "b"] * 10).shape == (40, 0)
