@@ -23,11 +23,14 @@ MODELS = [
     sf.TermSelector(20, on="text", measure="chi2", max_terms=200),
     sf.TermSelector(20, on="text", strategy="per_label", keep_numbers=False),
     sf.TermSelector(20, on="text", strategy="diverse", analyzer="char_wb", ngram_range=(3, 3)),
+    sf.TermSelector("auto", on="text", false_discovery_rate=0.5),
+    sf.TFIDF(on="text", analyzer="log"),
     sf.BM25(on="text", k=50),
     sf.Cooccurrence(on="text", min_count=1, breaks=True),
     sf.Trending(20, on="text", recent=10, half_life=30),
     sf.FeatureSelector(1),
     sf.FeatureSelector(1, method="bins", half_life=50),
+    sf.FeatureSelector("auto", window=100),
     sf.FeatureSelector(1, target="number"),
     sf.FeatureSelector(1, strategy="diverse"),
 ]
@@ -116,6 +119,31 @@ def test_several_labels_and_frozen_selections(check, rows):
     check(sf.FrozenColumns(["length"]), for_model(sf.FeatureSelector(), rows))
 
 
+@pytest.mark.parametrize("memory", [{}, {"window": 30}, {"half_life": 20, "max_terms": 200}], ids=str)
+def test_the_classifier(memory, rows):
+    model = sf.TermClassifier(on="text", **memory)
+    checks.check_estimator(sf.TermClassifier(**memory))
+    for check in ROW_CHECKS:
+        if "transform" not in check.__name__:
+            check(model.clone(), rows)
+    assert evaluate.progressive_val_score(rows, model, metrics.Accuracy()).get() > 0.5
+
+
+def test_alerts():
+    """River's other checks pass no time, or take a timedelta for a mutable default."""
+    model = sf.Alerts(dt.timedelta(seconds=10), on="text", by="key", min_count=3)
+    for check in checks.yield_checks(model):
+        takes_data = "dataset" in getattr(check, "keywords", {})
+        if not takes_data and check is not common.check_init_default_params_are_not_mutable:
+            check(model.clone())
+    for t in range(120):
+        model.learn_one({"text": "all is well" if t < 100 else "disk full", "key": "db"}, t=t)
+    for twin in (copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        assert (repr(twin), twin.incidents) == (repr(model), model.incidents)
+        assert [alert.terms for alert in twin.poll()] == [("disk", "full")]
+    assert (len(model.poll()), model.clone().n) == (1, 0)
+
+
 @each_model
 def test_in_a_pipeline(model, rows):
     rows, pipeline, alone = for_model(model, rows), model.clone() | naive_bayes.MultinomialNB(), model.clone()
@@ -123,7 +151,8 @@ def test_in_a_pipeline(model, rows):
     for x, y in rows:
         alone.learn_one(x, *[y] * alone._supervised)
     assert score.get() > 0.5
-    assert pipeline[0].top_k() == alone.top_k() != []
+    assert pipeline[0].top_k() == alone.top_k()
+    assert pipeline[0].top_k(5) == alone.top_k(5) != []
     assert type(model).__name__ in pipeline.debug_one(rows[0][0])
 
 
@@ -140,7 +169,9 @@ def test_copies_are_equal_and_independent(model, rows):
     assert model.clone().n == 0
 
 
-@pytest.mark.parametrize("model", [*MODELS, sf.MutualInfo(), sf.KNNMutualInfo()], ids=str)
+@pytest.mark.parametrize(
+    "model", [*MODELS, sf.TermClassifier(), sf.Alerts(), sf.MutualInfo(), sf.KNNMutualInfo()], ids=str
+)
 def test_only_the_first_argument_is_positional(model):
     kinds = [parameter.kind for parameter in inspect.signature(type(model)).parameters.values()]
     assert set(kinds[1:]) <= {inspect.Parameter.KEYWORD_ONLY}

@@ -28,6 +28,7 @@ DOCUMENTS = st.builds(
     st.sampled_from([1, 1, 1, 0, 0.25, 7]),
     st.integers(-12, 3),  # relative to now
     st.sampled_from(["north", "north", 2]),
+    st.none(),
 )
 
 

@@ -191,18 +191,14 @@ def test_wrong_content_under_a_valid_checksum_is_refused_or_harmless(name, tmp_p
 @pytest.mark.parametrize(
     "name",
     [
-        "bm25_plain",
-        "term_selector_diverse",
-        "term_selector_multilabel_window",
-        "trending_capped",
-        "trending_window",
-        "per_key_terms",
-        "frozen_columns",
+        *("v2/bm25_plain", "v2/term_selector_diverse", "v2/term_selector_multilabel_window"),
+        *("v2/trending_capped", "v2/trending_window", "v2/per_key_terms", "v2/frozen_columns"),
+        *("v1/term_selector_plain", "v3/term_selector_auto", "v3/term_classifier_capped", "v3/alerts"),
     ],
 )
-def test_the_same_of_what_came_with_version_2(name, monkeypatch):
+def test_the_same_of_the_released_files(name, monkeypatch):
     refused = 0
-    for content in altered(_file_format.read(RELEASED / "v2" / f"{name}.state")):
+    for content in altered(_file_format.read(RELEASED / f"{name}.state")):
         monkeypatch.setattr(_file_format, "read", lambda path, content=content: content)
         try:
             sf.load("state")._check()

@@ -8,7 +8,16 @@ import struct
 import tempfile
 from pathlib import Path
 
-from fuzz_targets import KEYED_MODELS, TABLE_MODELS, TEXT_MODELS, event_for, label_for, scores
+from fuzz_targets import (
+    KEYED_MODELS,
+    OTHER_MODELS,
+    TABLE_MODELS,
+    TEXT_MODELS,
+    answer,
+    event_for,
+    label_for,
+    scores,
+)
 
 import streamfeat as sf
 from streamfeat import _file_format
@@ -26,18 +35,18 @@ def exercise(model, steps):
             continue
         x = event_for(model, f"aa w{'abcde'[i % 5]} w{'abc'[i % 3]}", i)
         model.learn_one(x, *label_for(model, i), t=i / 2)
-        model.transform_one(x)
+        answer(model, x)
     return model
 
 
 def write_seeds(folder):
     """A small state of every estimator in today's format, and the files of earlier formats."""
-    models = [make() for make in TEXT_MODELS + TABLE_MODELS + KEYED_MODELS]
+    models = [make() for make in TEXT_MODELS + TABLE_MODELS + KEYED_MODELS + OTHER_MODELS]
     models += [sf.MutualInfo(), sf.KNNMutualInfo(), sf.KNNMutualInfo(window=5)]
     models += [sf.FrozenTerms(["aa", "wb"]), sf.FrozenColumns(["size", "kind"], categories=[None, ["aa"]])]
     for number, model in enumerate(models):
         exercise(model, range(9)).save(folder / f"{number}.state")
-    for path in TESTS.glob("fixtures/v*/*.state"):
+    for path in TESTS.glob("released/v*/*.state"):
         shutil.copy(path, folder / f"{path.parent.name}-{path.name}")
 
 
@@ -64,5 +73,5 @@ def load(data):
         exercise(model, range(100, 103))
     if model._traits.ranks is not None:
         scores(model)
-    if model._traits.takes == "text" and model._traits.fixed is None and model._traits.by is None:
+    if hasattr(model, "_stream") and model._traits.takes == "text":
         model._stream.check()

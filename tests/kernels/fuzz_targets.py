@@ -10,7 +10,6 @@ from csv_layout import check_layout
 from sklearn.feature_extraction.text import CountVectorizer
 
 import streamfeat as sf
-from streamfeat._kernels import tokenize
 
 SECOND = dt.timedelta(seconds=1)
 MEMORIES = [{}, {"window": 3}, {"window": 4 * SECOND}, {"half_life": 2}, {"half_life": SECOND}]
@@ -21,7 +20,9 @@ TERMS = [
     (sf.HashingTFIDF, {"n_features": 8}),
     (sf.Cooccurrence, {"min_count": 0, "breaks": True, "keep_numbers": False}),
     (sf.Cooccurrence, {"min_count": 0, "span": None}),
+    (sf.TFIDF, {"analyzer": "log"}),
     (sf.TermSelector, {"k": 3}),
+    (sf.TermSelector, {"k": "auto", "false_discovery_rate": 0.9}),
     (sf.TermSelector, {"k": 3, "strategy": "per_label", "multilabel": True}),
     (sf.TermSelector, {"k": 3, "strategy": "diverse", "max_samples": 6}),
 ]
@@ -30,6 +31,7 @@ TABLES = [
     {"method": "bins"},
     {"target": "number"},
     {"discrete": True},
+    {"k": "auto", "false_discovery_rate": 0.9},
     {"strategy": "diverse", "k": 2},
 ]
 # Makers, not estimators, because every input needs a new one.
@@ -50,6 +52,11 @@ KEYED_MODELS = [
     lambda: sf.PerKey(sf.Trending(on="text", recent=2), by="key"),
     lambda: sf.PerKey(sf.FeatureSelector(half_life=SECOND), by="key"),
 ]
+# These neither rank nor transform.
+OTHER_MODELS = [
+    *(lambda given=memory: sf.TermClassifier(**given) for memory in (*MEMORIES, {"max_terms": 8})),
+    lambda: sf.Alerts(4 * SECOND, on="text", by="key", min_count=1, min_score=1, max_terms=8),
+]
 SCIKIT_LEARN = CountVectorizer().build_analyzer()
 
 
@@ -68,7 +75,17 @@ def event_for(model, text, number):
     return event if traits.by is None else event | {traits.by: number % 3}
 
 
+def answer(model, x):
+    if model._traits.alerts:
+        return model.poll()
+    return model.explain(x) if isinstance(model, sf.TermClassifier) else model.transform_one(x)
+
+
 def scores(model):
+    if model._traits.alerts:
+        return {alert.id: alert.score for alert in model.incidents}
+    if isinstance(model, sf.TermClassifier):
+        return model.predict_proba_one("w1 w2 w3")
     if model._traits.by is not None:
         return {(key, feature): score for key in model for feature, score in scores(model[key]).items()}
     return dict(model.top_k(500))
@@ -83,31 +100,41 @@ def verify(model):
 
 
 def tokenizer(source):
-    """Every scanner finds the same words, and in ASCII they are scikit-learn's."""
+    """A batch finds the same words as one document, and in ASCII they are scikit-learn's."""
     options = {name: source.ConsumeBool() for name in ("lowercase", "strip_accents", "keep_numbers")}
-    options["analyzer"] = source.PickValueInList(["word", "char_wb"])
+    options["analyzer"] = source.PickValueInList(["word", "char_wb", "log"])
     options["ngram_range"] = (1, source.ConsumeIntInRange(1, 3))
-    text, found = source.ConsumeUnicode(source.remaining_bytes()), []
-    for scanner in tokenize.scanners():
-        tokenize.use_scanner(scanner)
-        assert not text.isascii() or sf.tokenize(text) == SCIKIT_LEARN(text)
-        found.append(sf.tokenize(text, **options))
-    assert all(terms == found[0] for terms in found)
+    text = source.ConsumeUnicode(source.remaining_bytes())
+    assert not text.isascii() or sf.tokenize(text) == SCIKIT_LEARN(text)
     model = sf.TFIDF(window=1, **options)
     model.learn_many([text[::-1], text])
-    assert set(dict(model.top_k(10**6))) == set(found[0])
+    assert set(dict(model.top_k(10**6))) == set(sf.tokenize(text, **options))
     model._check()
+
+
+def fields(source):
+    """A record's terms are those that an estimator counts, whatever its cells."""
+    cells = [
+        _cell,
+        lambda s: s.ConsumeInt(9),
+        lambda s: s.ConsumeUnicode(20),
+        lambda s: {"in": s.ConsumeBool()},
+    ]
+    record = {source.ConsumeUnicode(5): source.PickValueInList(cells)(source) for _ in range(6)}
+    model = sf.TFIDF(analyzer="fields")
+    model.learn_one(record)
+    assert set(dict(model.top_k(100))) == set(sf.tokenize(record, analyzer="fields"))
 
 
 def streams(source):
     """Any estimator takes events, queries and merges in any order, with late times and extreme weights."""
-    model, now = source.PickValueInList(TEXT_MODELS + TABLE_MODELS + KEYED_MODELS)(), 0.0
+    model, now = source.PickValueInList(TEXT_MODELS + TABLE_MODELS + KEYED_MODELS + OTHER_MODELS)(), 0.0
     while source.remaining_bytes():
         step, number = source.ConsumeIntInRange(0, 9), source.ConsumeIntInRange(0, 255)
         x = event_for(model, " ".join(f"w{byte % 24}" for byte in source.ConsumeBytes(number % 6)), number)
         now += source.PickValueInList([0, 0.25, 1, -3, 50, 5000])
         if step == 0:
-            model.transform_one(x)
+            answer(model, x)
         elif step == 1:
             scores(model)
         elif step == 2 and model._traits.needs_time:
@@ -182,4 +209,4 @@ def layout(source):
     check_layout(source.ConsumeBytes(source.remaining_bytes()), delimiter, quote)
 
 
-TARGETS = [tokenizer, streams, batches, tables, neighbors, layout]
+TARGETS = [tokenizer, fields, streams, batches, tables, neighbors, layout]

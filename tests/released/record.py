@@ -21,7 +21,7 @@ def write_json(path, content):
 def record(folder):
     folder.mkdir(parents=True)
     results, others = {}, cases.adapters()
-    for name, model in (cases.estimators() | cases.additions()).items():
+    for name, model in cases.everything().items():
         cases.feed(model, cases.PAST).save(folder / f"{name}.state")
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(model))
         results[name] = [cases.observed(model), cases.observed(cases.feed(model, cases.FUTURE))]

@@ -69,6 +69,24 @@ def additions():
     return models | {name: feed(sources[source].clone(), PAST).freeze() for name, source in frozen.items()}
 
 
+def later_additions():
+    """The same for what came with format 3."""
+    auto, timed = {"k": "auto", "false_discovery_rate": 0.9}, {"window": 50 * SECOND}
+    return {
+        "term_selector_auto": sf.TermSelector(**auto),
+        "term_selector_auto_window": sf.TermSelector(**auto, **timed),
+        "feature_selector_auto": sf.FeatureSelector(**auto),
+        "term_classifier_plain": sf.TermClassifier(analyzer="log"),
+        "term_classifier_window": sf.TermClassifier(**timed),
+        "term_classifier_capped": sf.TermClassifier(half_life=15, max_terms=9),
+        "alerts": sf.Alerts(5 * SECOND, on="text", by="key", min_count=1, min_ratio=1, min_score=1),
+    }
+
+
+def everything():
+    return estimators() | additions() | later_additions()
+
+
 def adapters():
     """Fitted scikit-learn transformers."""
     kinds = [*TEXT, "feature_selector"]
@@ -88,6 +106,8 @@ def example(model, i):
     if isinstance(model, sf.PerKey):
         x = example(model.estimator, i)
         return (x if isinstance(x, dict) else {"text": x}) | {"key": i // 3 % 4}
+    if isinstance(model, sf.Alerts):
+        return {"text": "disk full" if 45 <= i < 60 else f"all is well w{i % 2}", "key": i // 3 % 2}
     if model._traits.takes == "rows":
         return {
             "size": i % 3 + i * 7 % 11 / 8,
@@ -115,6 +135,13 @@ def observed(model):
     """What a user can see of an estimator, as a flat dict of numbers."""
     if isinstance(model, sf.MutualInfo | sf.KNNMutualInfo):
         return {"n": model.n, "value": model.get()}
+    if isinstance(model, sf.Alerts):
+        alerts = model.clone(include_attributes=True).poll()
+        seen = {f"{a.event} {a.id} {a.time} {a.terms}": a.score for a in alerts}
+        return seen | {"n": model.n, "open": len(model.incidents)}
+    if isinstance(model, sf.TermClassifier):
+        shares = {i: model.predict_proba_one(example(model, i)) for i in PROBES}
+        return {f"row {i}: {name}": shares[i][name] for i in PROBES for name in model.labels} | {"n": model.n}
     seen = {} if model._traits.fixed else {"n": model.n, "n_late": model.n_late}
     ranked = {key: model[key] for key in model} if isinstance(model, sf.PerKey) else {"": model}
     for key, one in ranked.items() if seen else ():

@@ -52,7 +52,7 @@ def unpickled(folder, name):
 def test_each_format_has_its_fixtures():
     assert [folder.name for folder in FOLDERS] == [f"v{n + 1}" for n in range(_file_format.VERSION)]
     assert {path.stem for path in FOLDERS[0].glob("*.state")} == set(cases.estimators())
-    assert {path.stem for path in FOLDERS[-1].glob("*.state")} == {*cases.estimators(), *cases.additions()}
+    assert {path.stem for path in FOLDERS[-1].glob("*.state")} == set(cases.everything())
 
 
 @pytest.mark.parametrize("path", STATES, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -65,7 +65,7 @@ def test_an_estimator(path, form, tmp_path):
         model = sf.load(tmp_path / "state")
     then, later = recorded(folder, name)
     if folder.name == "v2" and name in RESCORED:
-        fresh = cases.feed((cases.estimators() | cases.additions())[name], cases.PAST)
+        fresh = cases.feed(cases.everything()[name], cases.PAST)
         assert model.n == pytest.approx(then["n"], rel=1e-9)
         assert scores(model) == pytest.approx(scores(fresh), abs=RESCORED[name])
         later = scores(cases.feed(fresh, cases.FUTURE))

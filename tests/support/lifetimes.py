@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import brute_evidence
 import brute_force
 import brute_sets
 import pytest
@@ -110,9 +111,35 @@ def check_diverse(model, k, held):
     assert dict(model.clone(include_attributes=True).top_k(k)) == pytest.approx(dict(picks), abs=1e-9)
 
 
+def check_auto_terms(model, k, held):
+    """The set may be a little old, but one that is chosen now is that of the e-BH rule."""
+    evidence, scores = brute_evidence.evidence(held), brute_force.term_scores(held)
+    assert {term: model.evidence(term) for term in evidence} == pytest.approx(evidence, abs=1e-6)
+    assert dict(model.top_k()) == pytest.approx({term: scores[term] for term, _ in model.top_k()}, abs=1e-9)
+    assert set(dict(model.top_k("auto"))) == brute_evidence.discoveries(evidence, model.false_discovery_rate)
+
+
+def check_auto_columns(model, k, held):
+    """The evidence is that of one pass over the rows held, the set follows from it, and a copy agrees."""
+    evidence = {word: model.evidence(word) for word in WORDS[:4]}
+    if not model.half_life:
+        fresh = model.clone({"window": None})
+        for d in held:
+            fresh.learn_one(as_row(d), d.label, w=d.weight)
+        assert evidence == pytest.approx({word: fresh.evidence(word) for word in evidence}, abs=1e-7)
+    assert set(dict(model.top_k("auto"))) == brute_evidence.discoveries(evidence, model.false_discovery_rate)
+    assert set(dict(model.clone(include_attributes=True).top_k())) == set(dict(model.top_k()))
+
+
+def check_classifier(model, k, held):
+    expected = brute_evidence.probabilities(held, WORDS[:k])
+    assert model.predict_proba_one({"text": WORDS[:k]}) == pytest.approx(expected)
+
+
 TERMS, PAIRS = the_best(brute_force.term_scores), the_best(brute_force.pair_scores)
 TRENDS = the_best(brute_force.trend_scores)
 CHARACTERS = {"analyzer": "char_wb", "ngram_range": (2, 3)}
+AUTO = {"k": "auto", "false_discovery_rate": 0.99}  # so that a few documents can be enough
 KINDS = [
     Kind(sf.TFIDF, the_best(brute_force.tfidf_scores)),
     Kind(sf.TFIDF, the_best(analyzed_scores(**CHARACTERS)), {}, CHARACTERS, as_text),
@@ -139,4 +166,7 @@ KINDS = [
     Kind(sf.Trending, TRENDS, {"min_score": 1.5}, {"recent": RECENT * SECOND}),
     Kind(sf.FeatureSelector, check_columns, {}, {"discrete": True}, as_row),
     Kind(sf.FeatureSelector, check_diverse, {}, {"discrete": True, "strategy": "diverse"}, as_row),
+    Kind(sf.TermSelector, check_auto_terms, {}, AUTO),
+    Kind(sf.FeatureSelector, check_auto_columns, {}, AUTO, as_row),
+    Kind(sf.TermClassifier, check_classifier),
 ]
