@@ -37,15 +37,11 @@ cdef int add_bins(Query query, Histogram newest, const double* balance, size_t n
 
 cdef void cut_by_cluster(Buckets buckets, double* masses, size_t n_bins, uint32_t* bins) noexcept:
     """Clusters that lie far apart are each cut by themselves, so that no bin spans the gap between two."""
-    cdef size_t i, stop, start = 0
-    cdef double mass = 0, before = 0, total = 0
+    cdef size_t stop, start = 0
+    cdef double mass, before = 0, total = 0
     for stop in range(1, buckets.size if n_bins > 1 else 0):
         if is_chasm(buckets, stop):
-            for i in range(0 if total else buckets.size):
-                total += masses[i]
-            mass = 0
-            for i in range(start, stop):
-                mass += masses[i]
+            total, mass = total or sum_of(masses, buckets.size), sum_of(masses + start, stop - start)
             if min(mass, total - before - mass) >= CLUSTER_SHARE * total * (1 - 1e-9):
                 cut_run(buckets, masses, start, stop, bins_of_cluster(n_bins, mass / total), bins)
                 start, before = stop, before + mass

@@ -27,9 +27,14 @@ cdef inline uint64_t position_of(double number) noexcept nogil:
     return ordered(bits)
 
 
+cdef inline uint64_t bits_at(uint64_t position) noexcept nogil:
+    """Undoes `ordered`."""
+    return position ^ (-(~position >> 63) | <uint64_t>1 << 63)
+
+
 cdef inline double number_at(uint64_t position) noexcept nogil:
     """Undoes `position_of`."""
-    cdef uint64_t bits = position ^ (-(~position >> 63) | <uint64_t>1 << 63)
+    cdef uint64_t bits = bits_at(position)
     cdef double number
     memcpy(&number, &bits, 8)
     return number
@@ -70,6 +75,17 @@ cdef inline size_t with_spares(size_t most, bint windowed) noexcept:
 cdef inline size_t bins_for(double n_rows, size_t least, size_t most) noexcept:
     """The cube root of the rows, the usual rate for a histogram, within limits."""
     return <size_t>min(max(cbrt(n_rows) + 1e-7, <double>least), <double>most)
+
+
+cdef inline double sum_of(const double* masses, size_t size) noexcept:
+    """In four strands, so that an addition need not wait for the one before."""
+    cdef size_t i
+    cdef double a = 0, b = 0, c = 0, d = 0
+    for i in range(0, size - size % 4, 4):
+        a, b, c, d = a + masses[i], b + masses[i + 1], c + masses[i + 2], d + masses[i + 3]
+    for i in range(size - size % 4, size):
+        a += masses[i]
+    return (a + b) + (c + d)
 
 
 cdef inline void cut(const double* masses, size_t size, size_t n_bins, uint32_t* bins) noexcept:

@@ -17,11 +17,10 @@ cdef size_t find_crowded(
 ) noexcept:
     """List the crowded ones among ascending buckets, joined at `shift`. `leniency` lowers every threshold."""
     cdef size_t start = 0, stop, n_found = 0
-    cdef double mass, total = 0
+    cdef double mass
     cdef uint64_t key
-    for stop in range(size if shift else 0):
-        total += masses[stop]
-    total *= 1 - 1e-9  # whole counts often fall exactly on a threshold, where rounding must not decide
+    # Whole counts often fall exactly on a threshold, where rounding must not decide.
+    cdef double total = sum_of(masses, size) * (1 - 1e-9) if shift else 0
     while start < size and total > 0:
         key, mass, stop = buckets[start] >> shift, masses[start], start + 1
         while stop < size and buckets[stop] >> shift == key:

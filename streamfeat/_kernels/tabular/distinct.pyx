@@ -63,8 +63,9 @@ cdef class DistinctSample:
         return label == ZERO if self.numeric else label
 
     cdef inline bint is_under(self, const Observation* item, const uint8_t* levels) noexcept:
-        cdef uint64_t key = item.position + (hash_of_position(item.label) if self.numeric else 0)
-        return hash_of_position(key) <= limit_of(levels[self.stratum_of(item.label)])
+        if self.numeric:
+            return split_mix(item.position, hash_of_bits(item.label)) <= limit_of(levels[item.label == ZERO])
+        return hash_of_bits(bits_at(item.position)) <= limit_of(levels[item.label])
 
     cdef int reserve_strata(self, size_t n_strata) except -1:
         if n_strata > self.n_strata:
@@ -182,9 +183,9 @@ cdef class DistinctSample:
         return not self.lacking
 
 
-cdef inline uint64_t hash_of_position(uint64_t position) noexcept nogil:
-    """A whole number's bits end in zeros, which one multiplication alone would hardly mix."""
-    return (position ^ position >> 32) * 0x9E3779B97F4A7C15ULL
+cdef inline uint64_t hash_of_bits(uint64_t bits) noexcept nogil:
+    """A whole number's bits end in zeros, which a multiplication would hardly mix, so the halves swap first."""
+    return (bits >> 32 | bits << 32) * 0x9E3779B97F4A7C15ULL
 
 
 cdef inline uint64_t limit_of(uint8_t level) noexcept nogil:

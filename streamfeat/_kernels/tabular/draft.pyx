@@ -2,13 +2,10 @@
 
 cimport cython
 from libc.math cimport NAN, log2
-from libc.stdint cimport UINT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 import numpy as np
-
-cdef enum:
-    CHUNK = 1024  # rows that are tested against a sample's limits at once
 
 
 @cython.final
@@ -25,7 +22,8 @@ cdef class Draft:
     cdef const double[::1] targets  # None unless the target is numeric
 
     cdef const Py_ssize_t[::1] label_rows  # how many rows each label id has
-    cdef Scratch count_room, limit_room
+    cdef uint64_t* limits  # by label id: of the hashes that the column's sample is guessed to keep
+    cdef Scratch count_room, limit_room, row_room
 
     def add_numbers(self, name, const double[::1] numbers not None):
         """NaN is a missing number."""
@@ -48,12 +46,13 @@ cdef Draft new_draft(Table source, y, keys, const double[::1] weights):
     cdef Draft self = Draft()
     cdef list states = [export(source)] if source.labels.size else []
     cdef size_t i, size = len(y)
-    if not size or (weights is not None and not (len(weights) == size and np.min(weights) > 0)):
+    if not 0 < size < UINT32_MAX or (weights is not None and not (len(weights) == size and np.min(weights) > 0)):
         raise ValueError("there is no row, or the weights do not suit the rows")
+    self.count_room, self.limit_room, self.row_room = Scratch(), Scratch(), Scratch()
     self.targets, coming = None, None
     if source.labels.numeric:
         self.targets = y
-        coming = target_buckets(self.targets)
+        coming = target_buckets(self)
         y = np.searchsorted(coming["bucket"].view(np.uint64), positions(self.targets), "right") - 1
     self.source, self.table, self.weights = source, loaded(source.rules, states, [1.0], coming), weights
     cdef Labels labels = self.table.labels
@@ -71,20 +70,20 @@ cdef Draft new_draft(Table source, y, keys, const double[::1] weights):
     for i in range(labels.end if weights is None else 0):
         if self.label_rows[i]:
             labels.add(i, 1, 1, self.label_rows[i])
-    self.count_room, self.limit_room, self.is_whole = Scratch(), Scratch(), True
+    self.is_whole = True
     return self
 
 
-cdef object target_buckets(const double[::1] targets):
+cdef object target_buckets(Draft self):
     """In ascending order, as the records of labels."""
     cdef BucketIndex index
-    cdef double[ROOM + 1] counts
-    cdef const int32_t[::1] zeros = np.zeros(len(targets), np.int32)
-    cdef size_t i, n_rows
-    memset(counts, 0, sizeof(counts))
-    cdef Numbers column = Numbers(&targets[0], &zeros[0], NULL, len(targets), 1)
-    cdef int shift = count_column(&index, counts, column, TARGET_BUCKETS, &n_rows)
-    if n_rows < column.size:
+    cdef const int32_t[::1] zeros = np.zeros(len(self.targets), np.int32)
+    cdef uint64_t limit = 0
+    cdef size_t i
+    cdef Numbers column = Numbers(&self.targets[0], &zeros[0], NULL, len(zeros), 1, &limit)
+    cdef ColumnCounts counts = no_counts(self, column)
+    cdef int shift = count_column(&index, &counts, column, TARGET_BUCKETS)
+    if counts.n_missing:
         raise ValueError("a target is missing")
     cdef uint64_t[::1] buckets = np.empty(index.end - 1, np.uint64)
     for i in range(1, index.end):
@@ -129,88 +128,96 @@ cdef int sample_numbers(Draft self, Sampled feature, const double* numbers) exce
     return 0
 
 
+cdef ColumnCounts no_counts(Draft self, Numbers column) except *:
+    cdef double* weights = <double*>self.count_room.room((ROOM + 1) * column.n_labels, sizeof(double))
+    memset(weights, 0, (ROOM + 1) * column.n_labels * sizeof(double))
+    return ColumnCounts(weights, <uint32_t*>self.row_room.room(column.size + 1, sizeof(uint32_t)), 0, 0)
+
+
 cdef int count_numbers(Draft self, Numeric feature, const double* numbers) except -1:
     cdef BucketIndex index
-    cdef size_t place, label, n_rows, n_labels = self.table.labels.end
+    cdef size_t place, label, n_labels = self.table.labels.end
     cdef double weight
-    cdef double* counts = <double*>self.count_room.room((ROOM + 1) * n_labels, sizeof(double))
-    cdef Numbers column = Numbers(numbers, &self.labels[0], NULL, len(self.labels), n_labels)
+    cdef DistinctSample part = guessed_sample(self, None if feature.newest is None else feature.newest.sample, 1)
+    cdef Numbers column = Numbers(numbers, &self.labels[0], NULL, len(self.labels), n_labels, self.limits)
     if self.weights is not None:
         column.weights = &self.weights[0]
-    memset(counts, 0, (ROOM + 1) * n_labels * sizeof(double))
-    cdef int shift = count_column(&index, counts, column, feature.rules.most_buckets, &n_rows)
-    if not n_rows:
+    cdef ColumnCounts counts = no_counts(self, column)
+    cdef int shift = count_column(&index, &counts, column, feature.rules.most_buckets)
+    if counts.n_missing == column.size:
         return 0
     cdef Histogram histogram = feature.histogram(0)
     cdef bint is_exact = not (shift or feature.rules.numeric_target)
     if not is_exact:
         histogram.begin_sample()
-        sample_column(self, histogram.sample, numbers, n_rows)
+        if feature.rules.numeric_target or not sample_by_guess(self, histogram.sample, part, column, counts):
+            sample_column(self, histogram.sample, numbers)
     histogram.coarsen(shift)
     for place in range(1, index.end):
         for label in range(n_labels):
-            weight = counts[place * n_labels + label]
+            weight = counts.weights[place * n_labels + label]
             if weight:
                 histogram.put(bucket_at(&index, place, shift), Cell(weight, 0, 0, label, 1), is_exact)
-    feature.rows, feature.estimate = feature.rows + n_rows, NAN
+    feature.rows, feature.estimate = feature.rows + column.size - counts.n_missing, NAN
     return 0
 
 
-cdef int sample_column(Draft self, DistinctSample sample, const double* numbers, size_t n_rows) except -1:
-    """Most rows would be thinned out again, so at first it tries levels that suit distinct numbers.
-
-    Those are too high if many numbers repeat, which shows in that the result needs no further thinning.
-    """
-    cdef size_t i, n_held = 0
+cdef int sample_column(Draft self, DistinctSample sample, const double* numbers) except -1:
+    cdef size_t i
     cdef Row row
-    if sample.numeric:
-        for i in range(len(self.labels)):
-            if numbers[i] == numbers[i]:
-                row = row_at(self, i)
-                sample.put(observation_of(self.table.rules, position_of(numbers[i]), &row))
-        return 0
-    cdef size_t n_labels = self.table.labels.end
-    sample.reserve_strata(n_labels)
+    for i in range(len(self.labels)):
+        if numbers[i] == numbers[i]:
+            row = row_at(self, i)
+            sample.put(observation_of(self.table.rules, position_of(numbers[i]), &row))
+    return 0
+
+
+cdef DistinctSample guessed_sample(Draft self, DistinctSample sample, double share_present):
+    """An empty one, with levels a little below those that distinct numbers would end at. It sets `limits`.
+
+    Most rows then never enter it, where they would otherwise be taken and thinned out again.
+    """
     cdef DistinctSample part = DistinctSample(self.table.rules)
+    cdef size_t i, n_held = 0, n_labels = self.table.labels.end
     cdef double surplus
+    self.limits = <uint64_t*>self.limit_room.room(n_labels, sizeof(uint64_t))
     for i in range(n_labels):
         n_held += self.label_rows[i] > 0
     for i in range(n_labels):
-        surplus = self.label_rows[i] * (<double>n_rows / len(self.labels)) / (1.15 * stratum_size(n_held))
-        part.raise_level(i, max(sample.levels[i], <int>(4 * log2(max(surplus, 1.0)))))
-    cdef bytes guessed = part.levels[:n_labels]
-    part.reserve(n_held * stratum_size(n_held) * 3 // 2)
-    offer_column(self, part, numbers)
+        surplus = self.label_rows[i] * share_present / (1.1 * stratum_size(n_held))
+        part.raise_level(i, <int>(4 * log2(max(surplus, 1.0))))
+        part.raise_level(i, sample.levels[i] if sample is not None and i < sample.n_strata else 0)
+        self.limits[i] = limit_of(part.levels[i])
+    return part
+
+
+cdef bint sample_by_guess(
+    Draft self, DistinctSample sample, DistinctSample part, Numbers column, ColumnCounts counts
+) except -1:
+    """False, with nothing added, if the guess was too high, as it is where many numbers repeat."""
+    cdef size_t i, row
+    cdef bytes guessed
+    if counts.n_missing > column.size // 32:
+        part = guessed_sample(self, sample, 1 - <double>counts.n_missing / column.size)
+        guessed = part.levels[: column.n_labels]
+        sample_column(self, part, column.numbers)
+    else:
+        guessed = part.levels[: column.n_labels]
+        part.reserve(counts.n_sampled + 1)
+        for i in range(counts.n_sampled):
+            row = counts.sampled[i]
+            part.put(Observation(position_of(column.numbers[row]), column.labels[row], row_at(self, row).weight))
     part.compact()
-    for i in range(n_labels):
-        if sample.levels[i] < part.levels[i] == <uint8_t>guessed[i]:
-            return offer_column(self, sample, numbers)
-    for i in range(n_labels):
+    sample.reserve_strata(column.n_labels)
+    for i in range(column.n_labels):
+        if sample.levels[i] < part.levels[i] == <unsigned char>guessed[i]:  # nothing was thinned, so a lower level may do
+            return False
+    for i in range(column.n_labels):
         sample.raise_level(i, part.levels[i])
     sample.reserve(sample.size + part.size)
     for i in range(part.size):
         sample.put(part.items[i])
-    return 0
-
-
-cdef int offer_column(Draft self, DistinctSample sample, const double* numbers) except -1:
-    cdef const int32_t* labels = &self.labels[0]
-    cdef uint64_t* limits = <uint64_t*>self.limit_room.room(sample.n_strata, sizeof(uint64_t))
-    cdef uint32_t[CHUNK] passed
-    cdef size_t i, j, n_passed, start = 0, size = len(self.labels)
-    while start < size:
-        for i in range(sample.n_strata):
-            limits[i] = limit_of(sample.levels[i])
-        n_passed = 0
-        for i in range(start, min(start + CHUNK, size)):  # without a branch, which could not be predicted
-            passed[n_passed] = i - start
-            n_passed += hash_of_position(position_of(numbers[i])) <= limits[labels[i]]
-        for j in range(n_passed):
-            i = start + passed[j]
-            if numbers[i] == numbers[i]:
-                sample.put(Observation(position_of(numbers[i]), labels[i], row_at(self, i).weight))
-        start += CHUNK
-    return 0
+    return True
 
 
 cdef int count_codes(Draft self, Categorical feature, const int32_t* codes, tuple values) except -1:
