@@ -275,20 +275,20 @@ class FeatureSelector(
     def top_k(self, k: K | None = None) -> Ranking:
         """The best features now, by the strategy; none until there are two labels.
 
-        With `"auto"`, whatever the selector's own `k`, they are those that are beyond chance.
+        With `"auto"`, whatever the selector's own `k`, they are those that are beyond chance at this
+        moment. The set that a selector with `k="auto"` keeps may be older, by up to 1/32 of its rows.
 
         """
-        ranking = self._top(self.k if k is None else k)
+        ranking = self._top(k)
         return Ranking() if ranking is None else ranking
 
-    def _top(self, k: K) -> Ranking | None:
+    def _top(self, k: K | None) -> Ranking | None:
         with self._lock:
-            if is_auto(k):
-                own = self._selection() if is_auto(self.k) else None
-                names = self._stream.discoveries(self.false_discovery_rate) if own is None else own
+            if is_auto(k) or (k is None and is_auto(self.k)):
+                names = self._stream.discoveries(self.false_discovery_rate) if k else self._stream.kept()
                 ranking: Ranking | None = Ranking(self._stream.rank(names, _Entry) or ())
             else:
-                ranking = self._counts.top(checks.cut(k, None))
+                ranking = self._counts.top(checks.cut(self.k if k is None else k, None))
             n_labels, n = self._stream.n_labels, self._stream.weight
         if not self._warned_of_labels and self.target == "category":
             self._warned_of_labels = label_limit.warn_if_too_many(n_labels, n, has_target=True, stacklevel=4)
@@ -326,7 +326,7 @@ class FeatureSelector(
             return frozenset(stream.kinds(stream.kept())) if forgets else stream.kept()
         if self.strategy == "best" and stream.n_features <= self.k and 2 <= stream.n_labels <= _FEW_LABELS:
             return frozenset(stream.kinds())  # all are kept, whatever their scores
-        ranking = self._top(self.k)
+        ranking = self._top(None)
         return None if ranking is None else frozenset(dict(ranking))
 
     def _categories(self, name: Hashable) -> list[Any] | None:

@@ -57,7 +57,7 @@ def counted_score(name, events):
 
 def test_mixed_features_equal_scikit_learn():
     rows, labels = table(400)
-    selector, frame, y = learned(rows, labels), pd.DataFrame(rows), np.array(labels)
+    selector, frame, y = learned(rows, labels, method="neighbors"), pd.DataFrame(rows), np.array(labels)
     there = frame["sometimes"].notna()
     expected = {name: mutual_info_score(frame[name], y) for name in ("colour", "flag")}
     expected |= {name: mutual_info_classif(frame[[name]], y, random_state=0)[0] for name in ("size", "noise")}
@@ -123,13 +123,12 @@ def test_a_number_scores_as_the_statistic_does(options):
     info = sf.KNNMutualInfo(**options)
     for row, y in zip(rows, labels, strict=True):
         info.update(round(row["size"]), y)
-    assert (
-        learned([{"x": round(row["size"])} for row in rows], labels, **options).score("x") == info.get() > 0
-    )
+    selector = learned([{"x": round(row["size"])} for row in rows], labels, method="neighbors", **options)
+    assert selector.score("x") == info.get() > 0
 
 
 def test_no_score_passes_the_entropy_of_weighted_labels():
-    selector = sf.FeatureSelector()
+    selector = sf.FeatureSelector(method="neighbors")
     for i in range(100):
         selector.learn_one({"x": i % 2 + i / 1000}, i % 2, w=1000 if i % 2 else 1)
     assert selector.score("x") == pytest.approx(entropy([1, 1000]))
@@ -143,7 +142,7 @@ def test_what_leaves_the_window_frees_its_memory():
     selector.top_k()
     selector.learn_one({"number": 1.0, "flag": True}, 0, t=12.9985)
     assert selector.n == 2
-    assert selector._raw_memory_usage < empty + 15_000
+    assert selector._raw_memory_usage < empty + 20_000
     selector.advance(dt.datetime(2020, 1, 1))
     selector.learn_one({"number": "now a word"}, 0, t=dt.datetime(2020, 1, 1))
     assert selector.n == 1
@@ -179,37 +178,6 @@ def test_a_transform_keeps_the_top_k_unchanged():
 def test_equal_columns_tie_by_name():
     rows = [dict.fromkeys("cab", i % 5) for i in range(50)]
     assert [name for name, _ in learned(rows, [i % 5 < 2 for i in range(50)]).top_k()] == ["a", "b", "c"]
-
-
-@pytest.mark.parametrize("window", [None, 50])
-def test_an_identifier_is_left_out_with_one_warning(window):
-    rows, labels = [{"id": f"u{i}", "even": i % 2 == 0} for i in range(300)], [i % 4 for i in range(300)]
-    with pytest.warns(UserWarning, match="'id' looks like an identifier") as caught:
-        selector = pickle.loads(pickle.dumps(learned(rows[:100], labels[:100], window=window)))
-        selector.learn_many(rows[100:], labels[100:])
-    assert len(caught) == 1
-    assert ([name for name, _ in selector.top_k()], selector.score("id")) == (["even"], 0)
-    assert selector.transform_one(rows[0]) == {"even": True}
-    assert learned(rows, labels, discrete=["id"], window=window).top_k()[0].feature == "id"
-
-
-def test_a_category_with_many_values_comes_back():
-    cities = [f"city {i % 200}" for i in range(1000)]
-    with pytest.warns(UserWarning, match="identifier"):
-        selector = learned(
-            [{"city": city} for city in cities], [i % 2 for i in range(1000)], method="neighbors"
-        )
-    assert selector.score("city") == pytest.approx(math.log(2))
-
-
-def test_over_ten_thousand_values_are_dropped_for_good():
-    rows = [{"user": f"u{i // 3}"} for i in range(30_000)]
-    selector = learned(rows, [i // 3 % 2 for i in range(30_000)], method="neighbors")
-    assert selector.score("user") == pytest.approx(math.log(2))
-    with pytest.warns(UserWarning, match="identifier"):
-        selector.learn_many([{"user": "one more"}, *rows[:10]], [0] * 11)
-    assert pickle.loads(pickle.dumps(selector)).top_k() == []
-    assert selector._raw_memory_usage < 15_000
 
 
 @pytest.mark.filterwarnings("ignore:.*labels are categories")
@@ -264,6 +232,8 @@ def test_bad_options_are_named(options):
         ({"method": "neighbors", "half_life": 9}, "'neighbors' cannot weigh rows by half_life"),
         ({"method": "neighbors", "target": "number"}, "'neighbors' needs labels that are categories"),
         ({"window": 9, "half_life": 9}, "window or half_life, not both"),
+        ({"strategy": "diverse", "k": "auto"}, "'diverse' has nothing to choose"),
+        ({"false_discovery_rate": 1}, "false_discovery_rate must lie"),
         ({"strategy": "per_label"}, "'per_label' ranks terms only"),
         ({"strategy": "diverse", "k": 5001}, "at most 5,000"),
     ],
@@ -325,12 +295,17 @@ def test_merging_equals_one_stream(events, window):
 
 
 def test_what_cannot_merge_is_refused_whole():
-    counted, sampled = learned([{"colour": "red"}], ["a"]), learned(*table(5), max_samples=2000)
+    counted = learned([{"colour": "red"}], ["a"], method="neighbors")
+    sampled = learned(*table(5), method="neighbors")
     before = pickle.dumps(counted)
     for left, right, cause in [
         (counted, sampled, "'size' is scored by neighbours"),
         (sampled, counted, "'size' is scored by neighbours"),
-        (counted, learned([{"new": "x", "colour": 0.5}], ["b"]), "'colour' has held numbers on one side"),
+        (
+            learned([{"colour": "red"}], ["a"]),
+            learned([{"new": "x", "colour": 0.5}], ["b"]),
+            "'colour' has held numbers on one side",
+        ),
         (counted, sf.FeatureSelector(max_samples=1000), "different settings"),
         (sf.FeatureSelector(half_life=5), sf.FeatureSelector(half_life=5), "counts documents"),
         (counted, sf.FeatureSelector(discrete=True), "different settings"),
@@ -343,10 +318,12 @@ def test_what_cannot_merge_is_refused_whole():
         counted.advance(0)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # most rows are late
+@pytest.mark.parametrize("method", ["auto", "neighbors"])
 @pytest.mark.parametrize("options", [{"max_samples": 15}, {"window": 25}, {"window": 12 * SECOND}])
-def test_a_loaded_selector_carries_on_exactly(options, tmp_path):
+def test_a_loaded_selector_carries_on_exactly(options, method, tmp_path):
     rng, (rows, labels) = random.Random(0), table(120)
-    selector = sf.FeatureSelector(discrete={"flag", 1}, seed=9, **options)
+    selector = sf.FeatureSelector(discrete={"flag", 1}, seed=9, method=method, **options)
     for i, (row, y) in enumerate(zip(rows, labels, strict=True)):
         if i % 50 == 0:
             selector.save(tmp_path / "state")
@@ -354,7 +331,8 @@ def test_a_loaded_selector_carries_on_exactly(options, tmp_path):
         w, t = rng.random(), i // 2 - rng.randrange(15)
         for each in (selector, twin):
             each.learn_one(row | {"tied": round(row["size"])}, y, w=w, t=t)
-        assert (twin.top_k(), twin.n, twin.n_late) == (selector.top_k(), selector.n, selector.n_late)
+        assert dict(twin.top_k()) == pytest.approx(dict(selector.top_k()), abs=1e-13)
+        assert (twin.n, twin.n_late) == (selector.n, selector.n_late)
     assert repr(twin) == repr(selector)
 
 

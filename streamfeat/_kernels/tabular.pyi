@@ -45,6 +45,7 @@ class Split:
     rest: Final[list[float]]
     own_total: Final[float]
     rest_total: Final[float]
+    n_rows: Final[float]
 
 class Draft:
     def add_numbers(self, name: Hashable, numbers: _Floats) -> None: ...

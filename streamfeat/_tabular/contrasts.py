@@ -16,7 +16,9 @@ from ..contrast import Contrast
 Floats = NDArray[np.float64]
 
 _COARSE_EDGES = 48  # among which both ends of a range are sought at once; each is then moved by itself
-_SECOND_END = 1.01  # a range's second end must gain this factor, or it would only trim off a few chance rows
+# A range's second end has to gain more than trimming off a few chance rows would: 5 nats over all rows, but no
+# less than 1% of the score, and no more than 10%.
+_END_NATS, _END_SHARES = 5, (0.01, 0.1)
 
 
 class _Condition(NamedTuple):
@@ -88,7 +90,8 @@ def _best_range(own: Floats, rest: Floats, split: Split) -> _Condition:
     for _ in range(2 if end > _COARSE_EDGES else 0):
         closed = best_of(best_of(edges, closed[2])[1], edges)
     opened = max(best_of(edges, end), best_of(0, edges))
-    score, start, stop = closed if closed[0] > _SECOND_END * opened[0] else opened
+    margin = np.clip(_END_NATS / split.n_rows, *(share * opened[0] for share in _END_SHARES))
+    score, start, stop = closed if closed[0] > opened[0] + margin else opened
 
     def number_at(edge: int) -> float:
         if edge in (0, end):

@@ -110,7 +110,8 @@ def _check_window(state: State, clock: Clock) -> None:
 
 def _check_counts(state: State, rules: Rules) -> None:
     labels, features, grids, cells = (state[name] for name in ("labels", "features", "grids", "cells"))
-    for weight, low in ((labels["weight"], labels["weight_low"]), (cells["weight"], cells["low"])):
+    sums = [(labels[name], labels[f"{name}_low"]) for name in ("weight", *_MOMENTS)]
+    for weight, low in (*sums, (cells["weight"], cells["low"])):
         require(np.all(abs(low) <= 1e-15 * weight), "a weight's rounding error is too large")
     require(rules.decays or not (labels["era"].any() or grids["era"].any()), "an era is wrong")
     require(np.all(features["n_grids"] > 0), "a feature's counts are missing")

@@ -1,7 +1,6 @@
 """Binned scores against a plain numpy version, and against mutual information that is known."""
 
 import datetime as dt
-import itertools
 import math
 import pickle
 import sys
@@ -10,8 +9,7 @@ import numpy as np
 import pandas as pd
 import plain_bins
 import pytest
-from scipy.special import xlogy
-from scipy.stats import norm
+from known_tables import learned, true_score
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.metrics import mutual_info_score
 from sklearn.metrics.cluster import expected_mutual_information
@@ -49,18 +47,6 @@ def teach(model, x, y, w, t=None, *, by_frame):
 def near(expected, x):
     """Where a cell is large its chance comes from a series, which is within 0.005 of one row's part."""
     return pytest.approx(expected, abs=0.1 / len(x))
-
-
-def true_score(means, shares):
-    grid = np.linspace(-12, 20, 4001)
-    densities = norm.pdf(grid, np.array(means, float)[:, None])
-    return np.trapezoid(shares @ xlogy(densities, densities / (shares @ densities)), grid)
-
-
-def learned(columns, y, **settings):
-    model = sf.FeatureSelector(**settings)
-    model.learn_many(pd.DataFrame(columns), y)
-    return model
 
 
 @pytest.mark.parametrize("target", ["category", "number"])
@@ -166,7 +152,6 @@ def test_a_numeric_target_is_near_the_truth(correlation):
     )
 
 
-@pytest.mark.filterwarnings("ignore:.*identifier")
 @pytest.mark.parametrize(
     ("n", "n_values", "n_labels"), [(12, 3, 2), (300, 9, 3), (400, 150, 2), (900, 40, 30), (5000, 11, 2)]
 )
@@ -176,42 +161,45 @@ def test_counted_scores_lose_what_scikit_learn_expects_of_shuffled_labels(n, n_v
     values = np.where(rng.random(n) < 0.7, y, rng.integers(n_values, size=n)).astype(str)
     counted = mutual_info_score(values, y)
     chance = expected_mutual_information(plain_bins.table_of(values, y, 1).astype(int), n)
-    corrected = counted - chance if len(set(values)) > 10 and chance > 0.01 else counted
+    corrected = counted - chance if len(set(values)) > 10 else counted
     assert learned({"x": values}, y, method="bins").score("x") == near(counted - chance, y)
-    assert learned({"x": values}, y).score("x") == near(corrected, y)
-    for settings in ({"discrete": True}, {"method": "neighbors"}, {"max_samples": 50}, {"window": n}):
+    for settings in ({}, {"max_samples": 50}, {"window": n}, {"discrete": ["x"]}):
+        assert learned({"x": values}, y, **settings).score("x") == near(corrected, y)
+    for settings in ({"discrete": True}, {"method": "neighbors"}):
         assert learned({"x": values}, y, **settings).score("x") == pytest.approx(counted, abs=1e-12)
 
 
-def test_auto_changes_from_neighbours_to_bins_after_2000_rows_of_a_feature():
+@pytest.mark.parametrize("settings", [{}, {"max_samples": 20}, {"window": 999 * SECOND}], ids=str)
+def test_auto_changes_from_neighbours_to_bins_after_200_rows_of_a_feature(settings):
     rng = np.random.default_rng(0)
-    y = rng.integers(3, size=2001)
+    y = rng.integers(3, size=201)
     x = rng.normal(y)
-    model = learned({"x": x[:700]}, y[:700])
-    model.merge(learned({"x": x[700:2000]}, y[700:2000]))
-    assert model.score("x") == pytest.approx(mutual_info_classif(x[:2000, None], y[:2000])[0], abs=1e-9)
+    model = learned({"x": x[:70]}, y[:70], t=0, **settings)
+    model.merge(learned({"x": x[70:200]}, y[70:200], t=0, **settings))
+    assert model.score("x") == pytest.approx(mutual_info_classif(x[:200, None], y[:200])[0], abs=1e-9)
     merged = model.clone(include_attributes=True)
-    merged.merge(learned({"x": x[2000:]}, y[2000:]))
-    model.learn_one({"x": x[2000]}, y[2000])
+    merged.merge(learned({"x": x[200:]}, y[200:], t=0, **settings))
+    model.learn_one({"x": x[200]}, y[200], t=0)
     assert model.score("x") == merged.score("x") == learned({"x": x}, y, method="bins").score("x")
 
 
-def test_a_heavy_row_is_that_many_rows_and_light_ones_are_shares():
-    _, x, y, _ = stream(0, 500)
-    scores = {
-        (w, copies): teach(
-            sf.FeatureSelector(method="bins"), x.repeat(copies), y.repeat(copies), w, by_frame=True
-        )
-        for w, copies in itertools.product((1e-30, 1, 3), (1, 3))
-    }
-    assert scores[3, 1].score("x") == pytest.approx(scores[1, 3].score("x"), abs=1e-13)
-    assert scores[1e-30, 1].score("x") == pytest.approx(scores[1, 1].score("x"), abs=1e-9)
-    assert 0 < scores[1, 1].score("x") < scores[3, 1].score("x")
+def test_a_short_table_with_ties_scores_alike_in_any_order_and_window():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=900)
+    x, t = np.round(rng.normal(y)), np.append(np.arange(600) / 8, np.arange(75, 375))
+    model = sf.FeatureSelector(window=80 * SECOND)  # it holds up to 600 rows, and at the end 80
+    for i in range(900):
+        model.learn_one({"x": x[i]}, y[i], t=t[i])
+        score, held = model.score("x"), rng.permutation(np.flatnonzero(t[: i + 1] > t[i] - 80))
+        if i % 20 == 19:
+            assert score == pytest.approx(learned({"x": x[held]}, y[held]).score("x"), abs=1e-12)
+    runs = [mutual_info_classif(x[held, None], y[held], random_state=seed)[0] for seed in range(20)]
+    assert abs(score - np.mean(runs)) < 4 * np.std(runs)
 
 
-def test_a_feature_with_two_labels_takes_under_8_kb():
+def test_a_number_takes_bounded_memory():
     rng = np.random.default_rng(0)
     empty = sys.getsizeof(sf.FeatureSelector()._stream)
-    for column in (rng.normal(size=100_000), rng.integers(256, size=100_000)):
-        model = learned({"x": column}, rng.integers(2, size=100_000))
-        assert max(model._bytes_held() - empty, len(pickle.dumps(model))) < 8000
+    for column, most in ((rng.normal(size=300_000), 110_000), (rng.integers(256, size=300_000), 25_000)):
+        model = learned({"x": column}, rng.integers(2, size=300_000))
+        assert max(model._bytes_held() - empty, len(pickle.dumps(model))) < most

@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.metrics import mutual_info_score
 
 import streamfeat as sf
 from streamfeat._base import batches
@@ -108,6 +109,7 @@ def test_every_kind_of_column(library, no_rows):
     ],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # most rows are late
 def test_weights_times_and_missing_labels(settings, no_rows):
     y = [
         None if i % 17 == 0 else label + (i % 7) / 7 * ("target" in settings)
@@ -157,10 +159,64 @@ def test_an_identifier_and_many_labels():
     )
     for y in (frame["x"], frame["x"] < 100):
         model = sf.FeatureSelector()
-        with pytest.warns(UserWarning, match="'id' looks like an identifier") as caught:
-            model.learn_many(frame, y)
-        assert (len(caught), caught[0].filename) == (1, __file__)
-        assert [name for name, _ in model.top_k()] == ["x"]
+        model.learn_many(frame, y)
+        assert model.top_k()[0].feature == "x"
+        assert model.score("id") == 0
+
+
+@pytest.mark.parametrize("n", [300, N], ids=["rows", "whole columns"])
+@pytest.mark.parametrize("make", [pd.DataFrame, lambda columns: pa.table(pd.DataFrame(columns))])
+def test_a_category_of_numbers_is_counted(make, n):
+    model = sf.FeatureSelector()
+    model.learn_many(make({"code": pd.Categorical(CODES[:n]), "number": CODES[:n]}), Y[:n])
+    assert model._kinds() == {"code": False, "number": True}
+    assert model.score("code") == pytest.approx(mutual_info_score(CODES[:n], Y[:n]))
+
+
+def test_a_category_stays_one_when_a_later_row_is_bad():
+    model = sf.FeatureSelector()
+    with pytest.raises(TypeError, match="row 2: feature 'x'"):
+        model.learn_many(pd.DataFrame({"code": pd.Categorical([1, 2, 3]), "x": [1, 2, "?"]}), [0, 1, 0])
+    assert model._kinds() == {"code": False, "x": True}
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.int64(), pa.bool_()], ids=str)
+def test_short_chunks_of_a_long_dictionary(kind):
+    numbers = [None if i % 7 == 0 else i % 11 for i in range(500)]
+    dictionary = pa.array(numbers).cast(kind)[3:]
+    indices = pa.array(holed(RNG.integers(497, size=N).tolist()), pa.uint16())
+    column = pa.chunked_array(
+        pa.DictionaryArray.from_arrays(indices[i : i + 50], dictionary) for i in range(0, N, 50)
+    )
+    looped, batched = sf.FeatureSelector(discrete=["x"]), sf.FeatureSelector()
+    looped.learn_many([{"x": cell} for cell in column.to_pylist()], Y)
+    batched.learn_many(pa.table({"x": column}), Y)
+    assert seen(batched) == pytest.approx(seen(looped), abs=1e-13)
+
+
+def test_a_label_of_string_views_may_be_missing():
+    model = sf.FeatureSelector()
+    model.learn_many(pa.table({"x": [1, 2, 3]}), pa.array(["a", None, "b"], pa.string_view()))
+    assert (model.n, model.labels) == (2, ["a", "b"])
+
+
+def test_a_column_that_cannot_be_read_is_named():
+    broken = pa.array([b"\xff"]).view(pa.string())
+    too_late = pa.array([2**62], pa.timestamp("s"))
+    for column in (broken, too_late):
+        with pytest.raises(ValueError, match="column 'when' cannot be read"):
+            sf.FeatureSelector().learn_many(pa.table({"when": column}), [0])
+
+
+@pytest.mark.parametrize("name", ["y", "w", "t"])
+def test_the_same_index_in_another_order_is_refused(name):
+    frame, model = pd.DataFrame({"x": [3.0, 1.0, 2.0], "y": [0, 1, 1]}), sf.FeatureSelector()
+    X = frame[["x"]].sort_values("x")
+    with pytest.raises(ValueError, match=f"X and {name} have the same index labels in another order"):
+        model.learn_many(X, **{"y": [1, 1, 0]} | {name: frame["y"]})
+    model.learn_many(X, frame["y"].loc[X.index])
+    model.learn_many(frame[["x"]][1:], pd.Series([1, 1]))  # other labels say nothing of the order
+    assert model.n == 5
 
 
 def test_a_matrix_has_numbered_features(no_rows):

@@ -4,9 +4,7 @@ import datetime as dt
 import pickle
 import random
 import signal
-import warnings
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,7 +12,8 @@ import streamfeat as sf
 
 SETTINGS = [
     {},
-    {"max_samples": 30},
+    {"method": "neighbors", "max_samples": 30},
+    {"method": "neighbors", "window": 40},
     {"window": 40},
     {"method": "bins"},
     {"method": "bins", "window": 700},
@@ -31,6 +30,8 @@ def events(n, seed=0):
         tells = [(j + i // 400) % 6 < 2 for j in range(6)]
         row = {f"n{j}": rng.gauss(3 * y * tells[j]) for j in range(6) if rng.random() < 0.95}
         row |= {f"c{j}": str(y if tells[j] and rng.random() < 0.8 else rng.randrange(9)) for j in range(3)}
+        row["many"] = str(2 * rng.randrange(60) + (y if tells[4] else rng.randrange(2)))
+        row["far"] = rng.uniform(-90, 90) if i % 3 == 0 else 40 + rng.gauss(4 * y * tells[2]) / 99
         yield row, y, {"w": rng.choice([1, 1, 0.3, 5]), "t": i}
 
 
@@ -98,23 +99,6 @@ def test_ctrl_c(settings, make):
         signal.signal(signal.SIGALRM, before)
 
 
-@pytest.mark.parametrize("settings", [{}, {"window": 150}, {"half_life": 50}], ids=str)
-def test_a_warning_that_is_an_error_comes_before_its_row(settings):
-    rows, y = [{"even": i % 2 == 0, "id": f"u{i}", "x": i / 3} for i in range(3000)], np.arange(3000) % 4
-    model, clean, whole = (sf.FeatureSelector(**settings) for _ in range(3))
-    clean.learn_many(rows[:99], y[:99])
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        with pytest.raises(UserWarning, match="row 99: feature 'id' looks like an identifier"):
-            model.learn_many(rows, y)
-        assert seen(model) == seen(clean)
-        model.learn_many(rows[99:], y[99:])
-        with pytest.raises(UserWarning, match="identifier"):
-            whole.learn_many(pd.DataFrame(rows), y)
-    assert seen(whole) == (seen(clean) if settings else {"n": 0})
-    assert set(seen(model)) == {"even", "x", "n"}
-
-
 def test_a_key_that_calls_back_is_refused():
     class Nosy(str):
         def __hash__(self):
@@ -136,7 +120,6 @@ def test_the_limit_on_features():
 @pytest.mark.parametrize(
     "settings", [{"window": 30}, {"window": 30, "method": "bins"}, {"half_life": 2}, {"w": 0}], ids=str
 )
-@pytest.mark.filterwarnings("ignore:.*identifier")
 def test_ever_new_names_values_and_labels_take_bounded_memory(settings):
     w = settings.pop("w", 1)
     model, sizes = sf.FeatureSelector(**settings), []

@@ -5,12 +5,14 @@ This is distinct sampling (Gibbons, 2001). A number is kept if its hash is under
 sample therefore depends on the rows alone, not on their order, and two samples merge exactly.
 
 Each *stratum* has its own limit, so that a rare label keeps all its numbers. A stratum is a label. Under a
-numeric target, a number is sampled together with its exact target, and the strata are 0 and all else.
+numeric target, a number is sampled together with its exact target, and the strata are the targets that are 0,
+other whole numbers, and the rest. A target that is mostly one value so keeps its rare values too.
 """
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport UINT64_MAX, uint8_t, uint32_t, uint64_t
+from libc.math cimport fabs
+from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove, memset
 
@@ -18,8 +20,9 @@ from streamfeat._kernels.base cimport resized, zeroed
 
 cpdef enum:
     TOP_LEVEL = 255  # whose limit is 1
+    TARGET_STRATA = 3
 
-cdef size_t SAMPLE_SIZE = 3072  # shared among the strata; a score from it has an error of about 0.01
+cdef size_t SAMPLE_SIZE = 3072  # shared among the labels; a score from it has an error of about 0.01
 cdef size_t LEAST_STRATUM = 256  # that each may keep, however many they are
 cdef size_t FEW_UNSORTED = 32  # up to which observations are moved into place one by one
 cdef uint64_t ZERO = position_of(0)
@@ -50,7 +53,7 @@ cdef class DistinctSample:
 
     def __cinit__(self, Rules rules not None):
         self.numeric, self.windowed = rules.numeric_target, rules.windowed
-        self.reserve_strata(2)
+        self.reserve_strata(TARGET_STRATA)
 
     def __dealloc__(self):
         PyMem_Free(self.items)
@@ -60,11 +63,14 @@ cdef class DistinctSample:
         return sizeof(DistinctSample) + self.capacity * sizeof(Observation) + self.n_strata
 
     cdef inline size_t stratum_of(self, uint64_t label) noexcept:
-        return label == ZERO if self.numeric else label
+        if not self.numeric:
+            return label
+        cdef double target = number_at(label)
+        return (target == 0) + (fabs(target) < 1e15 and target == <int64_t>target)
 
     cdef inline bint is_under(self, const Observation* item, const uint8_t* levels) noexcept:
         if self.numeric:
-            return split_mix(item.position, hash_of_bits(item.label)) <= limit_of(levels[item.label == ZERO])
+            return split_mix(item.position, hash_of_bits(item.label)) <= limit_of(levels[self.stratum_of(item.label)])
         return hash_of_bits(bits_at(item.position)) <= limit_of(levels[item.label])
 
     cdef int reserve_strata(self, size_t n_strata) except -1:
@@ -248,7 +254,7 @@ cdef int thin(DistinctSample self, uint8_t* levels, size_t spare) except -1:
             )
         for i in range(0 if most else self.n_strata):
             n_held += counts[i] > 0
-        most, is_over = spare * stratum_size(n_held), False
+        most, is_over = spare * stratum_size(1 if self.numeric else n_held), False
         for i in range(self.n_strata):
             if counts[i] > most and levels[i] < TOP_LEVEL:
                 levels[i], is_over = levels[i] + 1, True

@@ -6,7 +6,7 @@ largest line follows from the margins. The ratio of the two has a mean of at mos
 has its average over the concentrations.
 """
 
-from libc.math cimport lgamma
+from libc.math cimport INFINITY, isfinite, lgamma
 
 from streamfeat._kernels.base cimport N_PRIORS, concentration, log_mean_exp, log_rising
 
@@ -18,7 +18,7 @@ cdef double evidence_of(Contingency table, double heaviest) except? -1:
     consist of such rows, and no row may count as more than one.
     """
     cdef Classes classes = table.classes
-    cdef size_t i, line, prior, largest = 0
+    cdef size_t i, line, prior
     if table.n_lines and start_of(table, table.n_lines - 1) == table.n_cells:  # absence needs its cells here
         table.n_lines -= 1
     for i in range(classes.size):
@@ -26,28 +26,38 @@ cdef double evidence_of(Contingency table, double heaviest) except? -1:
     table.end_line(0)
     if table.n_lines < 2 or classes.n_held < 2:
         return 0
-    cdef double n_rows = count_rows(table, heaviest)
-    for line in range(table.n_lines):
-        largest = line if table.margins[line].decayed > table.margins[largest].decayed else largest
+    cdef double n_rows = count_rows(table, heaviest), largest = 0, least = INFINITY
+    cdef double[N_PRIORS] logs, others
 
     # The lines' multinomial coefficients are in both probabilities, and all but the largest's cancel.
-    cdef double share, coefficients = lgamma(n_rows + 1) - lgamma(table.margins[largest].decayed + 1)
+    cdef double orders = lgamma(n_rows + 1)
     for i in range(table.n_present):
-        coefficients -= lgamma(table.tallies[table.present[i]].present + 1)
-    for i in range(start_of(table, largest), table.margins[largest].end):
-        coefficients += lgamma(table.cells[i].weight + 1)
-
-    cdef double[N_PRIORS] logs
+        orders -= lgamma(table.tallies[table.present[i]].present + 1)
     for prior in range(N_PRIORS):
-        logs[prior] = coefficients
+        logs[prior] = orders
         for line in range(table.n_lines):
-            if line != largest:
-                logs[prior] -= log_rising(concentration(prior), table.margins[line].decayed)
-                for i in range(start_of(table, line), table.margins[line].end):
-                    share = table.tallies[table.cells[i].id].present / n_rows
-                    logs[prior] += log_rising(concentration(prior) * share, table.cells[i].weight)
-    cdef double evidence = log_mean_exp(logs, N_PRIORS)
-    return evidence if evidence == evidence else 0
+            logs[prior] += log_drawn(table, line, concentration(prior), n_rows)
+    for line in range(table.n_lines):
+        largest = max(largest, table.margins[line].decayed)
+    for line in range(table.n_lines):  # of several that are largest, none may be preferred for its place
+        if table.margins[line].decayed >= largest * (1 - 1e-9):
+            orders = lgamma(table.margins[line].decayed + 1)
+            for i in range(start_of(table, line), table.margins[line].end):
+                orders -= lgamma(table.cells[i].weight + 1)
+            for prior in range(N_PRIORS):
+                others[prior] = logs[prior] - log_drawn(table, line, concentration(prior), n_rows) - orders
+            least = min(least, log_mean_exp(others, N_PRIORS))
+    return least if isfinite(least) else 0
+
+
+cdef double log_drawn(Contingency table, size_t line, double concentration, double n_rows) noexcept:
+    """The Dirichlet-multinomial probability of a line's classes, in one given order."""
+    cdef size_t i
+    cdef double share, total = -log_rising(concentration, table.margins[line].decayed)
+    for i in range(start_of(table, line), table.margins[line].end):
+        share = table.tallies[table.cells[i].id].present / n_rows
+        total += log_rising(concentration * share, table.cells[i].weight)
+    return total
 
 
 cdef inline size_t start_of(Contingency table, size_t line) noexcept:

@@ -170,7 +170,7 @@ cdef int load_sample(DistinctSample sample, Loader source, GridRecord grid) exce
     if sample is None:
         return 0
     for i in range(grid.n_levels):
-        stratum = checked(levels[i].stratum, 2) if sample.numeric else source.label_at(levels[i].stratum)
+        stratum = checked(levels[i].stratum, TARGET_STRATA) if sample.numeric else source.label_at(levels[i].stratum)
         sample.raise_level(stratum, checked(levels[i].level, TOP_LEVEL + 1))
     sample.reserve(sample.size + grid.n_observations)
     for i in range(grid.n_observations):

@@ -13,6 +13,7 @@ cdef class Split:
     cdef readonly list highs  # a range's greatest number; empty for a category
     cdef readonly list own, rest  # the weight of the label, and of all others
     cdef readonly double own_total, rest_total  # the same in all rows, with or without the feature
+    cdef readonly double n_rows  # that all that weight is worth
 
     def __cinit__(self):
         self.keys, self.highs, self.own, self.rest = [], [], [], []

@@ -379,5 +379,6 @@ cdef object split_of(TableStream self, arguments):
     split.label, split.own_total = id, labels.entries[<size_t>id].weight.high
     for id in range(labels.end):
         split.rest_total += labels.entries[<size_t>id].weight.high if id != split.label else 0
+    split.n_rows = self.query.classes.n_rows()
     feature.split(self.query, split)
     return split
