@@ -14,6 +14,7 @@ from rich.text import Text
 
 import streamfeat
 
+from ..._base.contract import as_estimator
 from ..._render import display
 from .._messages import Failure, counted
 from .._run.interrupts import Interrupts
@@ -49,7 +50,7 @@ class _Demo:
         self.learned += 1
 
     def rankings(self, k: int) -> tuple[Rankings, Rankings, Rankings]:
-        packages = Board(self.selector, ViewOptions(per_label=True)).rankings(self._k or 6)
+        packages = Board(as_estimator(self.selector), ViewOptions(per_label=True)).rankings(self._k or 6)
         return {(): self.keywords.top_k(k)}, {(): self.pairs.top_k(k)}, packages
 
     def frame(self, height: int, *, live: bool = True) -> RenderableType:
@@ -86,7 +87,7 @@ def run(options: argparse.Namespace) -> int:
     if not documents:
         raise Failure("this Python has no source files for its standard library, which the demo reads")
     demo = _Demo(len(documents), options.k)
-    board = Board(demo.selector, view)
+    board = Board(as_estimator(demo.selector), view)
     history = None if options.plot_ranks is None else History(board)
     with Interrupts() as interrupts, contextlib.ExitStack() as stack:
         stream = iter(documents)
