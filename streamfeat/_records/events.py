@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import time
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._base import batches
 from .._base.contract import Estimator
+from .._base.forgetting import is_future
 from .._base.traits import Traits
 from . import columns
 
@@ -19,7 +19,7 @@ from . import columns
 Reject = Callable[[int, Exception], None]
 Faults = tuple[type[Exception], ...]
 
-FUTURE = 300  # seconds past this machine's clock
+_WORTH_A_BATCH = 4
 
 
 @dataclasses.dataclass
@@ -49,10 +49,12 @@ class Events:
             return 0
         traits = estimator._traits
         t = self.t if traits.needs_time else None
-        if t is not None and t[0] > time.time() + FUTURE:  # `Leaps` has believed it
+        if t is not None and is_future(t[0]):  # `Leaps` has believed it
             estimator.advance(float(t[0]))
         learned = 0
-        if type(estimator) is estimator._kind():  # a user's subclass may have a learn_one of its own
+        if (
+            len(self) >= _WORTH_A_BATCH and type(estimator) is estimator._kind()
+        ):  # a subclass may learn its own way
             try:
                 estimator.learn_many(self.shaped(traits), *_given(self.y), w=self.w, t=t)
             except faults as error:

@@ -32,6 +32,10 @@ class Draft:
         return self.events.X[name]
 
     @property
+    def names(self) -> list[Any]:
+        return [name for name in self.events.X if name is not _REST]
+
+    @property
     def rest(self) -> Any:
         return self[_REST]
 
@@ -95,10 +99,17 @@ class Fields:
         return self._finished(draft, reject)
 
     def of_columns(
-        self, named: Mapping[Any, Any], rows: Sequence[int] | NDArray[Any], reject: Reject, rest: Any = None
+        self,
+        named: Mapping[Any, Any],
+        rows: Sequence[int] | NDArray[Any],
+        reject: Reject,
+        rest: Any = None,
+        origin: Any = None,
     ) -> Events:
         """The events of a column for each of `names`. Without `on`, `rest` is a table of the others."""
-        return self._finished(Draft(named, rest, rows), reject)
+        draft = Draft(named, rest, rows)
+        draft.events.origin = origin
+        return self._finished(draft, reject)
 
     def _finished(self, draft: Draft, reject: Reject) -> Events:
         """Each step sees only the rows that passed those before it, as it would a row at a time."""

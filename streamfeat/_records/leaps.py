@@ -11,14 +11,14 @@ import enum
 import itertools
 import math
 import statistics
-import time
 from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from .._base.contract import Estimator
-from .events import FUTURE, Events
+from .._base.forgetting import is_future
+from .events import Events
 
 BELIEVED = 100  # so many leaps into the future, with no other row between them, are no mistake
 WITNESSES = 10  # so many rows must fall back from any other leap
@@ -72,26 +72,25 @@ class Leaps:
 
     def _decide(self, *, can_wait: bool) -> list[Events]:
         times = [seconds for events in self.waiting if events.t is not None for seconds in events.t.tolist()]
-        horizon = time.time() + FUTURE
         # Each row's verdict, and whether the clock is then in the future. `teach` moves it there only for
         # the first event of a batch, so a batch is cut where either changes.
-        verdicts = []
+        verdicts, is_ahead = [], is_future(self.now)
         for i, seconds in enumerate(times):
             verdict: _Verdict | None = _Verdict.TAKEN
             if seconds - self.now > self.span:
-                verdict = self._judge(times, i, horizon, can_wait)
+                verdict = self._judge(times, i, can_wait)
             if verdict is None:
                 break
-            if verdict is _Verdict.TAKEN:
-                self.now = max(self.now, seconds)
-            self._in_a_row = self._in_a_row + 1 if seconds > horizon >= self.now else 0
-            verdicts.append((verdict, self.now > horizon))
+            if verdict is _Verdict.TAKEN and seconds > self.now:
+                self.now, is_ahead = seconds, is_future(seconds)
+            self._in_a_row = self._in_a_row + 1 if verdict is not _Verdict.TAKEN and is_future(seconds) else 0
+            verdicts.append((verdict, is_ahead))
         return self._carry_out(verdicts)
 
-    def _judge(self, times: list[float], i: int, horizon: float, can_wait: bool) -> _Verdict | None:
+    def _judge(self, times: list[float], i: int, can_wait: bool) -> _Verdict | None:
         """What becomes of the leap at `i`; `None` if rows that are yet to come will tell."""
-        if times[i] > horizon >= self.now:
-            ahead = sum(1 for _ in itertools.takewhile(horizon.__lt__, times[i : i + BELIEVED]))
+        if is_future(times[i]) and not is_future(self.now):
+            ahead = sum(1 for _ in itertools.takewhile(is_future, times[i : i + BELIEVED]))
             in_a_row, is_open = self._in_a_row + ahead, i + ahead == len(times)
             if in_a_row < BELIEVED and is_open and can_wait:
                 return None

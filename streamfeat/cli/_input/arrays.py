@@ -14,60 +14,40 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..._records.columns import arrow_numbers, is_arrow
 from .cells import Cells, Column
-from .colors import ESCAPE, uncolored
 
 
 class Unsettled(ValueError):
     """What is made of the cells depends on their order, or they are of a type that is not read in bulk."""
 
 
-def is_utf8(data: bytes) -> bool:
-    """Arrow tells this several times as fast as Python decodes."""
-    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
-    try:
-        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
+def coded(array: Any) -> tuple[list[Any], list[int]] | None:
+    """The values in order of appearance and each row's place among them, if the array is coded so."""
+    if not pa.types.is_dictionary(array.type) or array.null_count or not len(array):
+        return None
+    codes = np.from_dlpack(array.indices)
+    highest = np.maximum.accumulate(codes)
+    # The CSV reader codes so. Parquet's dictionaries have another order, and values that no row has.
+    if codes[0] or (np.diff(highest) > 1).any():
+        return None
+    return array.dictionary[: int(highest[-1]) + 1].to_pylist(), codes.tolist()
 
 
-def texts(array: Any) -> Any:
-    if not _is_text(array):
+def numbers(cells: Cells, column: Column, array: Any, delimiter: str | None) -> list[float]:
+    """A numeric column that has no gaps, or `ValueError` if its rows must be read one by one."""
+    if not is_arrow(array):
         raise Unsettled
-    if ord(ESCAPE) in bytes(array.buffers()[2] or b""):
-        return [text and uncolored(text) for text in array.to_pylist()]
-    return array
-
-
-def distinct(array: Any) -> tuple[list[Any], Any]:
-    """The values in order of appearance, and each row's place among them."""
-    if pa.types.is_nested(array.type):
-        raise Unsettled
-    if pa.types.is_dictionary(array.type) and not array.null_count:
-        codes = np.from_dlpack(array.indices)
-        highest = np.maximum.accumulate(codes)
-        # As the CSV reader codes them. Parquet's dictionaries have another order, and values that no row has.
-        if (
-            codes[0] == 0
-            and int(highest[-1]) + 1 == len(array.dictionary)
-            and not (np.diff(highest) > 1).any()
-        ):
-            return array.dictionary.to_pylist(), codes
-    found: dict[Any, int] = {}
-    places = np.array([found.setdefault(value, len(found)) for value in array.to_pylist()], int)
-    return list(found), places
-
-
-def selected(arrays: dict[str, Any], positions: list[int]) -> dict[str, Any]:
-    indices = _of_numbers(np.array(positions, np.int64))
-    return {name: array.take(indices) for name, array in arrays.items()}
+    floats: list[float] = _values(cells, column, array, delimiter)[0].to_pylist()
+    return floats
 
 
 def features(cells: Cells, arrays: dict[str, Any], delimiter: str | None) -> Any:
     """A table, or `ValueError` if the rows must be read one by one. Then `cells` is unchanged."""
     columns = [(column, array) for name, array in arrays.items() if (column := cells.column(name))]
-    converted = {column.name: (column, *values(cells, column, array, delimiter)) for column, array in columns}
+    converted = {
+        column.name: (column, *_values(cells, column, array, delimiter)) for column, array in columns
+    }
     if len(converted) < max(1, len(columns)):
         raise Unsettled
     for column, _, categories in converted.values():
@@ -76,28 +56,28 @@ def features(cells: Cells, arrays: dict[str, Any], delimiter: str | None) -> Any
     return pa.Table.from_arrays([array for _, array, _ in converted.values()], list(converted))
 
 
-def values(cells: Cells, column: Column, array: Any, delimiter: str | None) -> tuple[Any, list[Any]]:
+def _values(cells: Cells, column: Column, array: Any, delimiter: str | None) -> tuple[Any, list[Any]]:
     """The column as an array, with null or NaN for a gap; and its categories, in order of appearance."""
     if pa.types.is_nested(array.type):
         raise Unsettled
     if pa.types.is_dictionary(array.type):  # its own dictionary may hold values that no row has
         array = array.dictionary_decode()
     is_numeric = column.is_numeric and not column.is_discrete
-    if is_numeric and (numbers := _plain_numbers(cells, column, array)) is not None:
-        return numbers, []
+    if is_numeric and (floats := _plain_numbers(cells, column, array)) is not None:
+        return floats, []
     try:
-        coded = array.dictionary_encode()
+        encoded = array.dictionary_encode()
     except pa.ArrowException:
         raise Unsettled from None
-    written = coded.dictionary.to_pylist()
+    written = encoded.dictionary.to_pylist()
     read = _each(cells, column, written, delimiter)
     if is_numeric:
-        return _of_numbers(np.array(read, float)).take(coded.indices), []
+        return arrow_numbers(np.array(read, float)).take(encoded.indices), []
     if read == written:
-        return coded, read
+        return encoded, read
     if not all(value is None or isinstance(value, str) for value in read):
         raise Unsettled
-    return _of_strings(read).take(coded.indices), read
+    return _of_strings(read).take(encoded.indices), read
 
 
 def _each(cells: Cells, column: Column, written: list[Any], delimiter: str | None) -> list[Any]:
@@ -147,12 +127,6 @@ def _floats(array: Any, *, gaps_are_nan: bool = False) -> Any:
 
 def _is_text(array: Any) -> bool:
     return bool(pa.types.is_string(array.type) or pa.types.is_large_string(array.type))
-
-
-def _of_numbers(numbers: Any) -> Any:
-    return pa.Array.from_buffers(
-        pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)]
-    )
 
 
 def _of_strings(strings: Collection[str | None]) -> Any:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+import decimal
 import re
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
+from ..._base.dotted import ABSENT
 from .._messages import as_typed, note, quoted
+from .._read.names import folded
 from .labels import category, report_alike
-from .names import folded
 from .numbers import Notation, Numbers
 from .values import plain
 
@@ -29,6 +31,7 @@ class Column:
     is_discrete: bool = False
     is_numeric: bool | None = None
     is_target: bool = False
+    is_declared: bool = False  # as categories, by its file
     categories: dict[str, None] = dataclasses.field(default_factory=dict)  # the first few, in order
 
     def remember(self, value: Any) -> None:
@@ -39,7 +42,7 @@ class Column:
         self.notation.report()
         report_alike(self.categories, "categories", f" in {quoted(self.name)}")
         quantities = sum(bool(_QUANTITY.fullmatch(value)) for value in self.categories)
-        if 2 * quantities > len(self.categories) and not self.is_discrete:
+        if 2 * quantities > len(self.categories) and not (self.is_discrete or self.is_declared):
             note(
                 f"{quoted(self.name)} looks like numbers but is counted as categories, because its first "
                 f"value is {quoted(next(iter(self.categories)))}; mend that, or pass --missing or --discrete"
@@ -56,10 +59,10 @@ class Cells:
         known: Mapping[Hashable, bool],
         ignored: Iterable[str],
         missing: Iterable[str],
-        decimal: str | None,
+        mark: str | None,
     ) -> None:
         """`known` has the features of a resumed estimator, and whether each is numeric."""
-        self.numbers = Numbers.with_decimal(decimal)
+        self.numbers = Numbers.with_decimal(mark)
         self.missing = {*MISSING, *(category(text).lower() for text in missing)}
         self.has_sentinels = any(map(_NUMERIC.match, self.missing))  # whether a gap can look like a number
         self._all_discrete = discrete is True
@@ -82,11 +85,33 @@ class Cells:
         column.is_target, column.is_numeric, column.is_discrete = True, True, False
         return column
 
+    def declare(self, categories: Iterable[str]) -> None:
+        """The file says that these columns hold categories, though they may look like numbers."""
+        for column in map(self.column, categories):
+            if column is not None and column.is_numeric is None:
+                column.is_numeric, column.is_declared = False, True
+
+    def is_gap(self, cell: Any) -> bool:
+        value = cell if type(cell) is str else plain(cell)
+        if isinstance(value, str):
+            return category(value).lower() in self.missing
+        return value is None or value != value or (self.has_sentinels and self._is_sentinel(value))
+
+    def weight(self, name: str, cell: Any, delimiter: str | None) -> float:
+        """A row's weight, or `ValueError`."""
+        if self.is_gap(cell):
+            raise ValueError(f"the weight in {quoted(name)} is missing")
+        column = self._columns.get(folded(name)) or self._add(name)
+        number = self._number(column, cell, category(cell) if type(cell) is str else plain(cell), delimiter)
+        if number is None or not 0 <= number <= 1e100:
+            raise ValueError(f"the weight {quoted(cell)} in {quoted(name)} is not a number from 0 to 1e100")
+        return float(number)
+
     def read(self, fields: dict[str, Any], delimiter: str | None) -> dict[str, Any]:
         """The features of one row, or `ValueError`."""
         row = {}
         for name, cell in fields.items():
-            if cell is None or (column := self.column(name)) is None:
+            if cell is None or cell is ABSENT or (column := self.column(name)) is None:
                 continue
             if column.name in row:
                 raise ValueError(f"more than one column is named {quoted(name)}; rename one")
@@ -133,8 +158,10 @@ class Cells:
         return not self.missing.isdisjoint((str(number), str(number).removesuffix(".0")))
 
     def _number(self, column: Column, cell: Any, value: Any, delimiter: str | None) -> Any:
+        if isinstance(cell, decimal.Decimal):
+            return float(cell)
         if not isinstance(value, str):
-            return None if isinstance(value, bool) else value
+            return value if type(value) in (int, float) else None
         # An accounting format pads its zero. A bare dash might as well be a gap.
         if value == "-" and str(cell).endswith(" " if column.is_numeric else _ACCOUNTING_ZERO):
             column.notation.has_dashes = True

@@ -1,19 +1,23 @@
-"""From the files named on the command line to what an estimator learns."""
+"""From the inputs that the command line names to batches of events."""
 
 from __future__ import annotations
 
-import argparse
 import itertools
-from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple, cast
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
-from .._messages import Failure, note, quoted
-from . import formats
-from .events import Batch, Event
-from .formats.header import NO_HEADER
+from ..._base.contract import Estimator
+from ..._records import Events
+from .._messages import note, quoted
+from .._read import read
+from .._read.batch import RawBatch
+from .._read.header import NO_HEADER
+from .._read.positions import Positions
+from .._read.source import Source
+from . import live
+from .events import Item, Origin, Reached
 from .interpreter import Interpreter
-from .reading import Reading
-from .source import FORMATS, Source
+from .settings import InputSettings
 from .tally import Tally
 
 
@@ -21,61 +25,74 @@ class Habits(NamedTuple):
     """What the texts read so far have settled about how later ones are read."""
 
     time_unit: tuple[float, int] | None
+    last_time: float | None
     labels: list[Hashable]
     keys: list[Hashable]
     had_header: bool
 
 
 class Documents:
-    """All the inputs, one after another. A row that is not yielded is accounted for in `tally`.
+    """Reads sources, one after another. A row that gives no event is accounted for in `tally`."""
 
-    With `whole`, each event has its record as it stood in the input.
-
-    """
-
-    def __init__(self, options: argparse.Namespace, estimator: Any, *, whole: bool = False) -> None:
-        if options.quote_char and options.no_quotes:
-            raise Failure("give --quote-char or --no-quotes, not both")
-        if options.quote_char and options.quote_char == options.delimiter:
-            raise Failure("--quote-char and --delimiter must differ")
-        outputs = [path for path in (options.state, options.plot, options.plot_ranks) if path is not None]
-        self.sources = [Source(path, options.encoding, outputs) for path in options.files]
-        forms = {options.input_format or FORMATS.get(source.suffix) for source in self.sources}
-        if options.sheet is not None and "xlsx" not in forms:
-            raise Failure("--sheet needs a workbook (.xlsx)")
-        self.tally = Tally(options.skip_bad_rows)
-        self._options = options
-        self._interpreter = Interpreter(options, estimator, whole=whole)
-        self.labels, self.times = self._interpreter.labels, self._interpreter.times
+    def __init__(self, settings: InputSettings, estimator: Estimator, positions: Positions | None) -> None:
+        self.settings, self.positions = settings, positions
+        self.tally = Tally(settings.skip_bad_rows)
+        self._interpreter = Interpreter(settings, estimator, self.tally)
+        self._n_rows = 0
         self._had_header = False
 
-    def __iter__(self) -> Iterator[Event]:
-        return itertools.chain.from_iterable(map(self.of, self.sources))
+    def of(self, sources: Sequence[Source]) -> Iterator[Item]:
+        """A bad row that stops the run does so after all the rows before it have been given."""
+        is_live = self.settings.reading.follow or any(source.size is None for source in sources)
+        for batch in self._batches(sources):
+            if batch is None:
+                yield None
+                continue
+            origin = Origin(batch, self._n_rows, is_live=is_live)
+            self._n_rows = origin.last
+            self._had_header |= batch.has_header
+            yield from self._events(origin)
 
-    def of(self, source: Source) -> Iterator[Event]:
-        reading = Reading(source, self._interpreter.wanted, self._options, self.tally)
-        return cast("Iterator[Event]", self._events(reading))
-
-    def batches(self) -> Iterator[Event | Batch]:
-        """The same events, in batches where that is faster. A pipe's always come singly."""
-        interpreter = self._interpreter
-        if not interpreter.can_batch or all(source.size is None for source in self.sources):
-            return iter(self)
+    def _batches(self, sources: Sequence[Source]) -> Iterator[RawBatch | None]:
+        options = self.settings.reading
+        streams = [read(source, self._interpreter.wanted, options, self.positions) for source in sources]
+        if options.follow:
+            return live.polled(streams)
         return itertools.chain.from_iterable(
-            self._events(Reading(source, interpreter.wanted, self._options, self.tally, interpreter.batch))
-            for source in self.sources
+            live.polled([stream]) if source.size is None else stream
+            for source, stream in zip(sources, streams, strict=True)
         )
 
+    def _events(self, origin: Origin) -> Iterator[Events | Reached]:
+        faults: dict[int, object] = {
+            row: bad.reason for row, bad in zip(origin.bad_rows.tolist(), origin.batch.bad, strict=True)
+        }
+        parts = list(self._interpreter.events(origin, faults.__setitem__))
+        stop = None
+        for row, reason in sorted(faults.items()):
+            if self.tally.stops_at(reason):
+                stop = row
+                break
+            self.tally.reject(origin, row, reason)
+        if stop is None:
+            yield from (*filter(len, parts), Reached(origin, origin.last))
+            return
+        yield from filter(len, (part[part.rows < stop] for part in parts))
+        yield Reached(origin, stop - 1)
+        self.tally.reject(origin, stop, faults[stop])
+
     def habits(self) -> Habits:
-        return Habits(self.times.unit, list(self.labels), list(self._interpreter.keys), self._had_header)
+        own = self._interpreter
+        return Habits(own.times.unit, own.times.previous, list(own.labels), list(own.keys), self._had_header)
 
     def adopt(self, habits: Habits) -> bool:
         """Carry on from texts that were read apart, unless they would have been read otherwise here."""
-        unit = self.times.unit or habits.time_unit
-        columns = ((self.labels, habits.labels), (self._interpreter.keys, habits.keys))
+        times = self._interpreter.times
+        unit = times.unit or habits.time_unit
+        columns = ((self._interpreter.labels, habits.labels), (self._interpreter.keys, habits.keys))
         if habits.time_unit not in (None, unit) or not all(own.agree_with(other) for own, other in columns):
             return False
-        self.times.unit = unit
+        times.unit, times.previous = unit, habits.last_time or times.previous
         self._had_header |= habits.had_header
         for own, other in columns:
             for value in other:
@@ -85,24 +102,7 @@ class Documents:
     def report(self) -> None:
         """Say what was left out or had to be assumed."""
         self.tally.report()
-        label = self._options.label
-        if self._had_header and label and label in self.labels and not label.isdecimal():
+        label = self.settings.label
+        if self._had_header and label and label in self._interpreter.labels and not label.isdecimal():
             note(f"{quoted(label)} is both a label and the name of their column; {NO_HEADER}")
         self._interpreter.report()
-
-    def _events(self, reading: Reading) -> Iterator[Event | Batch]:
-        event_of = self._interpreter.event
-        for record in formats.records(reading):
-            if isinstance(record, Batch):
-                yield record
-                continue
-            try:
-                event = event_of(record, reading.delimiter)
-            except ValueError as error:
-                self.tally.reject(record[0], record[1], error)
-                continue
-            if event is None:
-                self.tally.unlabelled += 1
-            else:
-                yield event
-        self._had_header |= reading.has_header

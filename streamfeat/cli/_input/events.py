@@ -1,59 +1,66 @@
-"""What a run gets from its input: events, alone or in batches."""
+"""What a run gets from its input. The rows of a run are numbered from 1, the bad ones too."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from .tally import Tally
+import numpy as np
+
+from ..._base.traits import Traits
+from ..._records import Events, columns
+from .._read.batch import RawBatch
+from .._read.positions import Positions
+
+
+class Origin:
+    """The batch that some events came from, whose rows follow the run's first `before`."""
+
+    def __init__(self, batch: RawBatch, before: int, *, is_live: bool) -> None:
+        lines, bad = np.asarray(batch.lines, np.int64), np.array([row.line for row in batch.bad], np.int64)
+        self.batch, self.is_live, self.last = batch, is_live, before + len(lines) + len(bad)
+        self._first, self._lines = before + 1, np.sort(np.append(lines, bad), kind="stable")
+        self.rows = self._first + np.arange(len(lines)) + np.searchsorted(bad, lines)
+        self.bad_rows = self._first + np.arange(len(bad)) + np.searchsorted(lines, bad, "right")
+
+    def line(self, row: int) -> int:
+        return int(self._lines[row - self._first])
+
+    def place(self, row: int) -> str:
+        return self.batch.place(self.line(row))
+
+    def mark(self, positions: Positions, row: int) -> None:
+        """Take note that the batch is done with up to this row."""
+        if row == self.last:
+            positions.advance(self.batch)
+        elif row >= self._first:
+            positions.advance(self.batch, self.line(row))
+
+    def record(self, row: int) -> dict[str, Any]:
+        """The row as it stood in the input, if the reader has kept it."""
+        records = self.batch.records
+        return {} if records is None else records[int(np.searchsorted(self.rows, row))]
+
+
+class Reached(NamedTuple):
+    """No row up to this one is still to come."""
+
+    origin: Origin
+    row: int
+
+
+Item = Events | Reached | None  # `None` says that a live input is quiet
 
 
 class Event(NamedTuple):
+    """One document that has been learned."""
+
     x: Any  # as `learn_one` takes it
-    y: Any  # a label, a list of labels or a number; `None` if no label was asked for
-    t: Any
-    source: str
-    line: int
-    seconds: float | None = None  # `t` since 1970
-    key: Hashable = None
-    fields: dict[str, Any] | None = None  # the record as it stood in the input, if that was asked for
+    key: Hashable
+    fields: dict[str, Any]  # its record
 
-
-@dataclasses.dataclass
-class Batch:
-    """Successive rows of a file, which have no time or key."""
-
-    X: Any  # a list or an Arrow array of documents, or an Arrow table
-    y: list[Any] | None
-    source: str
-    lines: Sequence[int]
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __getitem__(self, part: slice) -> Batch:
-        return Batch(self.X[part], self.y and self.y[part], self.source, self.lines[part])
-
-    def __iter__(self) -> Iterator[Event]:
-        for i, x in enumerate(self.X if isinstance(self.X, list) else self.X.to_pylist()):
-            if isinstance(x, dict):
-                x = {name: value for name, value in x.items() if value is not None and value == value}
-            yield Event(x, self.y[i] if self.y else None, None, self.source, int(self.lines[i]))
-
-    def teach(self, estimator: Any, tally: Tally) -> int:
-        """Have the estimator learn the rows, and return how many it did. A row that it refuses is bad."""
-        try:
-            estimator.learn_many(self.X, *([] if self.y is None else [self.y]))
-        except (ValueError, TypeError) as error:
-            learned: int = vars(error).get("row", 0)
-        else:
-            return len(self)
-        for x, y, _, source, line, *_ in self[learned:]:
-            try:
-                estimator.learn_one(x, *([] if y is None else [y]))
-            except (ValueError, TypeError) as error:
-                tally.reject(source, line, error)
-            else:
-                learned += 1
-        return learned
+    @classmethod
+    def last_of(cls, events: Events, traits: Traits) -> Event:
+        last = events if len(events) == 1 else events[len(events) - 1 :]
+        x = columns.values(last.shaped(traits))[0]
+        return cls(x, last.keys[0] if last.keys else None, last.origin.record(int(last.rows[0])))

@@ -1,154 +1,193 @@
-"""What the fields of a record mean to an estimator: its text or features, label, time and key."""
+"""What the cells of a file mean to an estimator: its text or features, label, time, key and weight."""
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from ..._base.dotted import flattened
-from ..._base.forgetting import microseconds
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._base.contract import Estimator, members
+from ..._base.dotted import ABSENT
 from ..._base.times import Times
+from ..._records import Events, Fields, Reject, columns
+from ..._records.fields import Draft
 from .._messages import listed, note, quoted
-from .cells import MISSING, Cells
-from .colors import uncolored
-from .events import Batch, Event
-from .labels import REACH_IN, Labels
-from .names import Wanted
-from .reading import Reading, Record
-from .values import plain
+from .._read.names import Wanted, keys_of
+from . import texts
+from .cells import Cells
+from .events import Origin
+from .labels import Labels
+from .settings import InputSettings, numbered
+from .tally import Tally
+
+# A table's first rows settle how its cells are read, and a stretch that settles anything or holds a bad cell
+# is read row by row. So stretches start short, and grow while they can be read a column at once.
+_SHORTEST, _GROWTH = 16, 64
 
 
-class Interpreter:
+class Interpreter(Fields):
     """It serves all the inputs of a run, and carries on from what a resumed estimator has learned."""
 
-    def __init__(self, options: argparse.Namespace, estimator: Any, *, whole: bool) -> None:
-        self._options = options
-        self._traits = traits = estimator._traits
-        keys = [] if traits.by is None else estimator.keys()
-        blank = estimator if traits.by is None else estimator.estimator
-        models = [blank, *(estimator[key] for key in keys)]
+    def __init__(self, settings: InputSettings, estimator: Estimator, tally: Tally) -> None:
+        super().__init__(estimator, settings.label, list(settings.time), settings.weight)
+        self._settings, self._tally, self._is_timed = settings, tally, bool(settings.time)
+        traits, named = self.traits, settings.named()
+        models = [estimator] if traits.alerts else members(estimator)
         has_labels = traits.needs_label and traits.target != "number"
         self.labels = Labels(label for model in models if has_labels for label in model.labels)
-        self.times = Times(options.time_format)
-        self.keys = Labels(keys, "key")
-        given = {"--text": options.text, "--label": options.label, "--time": options.time, "--by": options.by}
-        names = {option: name for option, name in given.items() if name is not None}
-        self._cells = self._target = None
-        if traits.takes == "text":
-            self.wanted = Wanted({"--text": "text"} | names, bool(names), others=False, own=whole)
-            return
+        self.keys = Labels([] if traits.by is None else estimator.keys(), "key")
+        self.times = Times(settings.time_format, after=estimator._now())
+        self._is_table = traits.takes == "rows"
+        discrete = models[0]._settings().get("discrete", ())
         self._cells = Cells(
-            discrete=blank.discrete,
-            known={name: kind for model in models for name, kind in model._kinds().items()},
-            ignored=[*options.ignore, *names.values()],
-            missing=options.missing,
-            decimal=options.decimal,
+            discrete=discrete,
+            known={name: kind for model in models if self._is_table for name, kind in model._kinds().items()},
+            ignored=[*settings.ignore, *named.values()] if self._is_table else [],
+            missing=settings.missing,
+            mark=settings.decimal,
         )
-        self._target = None if has_labels else self._cells.target(options.label)
+        self._target = self._cells.target(settings.label or "") if traits.target == "number" else None
+        self._text = settings.text or (() if self._is_table or settings.fields else ("text",))
         # These are looked for like the label, so that a misspelled one is an error.
-        discrete = blank.discrete if isinstance(blank.discrete, tuple) else ()
-        for option, columns in (("--ignore", options.ignore), ("--discrete", discrete)):
-            names |= {f"{option} {name}": name for name in columns}
-        self.wanted = Wanted(names, True, others=True, own=whole)
+        others = [
+            *numbered("--ignore", settings.ignore),
+            *numbered("--discrete", discrete if isinstance(discrete, tuple) else ()),
+        ]
+        names = dict([*numbered("--text", self._text), *named.items(), *others])
+        self.wanted = Wanted(names, bool(named), others=self._is_table, own=settings.keeps_records)
+        self._stretch = _SHORTEST
 
-    def event(self, record: Record, delimiter: str | None) -> Event | None:
-        """The record as an event, `None` if it has no label, or `ValueError`."""
-        source, line, fields, own = record
-        options, traits = self._options, self._traits
-        y = t = seconds = key = None
-        if options.label is not None:
-            y = self._label(fields[options.label], delimiter) if options.label in fields else None
-            if y is None:
-                return None
-        if options.time is not None:
-            t = self.times.read(_field(record, options.time))
-            seconds = microseconds(t) / 1e6
-        if options.by is not None and (key := self.keys.read(_field(record, options.by))) is None:
-            raise ValueError(f"the key in {quoted(options.by)} is missing")
-        x: Any
-        if self._cells is not None:
-            x = self._cells.read(fields, delimiter)
-        else:
-            name = self.wanted.names["--text"]
-            x = uncolored(x) if type(x := fields.get(name)) is str else _text_of(_field(record, name))
-            x = x if traits.on is None else {traits.on: x}
-        if traits.by is not None:
-            x[traits.by] = key
-        return Event(x, y, t, source, line, seconds, key, (own or {}) if self.wanted.own else None)
-
-    @property
-    def can_batch(self) -> bool:
-        # Arrow keeps the spaces before an unquoted text, which only a user's own pattern could match.
-        pattern = vars(self._options).get("tokenizer_pattern")
-        obstacles = (self._options.time, self._traits.by, self._traits.on, pattern)
-        return not self.wanted.own and all(obstacle is None for obstacle in obstacles)
-
-    def batch(self, reading: Reading, columns: dict[str, Any], lines: Sequence[int]) -> Batch | None:
-        """What `event` would make of each row of Arrow arrays, or `None` if that must be asked row by row."""
-        from . import arrays
-
-        n_rows, y = len(lines), None
-        try:
-            if self._options.label is not None:
-                y = self._labels(columns[self._options.label], reading.delimiter)
-            if y is not None and None in y:
-                kept = [i for i, label in enumerate(y) if label is not None]
-                columns = arrays.selected(columns, kept)
-                y, lines = [y[i] for i in kept], [lines[i] for i in kept]
-            if self._cells is not None:
-                X = arrays.features(self._cells, columns, reading.delimiter)
-            else:
-                X = arrays.texts(columns[self.wanted.names["--text"]])
-        except ValueError:
-            return None
-        reading.tally.unlabelled += n_rows - len(lines)
-        return Batch(X, y, reading.source.name, lines)
+    def events(self, origin: Origin, reject: Reject) -> Iterator[Events]:
+        batch, start = origin.batch, 0
+        self._cells.declare(batch.categories)
+        while start < len(batch):
+            part = slice(start, start := start + self._stretch if self._is_table else len(batch))
+            named, rest = columns.selected(batch.columns, part), columns.selected(batch.others, part)
+            yield self.of_columns(named, origin.rows[part], reject, rest, origin)
 
     def report(self) -> None:
         self.labels.report()
         # NA may be a region, and the 0 of `--missing 0` a class, so such a label is only reported.
-        gaps = {r"\n", *(MISSING if self._cells is None else self._cells.missing)}
-        texts = (
+        gaps = {r"\n", *self._cells.missing}
+        words = (
             label for label in self.labels if isinstance(label, str) and not label.lstrip("-").isdecimal()
         )
-        if (gap := next((label for label in texts if label.lower() in gaps), None)) is not None:
+        if (gap := next((label for label in words if label.lower() in gaps), None)) is not None:
             note(f"{quoted(gap)} is counted as a label; a row is skipped only if its label is empty")
         self.keys.report()
-        if self._cells is not None:
-            self._cells.report()
+        self._cells.report()
 
-    def _label(self, value: Any, delimiter: str | None) -> Any:
-        if self._cells is not None and self._target is not None:
-            return self._cells.value(self._target, value, delimiter)
-        if self._traits.target == "categories":
-            return self.labels.read_several(value, self._options.multilabel)
+    def _labels(self, draft: Draft) -> list[Any]:
+        """Rows without a label are left out. A number is read later, as one more of its row's cells."""
+        labels = _each_distinct(draft, self._label, draft[self.label])
+        if None in labels:
+            self._tally.unlabelled += labels.count(None)
+            draft.keep(np.array([label is not None for label in labels]))
+            return [label for label in labels if label is not None]
+        return labels
+
+    def _label(self, value: Any) -> Any:
+        if value is ABSENT:
+            return None
+        if self._target is not None:
+            return None if self._cells.is_gap(value) else value
+        if self.traits.target == "categories":
+            return self.labels.read_several(value, self._settings.multilabel)
         return self.labels.read(value)
 
-    def _labels(self, array: Any, delimiter: str | None) -> list[Any]:
-        from . import arrays
+    def _times(self, draft: Draft) -> NDArray[np.float64]:
+        _require(draft, self._settings.time)
+        return super()._times(draft)
 
-        if self._cells is not None and self._target is not None:
-            numbers, _ = arrays.values(self._cells, self._target, array, delimiter)
-            return [number if number == number else None for number in numbers.to_pylist()]
-        written, places = arrays.distinct(array)
-        read = [self._label(value, delimiter) for value in written]
-        return list(map(read.__getitem__, places.tolist()))
+    def _keys(self, draft: Draft) -> list[Hashable]:
+        names = self._settings.by
+        _require(draft, names)
+        if len(names) == 1:
+            return _each_distinct(draft, lambda value: self.keys.read_key(names, [value]), draft[names[0]])
+        return draft.each(lambda values: self.keys.read_key(names, values), _rows(draft, names))
+
+    def _weights(self, draft: Draft) -> NDArray[np.float64]:
+        name, delimiter = str(self.weight), draft.events.origin.batch.delimiter
+        _require(draft, (name,))
+        return np.array(
+            _each_distinct(draft, lambda cell: self._cells.weight(name, cell, delimiter), draft[name]), float
+        )
+
+    def _documents(self, draft: Draft) -> Any:
+        if self._is_table:
+            return self._table(draft)
+        _require(draft, self._text)
+        if len(self._text) > 1:
+            return draft.each(texts.joined, _rows(draft, self._text))
+        column = draft[self._text[0]]
+        return column if texts.are_plain(column) else draft.each(texts.document, columns.values(column))
+
+    def _table(self, draft: Draft) -> Any:
+        """An Arrow table if the cells can be read a column at once, else a dict for each row."""
+        cells, target, delimiter = self._cells, self._target, draft.events.origin.batch.delimiter
+        names = [name for name in draft.names if cells.column(name)]
+        if draft.rest is None and names and all(columns.is_arrow(draft[name]) for name in names):
+            from . import arrays
+
+            with contextlib.suppress(ValueError):
+                y = (
+                    draft.events.y
+                    if target is None
+                    else arrays.numbers(cells, target, draft[self.label], delimiter)
+                )
+                table = arrays.features(cells, {name: draft[name] for name in names}, delimiter)
+                draft.events.y, self._stretch = y, min(self._stretch * _GROWTH, 1 << 20)
+                return table
+        self._stretch = max(_SHORTEST, self._stretch // _GROWTH) if _has_arrow(draft) else 1 << 20
+
+        def read(parts: tuple[Any, tuple[Any, ...], dict[str, Any]]) -> tuple[Any, dict[str, Any]]:
+            label, own, others = parts
+            label = label if target is None else cells.value(target, label, delimiter)
+            return label, cells.read(others | dict(zip(names, own, strict=True)), delimiter)
+
+        n_rows = len(draft.events)
+        own = _rows(draft, names) if names else [()] * n_rows
+        rows = draft.each(read, zip(draft.events.y or [], own, draft.rest or [{}] * n_rows, strict=True))
+        draft.events.y = [label for label, _ in rows]
+        return [features for _, features in rows]
 
 
-def _field(record: Record, name: str) -> Any:
-    _, _, fields, own = record
-    if name not in fields:
-        raise ValueError(f"there is no key {quoted(name)}, only {listed(flattened(own or fields))}")
-    return fields[name]
+def _rows(draft: Draft, names: Any) -> Iterator[tuple[Any, ...]]:
+    return zip(*(columns.values(draft[name]) for name in names), strict=True)
 
 
-def _text_of(value: Any) -> Any:
-    """A value other than a string as a document: null is empty, and a list holds tokens."""
-    value = plain(value)
-    if isinstance(value, str | int | float):
-        return uncolored(str(value)) if value == value else None
-    if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
-        return value
-    way_out = REACH_IN if isinstance(value, dict) else ""
-    raise ValueError(f"a document is a string or a list of strings, got {quoted(value)}{way_out}")
+def _has_arrow(draft: Draft) -> bool:
+    return any(columns.is_arrow(draft[name]) for name in draft.names)
+
+
+def _require(draft: Draft, names: tuple[str, ...]) -> None:
+    """A record that lacks one of these keys is a bad row."""
+    for name in names:
+        if isinstance(cells := draft[name], list) and ABSENT in cells:
+            events = draft.events
+            lacking = {
+                i: events.origin.record(int(events.rows[i])) for i, cell in enumerate(cells) if cell is ABSENT
+            }
+            draft.drop({i: _no_key(name, record) for i, record in lacking.items()})
+
+
+def _no_key(name: str, record: dict[str, Any]) -> ValueError:
+    return ValueError(f"there is no key {quoted(name)}, only {listed(keys_of(record))}")
+
+
+def _each_distinct(draft: Draft, read: Callable[[Any], Any], column: Any) -> list[Any]:
+    """As `draft.each`, but a value that repeats is read once."""
+    with contextlib.suppress(ValueError):
+        if columns.is_arrow(column):
+            from . import arrays
+
+            if (coded := arrays.coded(column)) is not None:
+                return list(map([read(value) for value in coded[0]].__getitem__, coded[1]))
+        # In a dict, true, 1 and 1.0 would be one.
+        kinds = set(map(type, column := columns.values(column))) - {str, type(None), type(ABSENT)}
+        if kinds in (set(), {int}, {bool}, {float}):
+            return list(map({value: read(value) for value in dict.fromkeys(column)}.__getitem__, column))
+    return draft.each(read, columns.values(column))

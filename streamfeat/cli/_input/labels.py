@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from .._messages import listed, note, quoted
-from .names import folded
+from .._read.names import folded
 from .values import plain
 
 REACH_IN = "; reach into an object with a dotted name, or have pandas write orient='records'"
@@ -36,10 +36,15 @@ def report_alike(values: Iterable[Hashable], what: str, where: str = "") -> None
 
 
 class Labels:
-    """Reads one column. The 1 of a JSON file and the "1" of a CSV file are one label, as it first came."""
+    """Reads one column. The 1 of a JSON file and the "1" of a CSV file are one label, as it first came.
+
+    Python holds true, 1 and 1.0 to be equal, so of those the later ones become their text.
+
+    """
 
     def __init__(self, known: Iterable[Hashable], noun: str = "label") -> None:
         self._by_text = {str(label): label for label in known}
+        self._by_value = {label: label for label in self._by_text.values() if not isinstance(label, str)}
         self._noun = noun
 
     def __contains__(self, text: str) -> bool:
@@ -50,7 +55,8 @@ class Labels:
 
     def agree_with(self, labels: Iterable[Hashable]) -> bool:
         """Whether each would be read as itself."""
-        return all(self._by_text.get(str(label), label) == label for label in labels)
+        held = ((label, self._by_text.get(str(label), self._by_value.get(label, label))) for label in labels)
+        return all(repr(label) == repr(known) for label, known in held)
 
     def read(self, value: Any) -> Hashable:
         """The label, `None` if there is none, or `ValueError`."""
@@ -68,7 +74,24 @@ class Labels:
             return None
         if len(self._by_text) > _MOST:
             self._by_text.clear()
+            self._by_value.clear()
+        if (text := str(value)) not in self._by_text and not isinstance(value, str):
+            is_first = str(self._by_value.setdefault(value, value)) == text
+            value = value if is_first else text.lower()
         return self._by_text.setdefault(str(value), value)
+
+    def read_key(self, names: Iterable[str], values: Iterable[Any]) -> Hashable:
+        """The key in one or more columns, or `ValueError`. Several are joined as `api/eu`."""
+        parts = []
+        for name, value in zip(names, values, strict=True):
+            parts.append(part := self.read(value))
+            if part is None:
+                raise ValueError(f"the key in {quoted(name)} is missing")
+        if len(parts) == 1:
+            return parts[0]
+        # So that no two keys join alike.
+        escaped = [str(part).replace("\\", "\\\\").replace("/", "\\/") for part in parts[:-1]]
+        return "/".join([*escaped, str(parts[-1])])
 
     def read_several(self, value: Any, separator: str) -> list[Hashable]:
         """The labels of a list, of an object of label → bool, or of a cell with a list or separators."""

@@ -15,7 +15,7 @@ def plain(value: Any) -> Any:
         return value
     match value:
         case decimal.Decimal():
-            return float(value)
+            return _exact(value)
         case dt.timedelta():
             return value.total_seconds()
         case dt.datetime() if value.time() == dt.time() and not value.tzinfo:  # a workbook has no bare dates
@@ -25,3 +25,10 @@ def plain(value: Any) -> Any:
         case bytes():
             return value.decode(errors="backslashreplace")
     return str(value)
+
+
+def _exact(number: decimal.Decimal) -> int | float | str:
+    """A long identifier would lose its last digits as a float."""
+    if number.as_tuple().exponent == 0:
+        return int(number)
+    return float(number) if decimal.Decimal(repr(float(number))) == number else str(number)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ..._file_format import _replace
 from .._input.tally import Tally
@@ -39,11 +40,21 @@ def locked(path: str) -> Iterator[None]:
 
 
 class Checkpoints:
-    """Saves now and then. If the input can be read again, a failed run can put the file back as it was."""
+    """Saves the counts with the run's `progress()`. If `undoable`, a run that fails puts the file back."""
 
-    def __init__(self, path: str, board: Board, tally: Tally, interval: float, *, undoable: bool) -> None:
+    def __init__(
+        self,
+        path: str,
+        board: Board,
+        tally: Tally,
+        progress: Callable[[], Any],
+        interval: float,
+        *,
+        undoable: bool,
+    ) -> None:
         self.path, self._name = Path(os.path.realpath(path)), path
-        self._board, self._tally, self._interval = board, tally, interval
+        self.saved_at: float | None = None  # epoch seconds
+        self._board, self._tally, self._progress, self._interval = board, tally, progress, interval
         self._due = time.monotonic() + interval
         self._saved = 0  # how many of this run's rows the file holds
         self._saved_clock = board.estimator._now()
@@ -60,14 +71,15 @@ class Checkpoints:
             self._due = start + max(self._interval, 5 * (time.monotonic() - start))
 
     def _is_stale(self) -> bool:
-        """On a quiet pipe, arrival time alone changes what `show` should give."""
+        """On a quiet stream, the clock alone changes what `show` should give."""
         moved = not self._undoable and self._board.estimator._now() > self._saved_clock
         return moved or self._tally.learned > self._saved
 
     def save(self) -> None:
         with self._board.lock:
-            self._board.estimator.save(self.path)
+            self._board.estimator._save(self.path, self._progress())
             self._saved, self._saved_clock = self._tally.learned, self._board.estimator._now()
+            self.saved_at = time.time()
 
     def save_at_the_end(self) -> None:
         try:
@@ -101,6 +113,6 @@ class Checkpoints:
     def after_saving(self) -> str:
         """What to add to an error that comes once all is saved."""
         return (
-            f"this run is saved with its {counted(self._saved, self._board.unit)}, so do not repeat it: "
+            f"this run is saved with its {counted(self._saved, self._board.unit)}; "
             f"streamfeat show {self._name} gives the ranking"
         )

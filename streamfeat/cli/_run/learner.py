@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import operator
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
-from ..._base import horizon
-from .._input.events import Batch, Event
-from .._input.tally import Tally, place
-from .._messages import counted, iso, note
+from ..._records import Events
+from .._input.events import Event, Reached
+from .._input.tally import Tally
+from .._messages import Failure
+from .._read.positions import Positions
 from .._view.board import Board
 from .._view.watcher import Watcher
+from .timing import Step
 
 
 class Learner:
-    """Hands events to the board's estimator, and lets the watchers see each.
+    """Hands events to the board's estimator, in steps that end wherever a watcher must look.
 
-    Events are `timed` if they have times of their own. Under `arrival` they get the time at which they come.
+    The counts, the tally and the positions change together under the board's lock, so a save finds them alike.
 
     """
 
@@ -26,85 +25,79 @@ class Learner:
         self,
         board: Board,
         tally: Tally,
+        positions: Positions | None,
         watchers: Sequence[Watcher] = (),
-        *,
-        timed: bool = False,
-        arrival: bool = False,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
-        self.board, self.tally, self.arrival = board, tally, arrival
-        self._watchers = watchers
-        self._timed = timed or board.traits.needs_time
+        """`check` may raise between two steps, to stop there."""
+        self.board, self.tally, self._check = board, tally, check
+        self._positions, self._watchers = positions, watchers
+        self._read = 0  # the last row that is done with
 
-    @property
-    def needs_events(self) -> bool:
-        """Whether anything must happen between two rows, which a batch would not allow."""
-        return bool(self._watchers) or self._timed
+    def learn_all(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self.learn(step)
 
-    def screened(self, events: Iterable[Any]) -> Iterable[Any]:
-        """The events, stamped as they arrive, or else less those whose time is far in the future."""
-        if self.arrival:
-            return _stamped(events)
-        if self._timed:
-            return horizon.screened(events, operator.attrgetter("seconds"), self.board.time, self._set_aside)
-        return events
+    def learn(self, item: Step) -> None:
+        if isinstance(item, Reached):
+            with self.board.lock:
+                self.reach(item)
+            self._announce(item.row, None)
+        elif isinstance(item, Events):
+            self._learn_in_steps(item)
+        elif item is not None:
+            self._announce(self._read, item)
+            self.board.advance(item)
 
-    def _set_aside(self, event: Event) -> None:
-        self.tally.set_aside += 1
-        if self.tally.set_aside == 1:  # at once, since a pipe may never end
-            note(
-                f"{place(event.source, event.line)}: set aside, because its time, {iso(event.seconds)}, is "
-                "more than a day ahead of this machine's clock"
-            )
+    def count(self, events: Events, n_learned: int) -> None:
+        """Take note that the estimator has had these events. The caller holds the lock."""
+        self.tally.learned += n_learned
+        if len(events):
+            if events.t is not None:
+                self.board.time = max(self.board.time, float(events.t.max()))
+            self.reach(Reached(events.origin, int(events.rows[-1])))
 
-    def learn(self, items: Iterable[Event | Batch]) -> None:
-        board, tally, watchers = self.board, self.tally, self._watchers
-        learn_one, lock = board.estimator.learn_one, board.lock
-        for item in items:
-            if isinstance(item, Batch):
-                with lock:
-                    tally.learned += item.teach(board.estimator, tally)
-                continue
-            for watcher in watchers:
-                watcher.before(item.seconds)
-            with lock:
-                try:
-                    if item.y is None:
-                        learn_one(item.x, t=item.t)
-                    else:
-                        learn_one(item.x, item.y, t=item.t)
-                except (ValueError, TypeError) as error:
-                    tally.reject(item.source, item.line, error)
-                    continue
-                tally.learned += 1
-                if item.seconds is not None and item.seconds > board.time:
-                    board.time = item.seconds
-            for watcher in watchers:
-                watcher.after(item, tally.learned)
-
-    def count(self, documents: int) -> None:
-        """Take note that so many were learned elsewhere, and merged in."""
-        self.tally.learned += documents
-        self.board.time = max(self.board.time, self.board.estimator._now())
-
-    def keep_time(self) -> None:
-        """Let arrival time pass though nothing arrives. Any thread may call this."""
-        now = time.time()
-        for watcher in self._watchers:
-            watcher.before(now)
-        self.board.advance(now)
+    def reach(self, reached: Reached) -> None:
+        origin, self._read = reached
+        if self._positions is not None:
+            origin.mark(self._positions, self._read)
 
     def close(self) -> None:
-        if self.arrival:
-            self.keep_time()
         for watcher in self._watchers:
-            watcher.close()
+            watcher.close(self._read)
 
-    def report(self) -> None:
-        if self.tally.set_aside > 1:
-            note(f"set aside {counted(self.tally.set_aside, 'row')} in all for a time far in the future")
+    def _announce(self, read: int, seconds: float | None) -> None:
+        self._read = read
+        for watcher in self._watchers:
+            watcher.before(read, seconds)
 
+    def _learn_in_steps(self, events: Events) -> None:
+        start, tally = 0, self.tally
+        while start < len(events):
+            self._check()
+            rows, t = events.rows[start:], None if events.t is None else events.t[start:]
+            self._announce(int(rows[0]) - 1, None if t is None else float(t[0]))
+            room = min([len(rows), *(watcher.room(rows, t, tally.learned) for watcher in self._watchers)])
+            step = events if room == len(events) else events[start : start + room]
+            start += room
+            if self._teach(step) and self._watchers:
+                last = Event.last_of(step, self.board.traits)
+                for watcher in self._watchers:
+                    watcher.after(last, tally.learned)
 
-def _stamped(events: Iterable[Event]) -> Iterator[Event]:
-    for event in events:
-        now = time.time()
-        yield event._replace(t=now, seconds=now)
+    def _teach(self, events: Events) -> int:
+        refused: list[int] = []
+
+        def reject(row: int, error: Exception) -> None:
+            refused.append(row)
+            self.tally.reject(events.origin, row, error)
+
+        with self.board.lock:
+            try:
+                learned = events.teach(self.board.estimator, reject)
+            except Failure:
+                before = events[events.rows < refused[-1]]
+                self.count(before, len(before) + 1 - len(refused))
+                raise
+            self.count(events, learned)
+        return learned

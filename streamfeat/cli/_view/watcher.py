@@ -1,16 +1,29 @@
-"""What follows a run row by row."""
+"""What follows a run as it goes."""
 
 from __future__ import annotations
 
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+
 from .._input.events import Event
+
+ANY_NUMBER = sys.maxsize
 
 
 class Watcher:
-    def before(self, seconds: float | None) -> None:
-        """A row is about to be learned, or time has passed without one. Any thread may call this."""
+    """A run learns as many rows at once as all its watchers have room for."""
+
+    def before(self, read: int, seconds: float | None) -> None:
+        """So many rows are done with, and the clock is about to reach this time, with a row or without."""
+
+    def room(self, rows: NDArray[np.int64], t: NDArray[np.float64] | None, learned: int) -> int:
+        """How many of the next rows, which have these numbers and times, may pass unseen. At least 1."""
+        return 1
 
     def after(self, event: Event, learned: int) -> None:
-        """This row has been learned, and makes so many."""
+        """This row was the last to be learned, and makes so many."""
 
-    def close(self) -> None:
-        """The input has ended, or the run was told to stop."""
+    def close(self, read: int) -> None:
+        """The input has ended after so many rows, or the run was told to stop."""

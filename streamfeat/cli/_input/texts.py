@@ -1,0 +1,48 @@
+"""A cell as a document."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .._messages import quoted
+from .labels import REACH_IN
+from .values import plain
+
+# The codes that color a log in a terminal would give terms such as `31merror`. They are ECMA-48's control
+# sequences; its commands, such as a link; and the choice of ASCII that ends `tput sgr0`.
+_ESCAPE = "\x1b"
+_CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]|\][^\a\x1b\r\n]*(?:\a|\x1b\\)|\(B)")
+
+
+def are_plain(column: Any) -> bool:
+    """Whether each cell of a list or an Arrow array is a document as it stands."""
+    if isinstance(column, list):
+        try:
+            return _ESCAPE not in "".join(column)
+        except TypeError:
+            return False
+    is_text = str(column.type) in ("string", "large_string")
+    return is_text and _ESCAPE.encode() not in bytes(column.buffers()[2] or b"")
+
+
+def document(cell: Any) -> Any:
+    """Null is an empty document, and a list holds tokens."""
+    value = plain(cell)
+    if isinstance(value, str | int | float):
+        return _CODE.sub("", str(value)) if value == value else None
+    if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
+        return value
+    way_out = REACH_IN if isinstance(value, dict) else ""
+    raise ValueError(f"a document is a string or a list of strings, got {quoted(value)}{way_out}")
+
+
+def joined(cells: Iterable[Any]) -> Any:
+    """Several cells as one document, a line each."""
+    parts = [part for part in map(document, cells) if part]
+    if all(isinstance(part, str) for part in parts):
+        return "\n".join(parts)
+    if any(isinstance(part, str) for part in parts):
+        raise ValueError("a list of tokens cannot be joined to a text; give --text columns of one kind")
+    return [token for part in parts for token in part]
