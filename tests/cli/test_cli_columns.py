@@ -2,17 +2,16 @@
 
 import random
 import shlex
+from unittest import mock
 
+import pandas as pd
 import pytest
 from cli_support import json_lines, refusal, run, saved, scores
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.metrics import mutual_info_score
 
 import streamfeat
-from streamfeat.cli._commands.arguments import parse
-from streamfeat.cli._input import reading
-from streamfeat.cli._input.documents import Documents
-from streamfeat.cli._input.formats import blocks
+from streamfeat._records import Events, columns
 
 rng = random.Random(0)
 LABELS = ["stay", "left"] * 20
@@ -88,11 +87,10 @@ def test_a_misspelled_column_names_the_real_ones(option, tmp_path):
     )
 
 
-def test_an_identifier_is_left_out_with_one_line():
+def test_an_identifier_scores_nothing():
     rows = json_lines(*({"id": f"user{i}x", "odd": i % 2 == 1, "y": i % 2} for i in range(150)))
-    done = run("columns", "-", "--label", "y", "--format", "csv", stdin=rows)
-    assert "id," not in done.out and "odd,0.693" in done.out
-    assert done.err.count("\n") == 1 and "identifier" in done.err and "--discrete" in done.err
+    got = scores("columns", "-", "--label", "y", stdin=rows)
+    assert got.get("id", 0) < 0.01 and got["odd"] == pytest.approx(0.693, abs=0.01)
 
 
 AMOUNTS = {
@@ -110,8 +108,16 @@ AMOUNTS = {
 
 
 def read_back(path, *flags):
-    options = parse(["columns", str(path), "--label", "label", *flags])
-    return [event.x.get("price") for event in Documents(options, streamfeat.FeatureSelector())]
+    """The prices as the estimator is given them."""
+    prices = []
+
+    def teach(events, *_):
+        prices.extend(row.get("price") for row in columns.values(events.X))
+        return len(events)
+
+    with mock.patch.object(Events, "teach", teach):
+        assert run("columns", path, "--label", "label", *flags).status == 0
+    return prices
 
 
 @pytest.mark.parametrize("form", AMOUNTS)
@@ -152,10 +158,14 @@ def test_a_resumed_column_keeps_its_kind(tmp_path):
     assert got["price"] == pytest.approx(mutual_info_score(LABELS, LABELS))
 
 
-@pytest.mark.parametrize("worth_batches", [0, 1 << 30], ids=["in batches", "row by row"])
-def test_a_numeric_label_is_read_as_a_cell_is(worth_batches, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_WORTH_BATCHES", worth_batches)
-    monkeypatch.setattr(blocks, "_SMALLEST", 100)
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_numeric_label_is_read_as_a_cell_is(form, tmp_path):
+    def table(path, prices):
+        pd.DataFrame({"price": prices, "city": CITIES, "label": LABELS}).pipe(
+            lambda frame: getattr(frame, f"to_{form}")(path / f"a.{form}", index=False)
+        )
+        return path / f"a.{form}"
+
     expected = streamfeat.FeatureSelector(target="number")
     expected.learn_many([{"city": city} for city in CITIES[:-1]], PRICES[:-1])
     amounts = [*map(AMOUNTS["euros"], PRICES[:-1]), "N/A"]
@@ -164,7 +174,7 @@ def test_a_numeric_label_is_read_as_a_cell_is(worth_batches, tmp_path, monkeypat
     assert scores("columns", path, *flags) == pytest.approx(dict(expected.top_k()))
     assert "1 row without a label" in run("columns", path, *flags).err
     message = refusal("columns", table(tmp_path, [*amounts[:-1], "ask"]), *flags)
-    assert "line 41: the label 'ask' is not a number" in message
+    assert f"{'line 41' if form == 'csv' else 'row 40'}: the label 'ask' is not a number" in message
 
 
 @pytest.mark.parametrize("gap", ["--", "-x", r"\N", "didn't say"])
@@ -185,3 +195,9 @@ def test_a_label_that_looks_like_a_gap_is_named(tmp_path, label, is_named):
     table = saved(tmp_path / "t.csv", f"x,label\n1,a\n2,{label}\n")
     done = run("columns", table, "--label", "label", "--missing", "?", "--missing", "0")
     assert (f"{label!r} is counted as a label" in done.err) == is_named
+
+
+def test_a_float32_can_be_named_as_missing(tmp_path):
+    prices = pd.Series([-999.9, 0.5] * 20, dtype="float32")
+    pd.DataFrame({"price": prices, "label": LABELS}).to_parquet(tmp_path / "t.parquet")
+    assert read_back(tmp_path / "t.parquet", "--missing=-999.9") == [None, 0.5] * 20

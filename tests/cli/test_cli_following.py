@@ -131,13 +131,13 @@ def test_only_a_pipe_goes_by_arrival(span, tmp_path):
 
 
 def test_a_flood_is_named_once_while_the_pipe_is_open(monkeypatch):
-    read, said = Documents.__iter__, []
+    read, said = Documents.of, []
 
-    def left_open(documents):
-        yield from read(documents)
+    def left_open(documents, sources):
+        yield from read(documents, sources)
         until(lambda: said)
 
-    monkeypatch.setattr(Documents, "batches", left_open)
+    monkeypatch.setattr(Documents, "of", left_open)
     monkeypatch.setattr(remarks, "_LOOK_EVERY", 0)
     monkeypatch.setattr(remarks, "note", said.append)
     assert run("terms", "-", stdin="".join(f"flood w{i}\n" for i in range(100)).encode()).status == 0
@@ -196,3 +196,69 @@ def test_show_follows_workers(tmp_path, started):
         assert listed(line) == pytest.approx(term_information(ROWS[: offsets.stop]))
     process.send_signal(signal.SIGTERM)
     assert (process.communicate()[1], process.returncode) == (b"", 143)
+
+
+@pytest.mark.parametrize("position", [0, 15])
+def test_a_wrong_year_in_an_old_file_costs_its_row_alone(position, tmp_path):
+    times = [NOON + i for i in range(30)]
+    times[position] += 365 * 86_400
+    flags = ("--time", "t", "--window", "1h", "--state", tmp_path / "s")
+    done = run("terms", saved(tmp_path / "a.jsonl", events(*times)), *flags)
+    assert f"line {position + 1}: set aside" in done.err and "ten rows after it" in done.err
+    assert streamfeat.load(tmp_path / "s").n == 29
+
+
+def test_the_next_file_and_the_saved_clock_judge_a_leap(tmp_path):
+    flags = ("--time", "t", "--window", "1h", "--state", tmp_path / "s")
+    scores("terms", "-", *flags, stdin=events(NOON))
+    contents = [events(NOON + 86_400), events(*range(NOON, NOON + 10))]
+    files = [saved(tmp_path / f"{i}.jsonl", content) for i, content in enumerate(contents)]
+    assert "0.jsonl, line 1: set aside" in run("terms", *files, *flags).err
+    assert "set aside" not in run("terms", *files, *flags).err and streamfeat.load(tmp_path / "s").n == 11
+
+
+def test_a_hundred_rows_from_the_future_are_believed(tmp_path):
+    stdin = events(time.time() - 1, *[time.time() + 8 * 3600] * 100)
+    done = run("terms", "-", "--time", "t", "--window", "1h", "--state", tmp_path / "s", stdin=stdin)
+    assert "set aside" not in done.err and streamfeat.load(tmp_path / "s").n == 100
+
+
+@posix
+def test_a_quiet_live_stream_has_its_clock_go_on(started):
+    process = started("terms", "-", "--time", "t", "--window", "0.5s", "--every", "0.25s")
+    start = time.time() - 7200  # as from another time zone
+    process.stdin.write(events(start))
+    lines = map(json.loads, process.stdout)
+    assert listed(next(lines)).keys() == {"w0"}
+    assert 0.5 <= seconds(next(line for line in lines if not line["ranking"])) - start < 0.8
+
+
+@posix
+def test_a_pause_in_an_old_stream_moves_nothing(started):
+    process = started("terms", "-", "--time", "t", "--window", "0.2s", "--every", 1)
+    process.stdin.write(events(NOON, NOON))
+    assert [json.loads(process.stdout.readline())["n"] for _ in range(2)] == [1, 2]
+    time.sleep(1.5)
+    (last,) = map(json.loads, process.communicate(events(NOON))[0].splitlines())
+    assert seconds(last) == NOON and listed(last).keys() == {"w0", "w1"}
+
+
+@posix
+def test_skipped_rows_are_reported_while_the_pipe_is_open(started):
+    process = started("terms", "-", *LABELLED, "--skip-bad-rows")
+    process.stdin.write(b"".join(LINES) + b'{"label": 1, "body": "renamed"}\n' * 3)
+    assert b"so far, skipped 3 bad rows; the latest was standard input, line 63" in process.stderr.readline()
+
+
+@posix
+@pytest.mark.parametrize("case", ["stalled reader", "long gap"])
+def test_sigterm_ends_a_run_that_is_busy_writing(case, tmp_path, started):
+    rows = [{"text": "oil", "key": i, "t": NOON} for i in range(300)]
+    path = saved(tmp_path / "a.jsonl", json_lines(*rows, rows[0] | {"t": NOON + 9000}))
+    flags = ("--by", "key", "--time", "t", "--every", "1s", "--state", tmp_path / "s")
+    with open(tmp_path / "out", "wb") as out:
+        process = started("terms", path, *flags, **({"stdout": out} if case == "long gap" else {}))
+    until(lambda: (tmp_path / "out").stat().st_size if case == "long gap" else process.stdout.read(1))
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(20) == 143 and streamfeat.load(tmp_path / "s").n == 300
+    assert (tmp_path / "out").read_bytes()[-1:] in (b"", b"\n")

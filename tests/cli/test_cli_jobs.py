@@ -8,11 +8,11 @@ from engine_data import VARIED
 
 import streamfeat
 from streamfeat.cli._input import documents as _documents
-from streamfeat.cli._run import parallel, rounds
+from streamfeat.cli._run import workers
 
 
 def test_jobs_equal_one_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(rounds, "_CHARACTERS", 500)
+    monkeypatch.setattr(workers, "_SHARE", 500)
     flags = (
         "terms",
         saved(tmp_path / "a.jsonl", b"".join(LINES)),
@@ -38,7 +38,7 @@ def test_jobs_read_several_files_as_one_process_does(tmp_path, monkeypatch):
 
     read_here, read = [], _documents.Documents.of
     monkeypatch.setattr(
-        _documents.Documents, "of", lambda self, source: read_here.append(source.path) or read(self, source)
+        _documents.Documents, "of", lambda self, sources: read_here.append(sources[0].path) or read(self, sources)
     )
     assert run(*flags, "--skip-bad-rows", "--jobs", 2) == skipping
     assert read_here == [str(tmp_path / "other.csv")]  # its label "0" is the 0 of the files before it
@@ -54,6 +54,15 @@ def test_jobs_set_far_future_rows_aside_in_files_as_one_process_does(tmp_path):
     assert "1.jsonl, line 2: set aside" in done.err and "set aside 3 rows" in done.err
     assert done == run(*flags)
     assert scores("show", tmp_path / "state") == pytest.approx(term_information(ROWS[12:42]))
+
+
+def test_jobs_keep_their_places_in_files(tmp_path):
+    files = [saved(tmp_path / f"{i}.jsonl", b"".join(LINES[10 * i : 10 * i + 10])) for i in range(3)]
+    flags = ("terms", *files, *LABELLED, "--state", tmp_path / "s", "--jobs", 1)
+    scores(*flags)
+    saved(files[2], b"".join(LINES[20:]))
+    assert scores(*flags) == pytest.approx(term_information(ROWS))
+    assert "nothing new" in run(*flags[:-2]).err and streamfeat.load(tmp_path / "s").n == 60
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +97,7 @@ TOO_WIDE = json_lines({"text": " ".join(f"w{i}" for i in range(15_001))})
 def test_a_cluster_gives_the_same_output_messages_and_state(
     arguments, last, scheduler, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(rounds, "_CHARACTERS", 1000)
+    monkeypatch.setattr(workers, "_SHARE", 1000)
     stdin = b"".join(LINES) + last
     alone = run(*arguments.split(), "--state", tmp_path / "b", stdin=stdin)
     (tmp_path / "b").rename(tmp_path / "a")
@@ -98,7 +107,7 @@ def test_a_cluster_gives_the_same_output_messages_and_state(
 
 
 def test_a_cluster_does_the_learning(scheduler, monkeypatch):
-    monkeypatch.setattr(parallel.Learner, "learn", lambda *_: pytest.fail("learned in this process"))
+    monkeypatch.setattr(workers.Learner, "_teach", lambda *_: pytest.fail("learned in this process"))
     got = scores("terms", "-", *LABELLED, "--scheduler", scheduler, stdin=b"".join(LINES))
     assert got == pytest.approx(term_information(ROWS))
     flags = ("columns", "-", *LABELLED, "--discrete", "all", "--time", "t", "--window", "30s")
@@ -122,8 +131,8 @@ def test_a_cluster_learns_for_every_command(arguments, scheduler, monkeypatch):
     flags = (command, "-", *options, "--format", "json")
     stdin = json_lines(*VARIED[:70], VARIED[70] | {"time": 17_000_000_000}, *VARIED[71:])
     alone = run(*flags, stdin=stdin)
-    monkeypatch.setattr(rounds, "_CHARACTERS", 3000)
-    monkeypatch.setattr(parallel.Learner, "learn", lambda *_: pytest.fail("learned in this process"))
+    monkeypatch.setattr(workers, "_SHARE", 3000)
+    monkeypatch.setattr(workers.Learner, "_teach", lambda *_: pytest.fail("learned in this process"))
     spread = run(*flags, "--scheduler", scheduler, stdin=stdin)
     assert (spread.status, spread.err) == (0, alone.err)
     assert ("line 71: set aside" in spread.err) == ("--time" in flags)

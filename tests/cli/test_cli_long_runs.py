@@ -1,6 +1,7 @@
 """Saved state, signals, pipes and terminals."""
 
 import errno
+import functools
 import os
 import re
 import select
@@ -24,10 +25,25 @@ from cli_support import (
 
 import streamfeat
 from streamfeat import _file_format
+from streamfeat._records import Events
 from streamfeat.cli._input import documents as _documents
-from streamfeat.cli._input.events import Event
 from streamfeat.cli._run import checkpoints as _checkpoints
 from streamfeat.cli._run import interrupts as _interrupts
+
+
+def before_each_row(monkeypatch, may_go_on):
+    """Have a run learn a row at a time, and wait before the i-th until `may_go_on(i)`."""
+    read = _documents.Documents.of
+
+    def slowly(documents, sources):
+        for item in read(documents, sources):
+            for i in range(len(item)) if isinstance(item, Events) else ():
+                until(functools.partial(may_go_on, item.rows[i] - 1))
+                yield item[i : i + 1]
+            if not isinstance(item, Events):
+                yield item
+
+    monkeypatch.setattr(_documents.Documents, "of", slowly)
 
 
 def test_resuming_and_merging_equal_one_run(tmp_path):
@@ -77,15 +93,7 @@ def test_a_failed_run_on_files_undoes_its_checkpoints(existed, tmp_path, monkeyp
     if existed:
         scores("terms", "-", *LABELLED, "--state", state, stdin=LINES[0])
     before = existed and state.read_bytes()
-    read = _documents.Documents.__iter__
-
-    def slowly(documents):
-        for i, document in enumerate(read(documents)):
-            if i == 10:
-                until(lambda: state.exists() and streamfeat.load(state).n > 1)
-            yield document
-
-    monkeypatch.setattr(_documents.Documents, "batches", slowly)
+    before_each_row(monkeypatch, lambda i: i != 10 or (state.exists() and streamfeat.load(state).n > 1))
     path = saved(tmp_path / "a.jsonl", b"".join(LINES) + b"oops\n")
     assert "line 61" in refusal("terms", path, *LABELLED, "--state", state, "--checkpoint-interval", 0)
     assert (state.exists() and state.read_bytes()) == before
@@ -101,27 +109,22 @@ def test_a_full_disk_ends_a_run_that_waits_for_input(tmp_path, monkeypatch):
     def full(checkpoints):
         raise OSError(errno.ENOSPC, "No space left on device", str(checkpoints.path))
 
-    def silent(documents):
-        yield Event("oil", None, None, "-", 1)
-        time.sleep(60)
-        pytest.fail("the run went on")
-
     monkeypatch.setattr(_checkpoints.Checkpoints, "save", full)
-    monkeypatch.setattr(_documents.Documents, "batches", silent)
-    assert "No space left" in refusal("terms", "-", "--state", tmp_path / "s", "--checkpoint-interval", 0)
+    before_each_row(monkeypatch, lambda i: i < 1)
+    assert "No space left" in refusal("terms", "-", "--state", tmp_path / "s", "--checkpoint-interval", 0, stdin=b"oil\ngas\n")
 
 
 def failing_from(monkeypatch, first):
     """Make the disk full from that save on. Returns the saves that were tried."""
-    save, tried = streamfeat.TermSelector.save, []
+    save, tried = streamfeat.TermSelector._save, []
 
-    def save_or_fail(selector, path):
+    def save_or_fail(selector, path, progress):
         tried.append(selector.n)
         if len(tried) >= first:
             raise OSError(errno.ENOSPC, "No space left on device", str(path))
-        save(selector, path)
+        save(selector, path, progress)
 
-    monkeypatch.setattr(streamfeat.TermSelector, "save", save_or_fail)
+    monkeypatch.setattr(streamfeat.TermSelector, "_save", save_or_fail)
     return tried
 
 
@@ -129,19 +132,14 @@ def test_a_last_save_that_fails_says_what_the_state_holds(tmp_path, monkeypatch)
     flags, path = (*LABELLED, "--state", tmp_path / "s"), saved(tmp_path / "a.jsonl", b"".join(LINES))
     scores("terms", path, *flags)
     failing_from(monkeypatch, 1)
+    saved(path, b"".join(LINES * 2))
     assert refusal("terms", path, *flags).endswith("s is as it was before this run")
     assert streamfeat.load(tmp_path / "s").n == 60
 
 
 def test_a_pipe_that_is_saved_in_part_says_so(tmp_path, monkeypatch):
-    tried, read = failing_from(monkeypatch, 2), _documents.Documents.__iter__
-
-    def slowly(documents):
-        for i, document in enumerate(read(documents)):
-            until(lambda: i < 1 or tried)  # noqa: B023
-            yield document
-
-    monkeypatch.setattr(_documents.Documents, "batches", slowly)
+    tried = failing_from(monkeypatch, 2)
+    before_each_row(monkeypatch, lambda i: i < 1 or tried)
     flags = (*LABELLED, "--state", tmp_path / "s", "--checkpoint-interval", 0)
     assert "only the first 1 of the 60 learned are saved" in refusal(
         "terms", "-", *flags, stdin=b"".join(LINES)

@@ -53,6 +53,8 @@ def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
         every=options.every,
         state=options.state,
         checkpoint_interval=options.checkpoint_interval,
+        no_live=options.no_live,
+        metrics=vars(options).get("metrics"),
         jobs=options.jobs,
         scheduler=options.scheduler,
     )

@@ -53,7 +53,7 @@ class Tally:
         self.bad += later.bad
 
     def tell_if_due(self) -> None:
-        """While the input is open, say soon that rows are being skipped, and then once a minute if more are."""
+        """While the input is open, say soon that rows are skipped, and then once a minute if more are."""
         counts, now = (self.unlabelled, self.bad, self.set_aside), time.monotonic()
         if counts == self._told:
             return

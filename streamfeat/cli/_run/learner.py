@@ -17,7 +17,7 @@ from .timing import Step
 class Learner:
     """Hands events to the board's estimator, in steps that end wherever a watcher must look.
 
-    The counts, the tally and the positions change together under the board's lock, so a save finds them alike.
+    The counts, the tally and the positions change together, under the lock that a save takes too.
 
     """
 

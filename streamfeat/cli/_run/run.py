@@ -94,6 +94,8 @@ class Run:
         elif settings.goes_by_arrival:
             note("going by arrival time; --time COL takes the rows' own")
         with contextlib.ExitStack() as stack:
+            if settings.metrics is not None:
+                stack.enter_context(self._serving_metrics())
             client = None
             if settings.jobs or settings.scheduler:
                 from . import cluster
@@ -124,13 +126,19 @@ class Run:
         if not (interrupts.signal and self._are_files):  # the next run may find the rows that judge a leap
             self._learner.learn_all(timing.rest())
 
+    def _serving_metrics(self) -> contextlib.AbstractContextManager[None]:
+        from .._service import metrics
+
+        saves = self._checkpoints
+        return metrics.serving(self._settings.metrics, self._board, self._tally, lambda: saves.saved_at if saves else None)
+
     def _timing(self) -> Timing:
         if self._settings.input.time:
             return EventTime(self._board, self._tally, follows=self._settings.input.reading.follow)
         return ArrivalTime() if self._settings.goes_by_arrival else Timing()
 
     def _workers_can_read(self) -> bool:
-        """A remote cluster may not see the files, and how a table's cells are read depends on earlier rows."""
+        """A remote cluster may not see the files, and how cells are read depends on earlier rows."""
         positions, settings = self._documents.positions, self._settings
         are_new_files = (
             len(self._sources) > 1 and not self._is_live and (positions is None or positions.is_empty)
@@ -142,7 +150,7 @@ class Run:
     def _views(self, is_typed: bool) -> Iterator[None]:
         board, meanwhile = self._board, self._interrupts.meanwhile
         with contextlib.ExitStack() as stack:
-            if sys.stderr.isatty() and not (board.view.no_live or is_typed or self._lines_may_show()):
+            if sys.stderr.isatty() and not (self._settings.no_live or is_typed or self._lines_may_show()):
                 from .._view import live_view
 
                 frames = live_view.Frames(board, self._tally, self._sources)

@@ -18,5 +18,7 @@ class RunSettings:
     every: int | dt.timedelta | None
     state: str | None
     checkpoint_interval: float
+    no_live: bool
+    metrics: tuple[str, int] | None
     jobs: int | None
     scheduler: str | None

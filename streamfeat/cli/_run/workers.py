@@ -88,7 +88,7 @@ class Workers:
     def _in_order(
         self, learn: Callable[..., Any], tasks: Iterable[tuple[S, Any] | None]
     ) -> Iterator[tuple[S, Any]]:
-        """Each task's subject, with what a worker has made of its argument. `None` waits for all under way."""
+        """Each task's subject, with what a worker made of its argument. `None` waits for all under way."""
         pending: collections.deque[tuple[S, Any]] = collections.deque()
 
         def finish(leave: int = 0) -> Iterator[tuple[S, Any]]:
