@@ -19,7 +19,7 @@ import numpy as np
 
 from .harness import REPEATS, Corpus, Row
 
-_COMMAND = [sys.executable, "-m", "streamfeat"]
+COMMAND = [sys.executable, "-m", "streamfeat"]
 _BARE_LOOP = """
 import gzip, json, sys, streamfeat
 estimator = streamfeat.{estimator}
@@ -37,7 +37,8 @@ _CASES = (
 _POLARS_TERMS = r"""
 import sys, polars as pl
 from polars import col
-posts = pl.read_csv(sys.argv[1]).with_columns(size=pl.len().over("label").cast(float))
+read = pl.read_ndjson if sys.argv[1].endswith(".jsonl") else pl.read_csv
+posts = read(sys.argv[1]).with_columns(size=pl.len().over("label").cast(float))
 n = len(posts)
 words = posts.with_columns(col("text").str.to_lowercase().str.extract_all(r"\w\w+").list.unique())
 cells = words.explode("text").drop_nulls().group_by("text", "label").agg(col("size").first(), has=pl.len())
@@ -68,10 +69,13 @@ def run(corpus: Corpus) -> Iterator[Row]:
             with open(path, "w", encoding="utf-8", newline="") as file:
                 csv.writer(file, lineterminator="\n").writerows([("text", "label"), *corpus.labelled])
             yield _against_polars("terms --label, from CSV", "terms", _POLARS_TERMS, path)
+            lines = Path(folder, "posts.jsonl")
+            lines.write_text("".join(json.dumps({"text": x, "label": y}) + "\n" for x, y in corpus.labelled))
+            yield _against_polars("terms --label, from JSON Lines", "terms", _POLARS_TERMS, str(lines))
         _write_numbers(path)
         work = f"columns, from a CSV of {_ROWS:,} rows of {_COLUMNS} numbers"
         yield _against_polars(work, "columns", _POLARS_COLUMNS, path)
-    waits = [_wall_seconds([*_COMMAND, "--help"]) for _ in range(REPEATS)]
+    waits = [_wall_seconds([*COMMAND, "--help"]) for _ in range(REPEATS)]
     yield Row("--help", f"{statistics.median(waits):.2f} s by the clock")
 
 
@@ -81,15 +85,15 @@ def _against_a_loop(corpus: Corpus, path: str) -> Iterator[Row]:
         file.writelines(json.dumps({"text": x, "label": f"_{y}"}) + "\n" for x, y in corpus.stream())
     for work, flags, estimator, arguments in _CASES:
         loop = [sys.executable, "-c", _BARE_LOOP.format(estimator=estimator, arguments=arguments), path]
-        ours, bare = _in_turns([*_COMMAND, "terms", path, *flags], loop)
+        ours, bare = in_turns([*COMMAND, "terms", path, *flags], loop)
         yield Row(work, f"{ours / bare:.2f}× a bare loop's time ({ours:.2f} against {bare:.2f} s)")
 
 
 def _against_polars(work: str, name: str, script: str, path: str) -> Row:
-    command = [*_COMMAND, name, path, "--label", "label", "-k", "5", "--format", "json"]
+    command = [*COMMAND, name, path, "--label", "label", "-k", "5", "--format", "json"]
     peer = [sys.executable, "-c", script, path]
     agree = {row["feature"] for row in json.loads(_output(command))} == set(_output(peer).split())
-    ours, theirs = _in_turns(command, peer)
+    ours, theirs = in_turns(command, peer)
     result = f"{theirs / ours:.2f}× polars on one thread ({ours:.2f} against {theirs:.2f} s)"
     return Row(work, result + ("" if agree else "; the top fives differ"))
 
@@ -103,20 +107,21 @@ def _write_numbers(path: str) -> None:
     np.savetxt(path, np.hstack([numbers, labels]), "%.17g", ",", header=header, comments="")
 
 
-def _in_turns(*commands: list[str]) -> list[float]:
-    turns = [[_cpu_seconds(command) for command in commands] for _ in range(REPEATS)]
+def in_turns(*commands: list[str], stdin: bytes = b"") -> list[float]:
+    """The median CPU seconds of each command."""
+    turns = [[_cpu_seconds(command, stdin) for command in commands] for _ in range(REPEATS)]
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
-def _output(command: list[str]) -> str:
+def _output(command: list[str], stdin: bytes = b"") -> str:
     one_thread = dict.fromkeys(["POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     environment = os.environ | one_thread | {"PYTHONUTF8": "1"}
-    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", env=environment).stdout
+    return subprocess.run(command, input=stdin, check=True, capture_output=True, env=environment).stdout.decode()
 
 
-def _cpu_seconds(command: list[str]) -> float:
+def _cpu_seconds(command: list[str], stdin: bytes) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    _output(command)
+    _output(command, stdin)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
