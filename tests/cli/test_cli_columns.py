@@ -184,7 +184,7 @@ def test_the_way_out_of_a_bad_number_can_be_pasted_into_a_shell(tmp_path, gap):
     assert list(scores("columns", table, "--label", "label", *shlex.split(advice))) == ["x"]
 
 
-@pytest.mark.parametrize("flag", ["--label", "--ignore", "--method", "--window", "--delimiter"])
+@pytest.mark.parametrize("flag", ["--weight", "--ignore", "--method", "--window", "--delimiter"])
 def test_two_dashes_are_a_value_like_any_other(tmp_path, flag):
     table = saved(tmp_path / "t.csv", "x,label\n1,a\n")
     assert "'--'" in refusal("columns", table, "--label", "label", f"{flag}=--")

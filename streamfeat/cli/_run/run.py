@@ -175,6 +175,8 @@ class Run:
             self._hidden.tell()
             if self._writer is None:
                 output.finish(board)
+            elif self._settings.every is not None:
+                remarks.of_chance(board, board.rankings(board.view.k))
             if self._settings.command == "pairs":
                 remarks.of_rare_pairs(board)
         finally:  # whoever reads the ranking may have closed the pipe
