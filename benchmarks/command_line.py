@@ -116,7 +116,9 @@ def in_turns(*commands: list[str], stdin: bytes = b"") -> list[float]:
 def _output(command: list[str], stdin: bytes = b"") -> str:
     one_thread = dict.fromkeys(["POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     environment = os.environ | one_thread | {"PYTHONUTF8": "1"}
-    return subprocess.run(command, input=stdin, check=True, capture_output=True, env=environment).stdout.decode()
+    return subprocess.run(
+        command, input=stdin, check=True, capture_output=True, env=environment
+    ).stdout.decode()
 
 
 def _cpu_seconds(command: list[str], stdin: bytes) -> float:

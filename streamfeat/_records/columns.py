@@ -16,7 +16,11 @@ def values(column: Any) -> list[Any]:
     """The cells as Python objects, with `None` for a missing one."""
     if isinstance(column, list):
         return column
-    return column.to_pylist() if is_arrow(column) else list(batches.column("a column", column))
+    if not is_arrow(column):
+        return list(batches.column("a column", column))
+    strings = batches.arrow_strings(column, None) if hasattr(column, "type") else None
+    cells: list[Any] = column.to_pylist() if strings is None else strings.to_list()
+    return cells
 
 
 def selected(columns: Any, rows: Selection) -> Any:

@@ -37,7 +37,7 @@ def parquet(tmp_path, **columns):
 
 def test_texts_times_and_keys_are_joined(tmp_path):
     rows = ["title,body,day,clock,a,b", "oil,gas,2024-03-14,15:30,x/y,z", "tin,,2024-03-14,15:40,x,y/z"]
-    flags = "--text title --text body --time day --time clock --by a --by b --window 1h".split()
+    flags = ["--text", "title", "--text", "body", "--time", "day", "--time", "clock", "--by", "a", "--by", "b", "--window", "1h"]
     model = learned(tmp_path, "terms", saved(tmp_path / "t.csv", "\n".join(rows)), *flags)
     assert {key: model[key].n_terms for key in model} == {r"x\/y/z": 2, "x/y/z": 1}
     assert model._now() == 1_710_430_800
@@ -48,10 +48,14 @@ def test_a_weight_counts_as_so_many_rows(command, tmp_path):
     weighted = "".join(f"{text},{label},{i % 4}\n" for i, (text, label) in enumerate(ROWS))
     repeated = "".join(f"{text},{label}\n" * (i % 4) for i, (text, label) in enumerate(ROWS))
     got = scores(*command, saved(tmp_path / "a.csv", f"text,label,w\n{weighted}"), *LABELLED, "--weight", "w")
-    assert got == pytest.approx(scores(*command, saved(tmp_path / "b.csv", f"text,label\n{repeated}"), *LABELLED))
+    assert got == pytest.approx(
+        scores(*command, saved(tmp_path / "b.csv", f"text,label\n{repeated}"), *LABELLED)
+    )
 
 
-@pytest.mark.parametrize(("weight", "cause"), [(-1, "not a number from"), ("x", "not a number"), (None, "missing")])
+@pytest.mark.parametrize(
+    ("weight", "cause"), [(-1, "not a number from"), ("x", "not a number"), (None, "missing")]
+)
 def test_a_bad_weight_is_a_bad_row(weight, cause):
     stdin = json_lines({"text": "oil", "w": 1}, {"text": "gas", "w": weight})
     message = refusal("terms", "-", "--text", "text", "--weight", "w", stdin=stdin)
@@ -82,7 +86,9 @@ def test_the_first_bad_row_is_named_whichever_step_finds_it():
     flags = ("pairs", "-", "--text", "text", "--span", "document")
     stdin = b"".join([*LINES[:5], wide, b'{"text": {}}\n', b"oops\n"])
     assert "line 6" in refusal(*flags, stdin=stdin)
-    assert "3 bad rows; the first was standard input, line 6" in run(*flags, "--skip-bad-rows", stdin=stdin).err
+    assert (
+        "3 bad rows; the first was standard input, line 6" in run(*flags, "--skip-bad-rows", stdin=stdin).err
+    )
 
 
 def test_the_same_command_learns_only_what_is_new(tmp_path):
@@ -105,3 +111,22 @@ def test_a_run_that_is_stopped_within_a_batch_goes_on_from_its_row(stop, tmp_pat
     process.wait(20)
     assert 0 < streamfeat.load(state).n < 1800
     assert scores(*flags) == pytest.approx(term_information(ROWS)) and streamfeat.load(state).n == 1800
+
+
+RECORDS = [
+    {"text": "The oil", "http": {"status": "503"}, "ok": False, "ms": 230.5},
+    {"text": "gas", "ms": "slow"},
+]
+FIELD_TERMS = {"http.status=503", "http.status=500..1000", "ms=200..500", "ms=slow"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "terms"),
+    [
+        ("--fields http,ms", FIELD_TERMS),
+        ("--fields http,ms --text text", FIELD_TERMS | {"oil", "gas"}),
+        ("--analyzer fields", FIELD_TERMS | {"ok=false", "text=The oil", "text=gas"}),
+    ],
+)
+def test_fields_are_terms(flags, terms):
+    assert scores("terms", "-", *flags.split(), stdin=json_lines(*RECORDS)).keys() == terms

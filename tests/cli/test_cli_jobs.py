@@ -38,7 +38,9 @@ def test_jobs_read_several_files_as_one_process_does(tmp_path, monkeypatch):
 
     read_here, read = [], _documents.Documents.of
     monkeypatch.setattr(
-        _documents.Documents, "of", lambda self, sources: read_here.append(sources[0].path) or read(self, sources)
+        _documents.Documents,
+        "of",
+        lambda self, sources: read_here.append(sources[0].path) or read(self, sources),
     )
     assert run(*flags, "--skip-bad-rows", "--jobs", 2) == skipping
     assert read_here == [str(tmp_path / "other.csv")]  # its label "0" is the 0 of the files before it

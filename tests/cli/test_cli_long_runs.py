@@ -6,7 +6,6 @@ import os
 import re
 import select
 import signal
-import time
 
 import pytest
 from cli_support import (
@@ -111,7 +110,9 @@ def test_a_full_disk_ends_a_run_that_waits_for_input(tmp_path, monkeypatch):
 
     monkeypatch.setattr(_checkpoints.Checkpoints, "save", full)
     before_each_row(monkeypatch, lambda i: i < 1)
-    assert "No space left" in refusal("terms", "-", "--state", tmp_path / "s", "--checkpoint-interval", 0, stdin=b"oil\ngas\n")
+    assert "No space left" in refusal(
+        "terms", "-", "--state", tmp_path / "s", "--checkpoint-interval", 0, stdin=b"oil\ngas\n"
+    )
 
 
 def failing_from(monkeypatch, first):

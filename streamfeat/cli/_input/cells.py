@@ -9,7 +9,7 @@ import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
-from ..._base.dotted import ABSENT
+from ..._base.dotted import flattened
 from .._messages import as_typed, note, quoted
 from .._read.names import folded
 from .labels import category, report_alike
@@ -111,7 +111,7 @@ class Cells:
         """The features of one row, or `ValueError`."""
         row = {}
         for name, cell in fields.items():
-            if cell is None or cell is ABSENT or (column := self.column(name)) is None:
+            if cell is None or (column := self.column(name)) is None:
                 continue
             if column.name in row:
                 raise ValueError(f"more than one column is named {quoted(name)}; rename one")
@@ -119,6 +119,17 @@ class Cells:
                 row[column.name] = value
                 column.remember(value)
         return row
+
+    def fields(self, record: dict[str, Any], delimiter: str | None) -> dict[str, Any]:
+        """A record for the analyzer "fields". That takes any value, so what fits no column stays as it is."""
+        fields = {}
+        for name, cell in flattened(record).items():
+            if (column := self.column(name)) is not None:
+                try:
+                    fields[column.name] = cell if type(cell) is bool else self.value(column, cell, delimiter)
+                except ValueError:
+                    fields[column.name] = cell
+        return fields
 
     def value(self, column: Column, cell: Any, delimiter: str | None) -> Any:
         """A number or a category, `None` for a gap, or `ValueError`."""

@@ -38,6 +38,7 @@ class Documents:
         self.settings, self.positions = settings, positions
         self.tally = Tally(settings.skip_bad_rows)
         self._interpreter = Interpreter(settings, estimator, self.tally)
+        self.reads_cells = self._interpreter.wanted.others or bool(settings.fields)
         self._n_rows = 0
         self._had_header = False
 

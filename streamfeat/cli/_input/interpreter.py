@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Hashable, Iterator
+import functools
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from ..._base.contract import Estimator, members
 from ..._base.dotted import ABSENT
 from ..._base.times import Times
+from ..._kernels.tokenize import field_terms
 from ..._records import Events, Fields, Reject, columns
 from ..._records.fields import Draft
 from .._messages import listed, note, quoted
@@ -41,23 +43,25 @@ class Interpreter(Fields):
         self.keys = Labels([] if traits.by is None else estimator.keys(), "key")
         self.times = Times(settings.time_format, after=estimator._now())
         self._is_table = traits.takes == "rows"
-        discrete = models[0]._settings().get("discrete", ())
+        own = models[0]._settings()
+        self._takes_fields = own.get("analyzer") == "fields"
+        takes_all = self._is_table or (self._takes_fields and not (settings.text or settings.fields))
+        self._text = settings.text or (() if takes_all or settings.fields else ("text",))
+        self._terms_of = texts.tokenizer(own) if settings.fields and self._text else None
+        discrete = own.get("discrete", ())
         self._cells = Cells(
             discrete=discrete,
             known={name: kind for model in models if self._is_table for name, kind in model._kinds().items()},
-            ignored=[*settings.ignore, *named.values()] if self._is_table else [],
+            ignored=[*settings.ignore, *named.values()] if takes_all else [],
             missing=settings.missing,
             mark=settings.decimal,
         )
         self._target = self._cells.target(settings.label or "") if traits.target == "number" else None
-        self._text = settings.text or (() if self._is_table or settings.fields else ("text",))
+        names = dict(numbered("--text", self._text)) | named
         # These are looked for like the label, so that a misspelled one is an error.
-        others = [
-            *numbered("--ignore", settings.ignore),
-            *numbered("--discrete", discrete if isinstance(discrete, tuple) else ()),
-        ]
-        names = dict([*numbered("--text", self._text), *named.items(), *others])
-        self.wanted = Wanted(names, bool(named), others=self._is_table, own=settings.keeps_records)
+        names |= numbered("--ignore", settings.ignore)
+        names |= numbered("--discrete", discrete if isinstance(discrete, tuple) else ())
+        self.wanted = Wanted(names, bool(named) or takes_all, others=takes_all, own=settings.keeps_records)
         self._stretch = _SHORTEST
 
     def events(self, origin: Origin, reject: Reject) -> Iterator[Events]:
@@ -119,6 +123,20 @@ class Interpreter(Fields):
     def _documents(self, draft: Draft) -> Any:
         if self._is_table:
             return self._table(draft)
+        typed = functools.partial(self._cells.fields, delimiter=draft.events.origin.batch.delimiter)
+        if self._takes_fields:
+            return draft.each(typed, _records(draft, (*self._text, *self._settings.fields) or draft.names))
+        if not self._settings.fields:
+            return self._texts(draft)
+        if self._terms_of is None:
+            return draft.each(
+                lambda record: field_terms(typed(record)), _records(draft, self._settings.fields)
+            )
+        terms_of, documents = self._terms_of, self._texts(draft)
+        both = zip(columns.values(documents), _records(draft, self._settings.fields), strict=True)
+        return draft.each(lambda pair: [*terms_of(pair[0]), *field_terms(typed(pair[1]))], both)
+
+    def _texts(self, draft: Draft) -> Any:
         _require(draft, self._text)
         if len(self._text) > 1:
             return draft.each(texts.joined, _rows(draft, self._text))
@@ -143,20 +161,30 @@ class Interpreter(Fields):
                 return table
         self._stretch = max(_SHORTEST, self._stretch // _GROWTH) if _has_arrow(draft) else 1 << 20
 
-        def read(parts: tuple[Any, tuple[Any, ...], dict[str, Any]]) -> tuple[Any, dict[str, Any]]:
-            label, own, others = parts
-            label = label if target is None else cells.value(target, label, delimiter)
-            return label, cells.read(others | dict(zip(names, own, strict=True)), delimiter)
+        def read(label: Any, record: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+            return label if target is None else cells.value(target, label, delimiter), cells.read(
+                record, delimiter
+            )
 
-        n_rows = len(draft.events)
-        own = _rows(draft, names) if names else [()] * n_rows
-        rows = draft.each(read, zip(draft.events.y or [], own, draft.rest or [{}] * n_rows, strict=True))
+        rows = draft.each(
+            lambda row: read(*row), zip(draft.events.y or [], _records(draft, names), strict=True)
+        )
         draft.events.y = [label for label, _ in rows]
         return [features for _, features in rows]
 
 
-def _rows(draft: Draft, names: Any) -> Iterator[tuple[Any, ...]]:
+def _rows(draft: Draft, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     return zip(*(columns.values(draft[name]) for name in names), strict=True)
+
+
+def _records(draft: Draft, names: Sequence[str]) -> list[dict[str, Any]]:
+    """A dict for each row, of these columns and of any fields that no column holds."""
+    records = [dict(others) for others in draft.rest or [{}] * len(draft.events)]
+    for name in names:
+        for record, cell in zip(records, columns.values(draft[name]), strict=True):
+            if cell is not ABSENT:
+                record[name] = cell
+    return records
 
 
 def _has_arrow(draft: Draft) -> bool:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ..._text import options
 from .._messages import quoted
 from .labels import REACH_IN
 from .values import plain
@@ -36,6 +37,12 @@ def document(cell: Any) -> Any:
         return value
     way_out = REACH_IN if isinstance(value, dict) else ""
     raise ValueError(f"a document is a string or a list of strings, got {quoted(value)}{way_out}")
+
+
+def tokenizer(settings: Mapping[str, Any]) -> Callable[[Any], list[Any]]:
+    """What gives a document's terms, as an estimator with these settings finds them."""
+    own = {name: value for name, value in settings.items() if name in options.ALL and name != "on"}
+    return options.reader(options.checked(**own)).terms
 
 
 def joined(cells: Iterable[Any]) -> Any:

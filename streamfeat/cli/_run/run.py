@@ -15,6 +15,7 @@ from .._view import lines, output, pictures, remarks
 from .._view.board import Board
 from .._view.history import History
 from .._view.watcher import Watcher
+from .alerting import Alerting
 from .checkpoints import Checkpoints
 from .interrupts import Interrupts, Stopped
 from .learner import Learner
@@ -82,6 +83,8 @@ class Run:
     def _line_writer(self) -> Watcher | None:
         """What writes JSON lines as the run goes, in place of a ranking at its end."""
         board, every = self._board, self._settings.every
+        if board.traits.alerts:
+            return Alerting(board, self._checkpoints.save if self._checkpoints else None)
         if self._settings.command == "keywords":
             return lines.Keywords(board)
         return None if every is None else ticks(every, board, lines.writer(board.view), self._interrupts)
@@ -130,7 +133,9 @@ class Run:
         from .._service import metrics
 
         saves = self._checkpoints
-        return metrics.serving(self._settings.metrics, self._board, self._tally, lambda: saves.saved_at if saves else None)
+        return metrics.serving(
+            self._settings.metrics, self._board, self._tally, lambda: saves.saved_at if saves else None
+        )
 
     def _timing(self) -> Timing:
         if self._settings.input.time:
@@ -143,7 +148,7 @@ class Run:
         are_new_files = (
             len(self._sources) > 1 and not self._is_live and (positions is None or positions.is_empty)
         )
-        has_cells = self._board.traits.takes == "rows" or settings.input.fields
+        has_cells = self._documents.reads_cells
         return bool(settings.jobs) and are_new_files and not has_cells
 
     @contextlib.contextmanager

@@ -1,0 +1,49 @@
+"""When `alerts` writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input.events import Event
+from .._view import lines, output
+from .._view.board import Board
+from .._view.watcher import ANY_NUMBER, Watcher
+
+
+class Alerting(Watcher):
+    """Writes each alert as it comes, and then saves, so that a restart does not write it again.
+
+    An alert stays in the estimator, and so in any state that is saved meanwhile, until its line is out.
+
+    """
+
+    def __init__(self, board: Board, save: Callable[[], None] | None) -> None:
+        self._board, self._save = board, save
+        output.use_utf8()
+
+    def before(self, read: int, seconds: float | None) -> None:
+        self._write()
+
+    def room(self, rows: NDArray[np.int64], t: NDArray[np.float64] | None, learned: int) -> int:
+        return ANY_NUMBER
+
+    def after(self, event: Event, learned: int) -> None:
+        self._write()
+
+    def close(self, read: int) -> None:
+        self._write()
+
+    def _write(self) -> None:
+        if not (unwritten := self._board.estimator._unpolled):
+            return
+        try:
+            while unwritten:
+                lines.write([unwritten[0].to_dict()])
+                with self._board.lock:
+                    unwritten.popleft()
+        finally:
+            if self._save is not None:
+                self._save()
