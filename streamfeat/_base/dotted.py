@@ -7,6 +7,9 @@ from typing import Any
 
 ABSENT: Any = object()
 
+_SCALARS = frozenset({str, float, int, bool, type(None)})
+_LONGEST_PREFIX = 1000  # characters; each value within a nested record repeats them in its name
+
 
 def find(record: Mapping[Any, Any], name: Hashable) -> Any:
     """The value that `name` leads to, or `ABSENT`. The keys on the way may hold dots themselves.
@@ -33,22 +36,22 @@ def flattened(record: Mapping[Any, Any]) -> dict[Any, Any]:
     {'status': 200, 'client.os': 'linux', 'client.geo.city': 'Oslo'}
 
     """
+    flat: dict[Any, Any] = {}
     try:
-        return _flattened(record)
+        _flatten(record, "", record, flat)
     except RecursionError:
         raise ValueError("the record is nested too deeply") from None
-
-
-def _flattened(record: Mapping[Any, Any]) -> dict[Any, Any]:
-    flat = {}
-    for key, value in record.items():
-        if not isinstance(value, Mapping):
-            flat[key] = value
-            continue
-        for inner, leaf in _flattened(value).items():
-            name = f"{key}.{inner}"
-            if name not in flat:
-                flat[name] = leaf
-            elif not isinstance(first := find(record, name), Mapping) and first is not ABSENT:
-                flat[name] = first
     return flat
+
+
+def _flatten(part: Mapping[Any, Any], prefix: str, record: Mapping[Any, Any], flat: dict[Any, Any]) -> None:
+    if len(prefix) > _LONGEST_PREFIX:
+        raise ValueError(f"the nested key {prefix!r:.50}... is longer than {_LONGEST_PREFIX:,} characters")
+    for key, value in part.items():
+        name = f"{prefix}{key}" if prefix else key
+        if type(value) not in _SCALARS and isinstance(value, Mapping):
+            _flatten(value, f"{name}.", record, flat)
+        elif name not in flat:
+            flat[name] = value
+        elif not isinstance(first := find(record, name), Mapping) and first is not ABSENT:
+            flat[name] = first

@@ -16,7 +16,6 @@ from .._base.times import Times
 from . import columns
 from .events import Events, Reject
 
-_SCALARS = frozenset({str, float, int, bool, type(None)})
 _REST = object()  # names the column of all that a record holds beside its named fields
 _STAMP = object()  # and that of the times which come beside the records
 
@@ -169,12 +168,10 @@ class Fields:
 
     def _rest(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
         """The record, flattened, without the fields that are named."""
-        rest = dict(record)
+        rest = dotted.flattened({key: value for key, value in record.items() if key not in self.names})
         for name in self.names:
             rest.pop(name, None)
-        if _SCALARS.issuperset(map(type, rest.values())):
-            return rest
-        return {name: value for name, value in dotted.flattened(rest).items() if name not in self.names}
+        return rest
 
 
 def _joined_time(*parts: Any) -> str | None:

@@ -31,3 +31,9 @@ def test_a_record_that_holds_itself_is_refused():
     record["a"] = record
     with pytest.raises(ValueError, match="nested too deeply"):
         flattened(record)
+
+
+def test_a_long_key_over_many_others_is_refused():
+    assert flattened({"k" * 999: {"a": 1}, "l" * 5000: 2}) == {"k" * 999 + ".a": 1, "l" * 5000: 2}
+    with pytest.raises(ValueError, match="longer than 1,000"):
+        flattened({"k" * 600: {"k" * 600: {"a": 1}}})

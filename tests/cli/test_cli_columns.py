@@ -57,8 +57,8 @@ def test_gaps_are_absent(gap, flags, tmp_path):
     values = [str(price) for price in prices if price != gap]
     labels = [label for label, there in zip(LABELS, present, strict=True) if there]
     expected = mutual_info_score(present, LABELS) + len(values) / 40 * mutual_info_score(values, labels)
-    got = scores("columns", table(tmp_path, prices), "--label", "label", "--discrete", "PRICE", *flags)
-    assert got["PRICE"] == pytest.approx(expected)
+    got = scores("columns", table(tmp_path, prices), "--label", "label", "--discrete", "all", *flags)
+    assert got["price"] == pytest.approx(expected)
 
 
 def test_a_doubtful_mark_is_reported_and_never_changes_unnoticed(tmp_path):

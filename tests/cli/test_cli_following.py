@@ -116,7 +116,7 @@ def test_a_far_future_time_costs_its_row_alone(span, position, tmp_path):
 def test_a_saved_clock_is_guarded_from_the_first_row(tmp_path):
     flags = ("terms", "-", "--time", "t", "--window", "1h", "--state", tmp_path / "s")
     scores(*flags, stdin=events(NOON))
-    assert "2 rows in all" in run(*flags, stdin=events(NOON * 10, NOON * 10)).err
+    assert "skipped: 2 rows with a time too far ahead" in run(*flags, stdin=events(NOON * 10, NOON * 10)).err
     assert streamfeat.load(tmp_path / "s").n == 1
 
 

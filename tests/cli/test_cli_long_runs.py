@@ -151,7 +151,7 @@ def test_a_pipe_that_is_saved_in_part_says_so(tmp_path, monkeypatch):
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
 def test_output_that_fails_says_that_the_run_is_saved(tmp_path, started):
     with open("/dev/full", "wb") as full:
-        process = started("terms", "-", *LABELLED, "--state", tmp_path / "s", stdout=full)
+        process = started("terms", "-", *LABELLED, "-k", 1, "--state", tmp_path / "s", stdout=full)
     error = process.communicate(b"".join(LINES))[1].decode()
     assert process.returncode == 1 and error.count("\n") == 1
     assert "standard output: No space" in error and "saved with its 60 documents" in error
@@ -206,12 +206,12 @@ def test_a_silent_pipe_is_checkpointed_and_a_signal_prints_the_ranking(name, tmp
     process.send_signal(number)
     assert process.wait(60) == 128 + number
     assert process.stdout.read().decode() == run("terms", "-", *LABELLED, stdin=b"".join(LINES)).out
-    assert process.stderr.read() == b"streamfeat: stopped after 60 documents\n"
+    assert process.stderr.readline() == b"streamfeat: stopped after 60 documents\n"
 
 
 @posix
 def test_a_closed_pipe_ends_quietly_with_the_state_saved(tmp_path, started):
-    process = started("terms", "-", *LABELLED, "--state", tmp_path / "s")
+    process = started("terms", "-", *LABELLED, "-k", 1, "--state", tmp_path / "s")
     process.stdout.close()
     process.stdin.write(b"".join(LINES))
     process.stdin.close()

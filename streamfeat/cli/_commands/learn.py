@@ -7,10 +7,10 @@ import os
 from typing import Any
 
 from .._input.settings import InputSettings
-from .._messages import note, require
+from .._messages import Failure, note, require
 from .._read import default_columns
 from .._read.options import ReadOptions
-from .._read.source import Source
+from .._read.source import FORMATS, Source
 from .._run.checkpoints import locked
 from .._run.run import Run
 from .._run.settings import RunSettings
@@ -30,6 +30,8 @@ def run(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
     outputs = [path for path in (options.state, options.plot, options.plot_ranks) if path is not None]
     sources = [Source(path, outputs) for path in options.files]
+    if options.sheet is not None and "xlsx" not in {options.input_format or FORMATS.get(s.suffix) for s in sources}:
+        raise Failure("--sheet needs a workbook (.xlsx)")
     usual = default_columns(sources, ReadOptions.of(options))  # of the format, such as a log's "message"
     progress: dict[str, Any] = {}
     if is_resumed:

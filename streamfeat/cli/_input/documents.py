@@ -11,7 +11,7 @@ from ..._records import Events
 from .._messages import note, quoted
 from .._read import read
 from .._read.batch import RawBatch
-from .._read.header import NO_HEADER
+from .._read.formats.header import NO_HEADER
 from .._read.positions import Positions
 from .._read.source import Source
 from . import live

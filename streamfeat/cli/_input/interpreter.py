@@ -67,9 +67,12 @@ class Interpreter(Fields):
     def events(self, origin: Origin, reject: Reject) -> Iterator[Events]:
         batch, start = origin.batch, 0
         self._cells.declare(batch.categories)
+        own = batch.columns
+        if self._cells.has_sentinels:
+            own = {name: _as_written(column) for name, column in own.items()}
         while start < len(batch):
             part = slice(start, start := start + self._stretch if self._is_table else len(batch))
-            named, rest = columns.selected(batch.columns, part), columns.selected(batch.others, part)
+            named, rest = columns.selected(own, part), columns.selected(batch.others, part)
             yield self.of_columns(named, origin.rows[part], reject, rest, origin)
 
     def report(self) -> None:
@@ -139,9 +142,11 @@ class Interpreter(Fields):
     def _texts(self, draft: Draft) -> Any:
         _require(draft, self._text)
         if len(self._text) > 1:
-            return draft.each(texts.joined, _rows(draft, self._text))
-        column = draft[self._text[0]]
-        return column if texts.are_plain(column) else draft.each(texts.document, columns.values(column))
+            return draft.each(functools.partial(texts.joined, self._text), _rows(draft, self._text))
+        (name,) = self._text
+        if texts.are_plain(draft[name]):
+            return draft[name]
+        return draft.each(functools.partial(texts.document, name), columns.values(draft[name]))
 
     def _table(self, draft: Draft) -> Any:
         """An Arrow table if the cells can be read a column at once, else a dict for each row."""
@@ -185,6 +190,12 @@ def _records(draft: Draft, names: Sequence[str]) -> list[dict[str, Any]]:
             if cell is not ABSENT:
                 record[name] = cell
     return records
+
+
+def _as_written(column: Any) -> Any:
+    """Widened as it is, the float32 -999.9 would be -999.90002, which no one passes to --missing."""
+    is_narrow = columns.is_arrow(column) and column.type == "float32"
+    return column.cast("string").cast("float64") if is_narrow else column
 
 
 def _has_arrow(draft: Draft) -> bool:

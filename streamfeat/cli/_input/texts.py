@@ -28,7 +28,7 @@ def are_plain(column: Any) -> bool:
     return is_text and _ESCAPE.encode() not in bytes(column.buffers()[2] or b"")
 
 
-def document(cell: Any) -> Any:
+def document(name: str, cell: Any) -> Any:
     """Null is an empty document, and a list holds tokens."""
     value = plain(cell)
     if isinstance(value, str | int | float):
@@ -36,7 +36,7 @@ def document(cell: Any) -> Any:
     if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
         return value
     way_out = REACH_IN if isinstance(value, dict) else ""
-    raise ValueError(f"a document is a string or a list of strings, got {quoted(value)}{way_out}")
+    raise ValueError(f"a document is a string or a list of strings, got {quoted(value)} in {quoted(name)}{way_out}")
 
 
 def tokenizer(settings: Mapping[str, Any]) -> Callable[[Any], list[Any]]:
@@ -45,9 +45,9 @@ def tokenizer(settings: Mapping[str, Any]) -> Callable[[Any], list[Any]]:
     return options.reader(options.checked(**own)).terms
 
 
-def joined(cells: Iterable[Any]) -> Any:
+def joined(names: Iterable[str], cells: Iterable[Any]) -> Any:
     """Several cells as one document, a line each."""
-    parts = [part for part in map(document, cells) if part]
+    parts = [part for part in map(document, names, cells) if part]
     if all(isinstance(part, str) for part in parts):
         return "\n".join(parts)
     if any(isinstance(part, str) for part in parts):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import decimal
+import sys
 from typing import Any
 
 _OF_JSON = {str, int, float, bool, list, dict, type(None)}
@@ -31,4 +32,4 @@ def _exact(number: decimal.Decimal) -> int | float | str:
     """A long identifier would lose its last digits as a float."""
     if number.as_tuple().exponent == 0:
         return int(number)
-    return float(number) if decimal.Decimal(repr(float(number))) == number else str(number)
+    return float(number) if len(number.as_tuple().digits) <= sys.float_info.dig else str(number)
