@@ -37,7 +37,7 @@ def parquet(tmp_path, **columns):
 
 def test_texts_times_and_keys_are_joined(tmp_path):
     rows = ["title,body,day,clock,a,b", "oil,gas,2024-03-14,15:30,x/y,z", "tin,,2024-03-14,15:40,x,y/z"]
-    flags = ["--text", "title", "--text", "body", "--time", "day", "--time", "clock", "--by", "a", "--by", "b", "--window", "1h"]
+    flags = ["--text=title", "--text=body", "--time=day", "--time=clock", "--by=a", "--by=b", "--window=1h"]
     model = learned(tmp_path, "terms", saved(tmp_path / "t.csv", "\n".join(rows)), *flags)
     assert {key: model[key].n_terms for key in model} == {r"x\/y/z": 2, "x/y/z": 1}
     assert model._now() == 1_710_430_800
