@@ -30,7 +30,9 @@ def run(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
     outputs = [path for path in (options.state, options.plot, options.plot_ranks) if path is not None]
     sources = [Source(path, outputs) for path in options.files]
-    if options.sheet is not None and "xlsx" not in {options.input_format or FORMATS.get(s.suffix) for s in sources}:
+    if options.sheet is not None and "xlsx" not in {
+        options.input_format or FORMATS.get(s.suffix) for s in sources
+    }:
         raise Failure("--sheet needs a workbook (.xlsx)")
     usual = default_columns(sources, ReadOptions.of(options))  # of the format, such as a log's "message"
     progress: dict[str, Any] = {}

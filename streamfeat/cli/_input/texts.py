@@ -36,7 +36,9 @@ def document(name: str, cell: Any) -> Any:
     if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
         return value
     way_out = REACH_IN if isinstance(value, dict) else ""
-    raise ValueError(f"a document is a string or a list of strings, got {quoted(value)} in {quoted(name)}{way_out}")
+    raise ValueError(
+        f"a document is a string or a list of strings, got {quoted(value)} in {quoted(name)}{way_out}"
+    )
 
 
 def tokenizer(settings: Mapping[str, Any]) -> Callable[[Any], list[Any]]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._input.events import Event
-from .._view import lines, output
 from .._view.board import Board
 from .._view.watcher import ANY_NUMBER, Watcher
 
@@ -20,9 +20,10 @@ class Alerting(Watcher):
 
     """
 
-    def __init__(self, board: Board, save: Callable[[], None] | None) -> None:
-        self._board, self._save = board, save
-        output.use_utf8()
+    def __init__(
+        self, board: Board, write: Callable[[list[Any]], None], save: Callable[[], None] | None
+    ) -> None:
+        self._board, self._write_lines, self._save = board, write, save
 
     def before(self, read: int, seconds: float | None) -> None:
         self._write()
@@ -41,7 +42,7 @@ class Alerting(Watcher):
             return
         try:
             while unwritten:
-                lines.write([unwritten[0].to_dict()])
+                self._write_lines([unwritten[0]])
                 with self._board.lock:
                     unwritten.popleft()
         finally:

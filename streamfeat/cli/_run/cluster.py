@@ -9,6 +9,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import dask.config
+import distributed
+
 from ..._base import signals
 from .._messages import Failure
 
@@ -19,8 +22,6 @@ _LOOPBACK = "127.0.0.1"
 @contextlib.contextmanager
 def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
     """A client of so many new processes, or else of the scheduler at that address."""
-    import dask.config
-
     quiet = {"distributed.admin.large-graph-warning-threshold": "1TB"}
     with dask.config.set(quiet), contextlib.ExitStack() as stack:
         client, logger = _connect(jobs, scheduler, stack), logging.getLogger("distributed")
@@ -30,8 +31,6 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
 
 
 def _connect(jobs: int | None, scheduler: str | None, stack: contextlib.ExitStack) -> Any:
-    import distributed
-
     address: Any = scheduler
     try:
         if jobs:

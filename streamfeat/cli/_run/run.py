@@ -49,6 +49,7 @@ class Run:
             )
         self._hidden = remarks.Hidden(board)
         self._history = None if board.view.plot_ranks is None else History(board)
+        self._alerts = lines.AlertWriter(board) if board.traits.alerts else None
         self._writer = self._line_writer()
         watchers = [watcher for watcher in (self._history, self._writer) if watcher is not None]
         self._learner = Learner(board, self._tally, positions, watchers, self._interrupts.check)
@@ -83,8 +84,8 @@ class Run:
     def _line_writer(self) -> Watcher | None:
         """What writes JSON lines as the run goes, in place of a ranking at its end."""
         board, every = self._board, self._settings.every
-        if board.traits.alerts:
-            return Alerting(board, self._checkpoints.save if self._checkpoints else None)
+        if self._alerts is not None:
+            return Alerting(board, self._alerts, self._checkpoints.save if self._checkpoints else None)
         if self._settings.command == "keywords":
             return lines.Keywords(board)
         return None if every is None else ticks(every, board, lines.writer(board.view), self._interrupts)
@@ -168,6 +169,8 @@ class Run:
 
     def _lines_may_show(self) -> bool:
         """Whether JSON lines may reach the terminal, if only through `jq`, and garble a live view."""
+        if self._alerts is not None and self._alerts.is_for_eyes:  # these are printed above it
+            return False
         return self._writer is not None and (sys.stdout.isatty() or not sys.stdout.seekable())
 
     def _report(self, closed: BrokenPipeError | None) -> None:
@@ -178,7 +181,9 @@ class Run:
             self._documents.report()
             remarks.of_counts(board)
             self._hidden.tell()
-            if self._writer is None:
+            if self._alerts is not None:
+                self._alerts.finish()
+            elif self._writer is None:
                 output.finish(board)
             elif self._settings.every is not None:
                 remarks.of_chance(board, board.rankings(board.view.k))
