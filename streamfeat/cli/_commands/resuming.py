@@ -76,7 +76,9 @@ def _model(path: str, saved: Estimator, options: argparse.Namespace) -> catalog.
     """Which of the command's models the state holds, unless the options ask for another."""
     name, held = type(inner(saved)).__name__, estimators.described(saved)
     model = next((model for model in catalog.models(options.kind) if model.estimator == name), None)
-    if model and model.label and options.label is None:
+    if model is None:
+        raise Failure(f"{path} holds {held}, but this is {options.kind}")
+    if model.label and options.label is None:
         raise Failure(f"{path} holds {held}, but not the name of the label's column: pass --label COL")
     asked = estimators.chosen(options, model)
     if asked != model:

@@ -98,7 +98,7 @@ class AlertWriter:
 class Keywords(Watcher):
     """Writes each document's own fields and its keywords."""
 
-    def __init__(self, board: Board, _: object = None) -> None:
+    def __init__(self, board: Board) -> None:
         assert board.view.k != "auto"
         self._board, self._k = board, board.view.k
         self._renamed: set[str] = set()

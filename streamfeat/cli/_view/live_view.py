@@ -14,9 +14,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from .._input.source import Source
 from .._input.tally import Tally
 from .._messages import counted
+from .._read.source import Source
 from . import remarks, tables
 from .board import Board, Place, Rankings
 
@@ -79,7 +79,7 @@ def progress(share: float | None, status: str) -> RenderableType:
 class Frames:
     """The top of the ranking over a line of progress."""
 
-    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source], _: object = None) -> None:
+    def __init__(self, board: Board, tally: Tally, sources: Sequence[Source]) -> None:
         self._board, self._tally, self._sources = board, tally, sources
         self._movement = Movement()
         self._counts = collections.deque([(time.monotonic(), 0)])
