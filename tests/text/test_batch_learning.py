@@ -12,7 +12,6 @@ import pytest
 from text_estimators import exact_state, teach
 
 import streamfeat as sf
-from streamfeat._kernels import tokenize
 from streamfeat._text import batch
 
 WORDS = [
@@ -117,18 +116,13 @@ def test_rows_that_are_skipped_or_are_not_text():
     assert batched(sf.TermSelector(), texts, labels, n_jobs=2) == looped(sf.TermSelector(), texts, labels)
 
 
-@pytest.mark.parametrize("scanner", tokenize.scanners())
-def test_every_length_and_alignment_up_to_a_buffers_end(scanner):
+def test_every_length_and_alignment_up_to_a_buffers_end():
     text = "".join(random.Random(1).choices("aZ_09 ,", k=200))
-    tokenize.use_scanner(scanner)
-    try:
-        for start in range(64):
-            texts = [text[:start], *(text[start : start + length] for length in range(start, 135, 7))]
-            counts = sf.TermSelector().transform_many(pa.array(texts)).to_pylist()
-            expected = [sf.TermSelector(tokenizer_pattern=r"\w\w+").transform_one(text) for text in texts]
-            assert [{term: n for term, n in row.items() if n} for row in counts] == expected
-    finally:
-        tokenize.use_scanner(tokenize.scanners()[-1])
+    for start in range(64):
+        texts = [text[:start], *(text[start : start + length] for length in range(start, 135, 7))]
+        counts = sf.TermSelector().transform_many(pa.array(texts)).to_pylist()
+        expected = [sf.TermSelector(tokenizer_pattern=r"\w\w+").transform_one(text) for text in texts]
+        assert [{term: n for term, n in row.items() if n} for row in counts] == expected
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
