@@ -3,6 +3,8 @@
 A record is any struct whose first field is its time, as a double.
 """
 
+from cpython.mem cimport PyMem_Free
+
 
 cdef struct Heap:
     void** records  # no record is older than the one at (its place − 1) // 2
@@ -11,6 +13,11 @@ cdef struct Heap:
 
 cdef inline double record_time(const void* record) noexcept:
     return (<const double*>record)[0]
+
+
+cdef inline void free_heap(Heap* heap) noexcept:
+    """The records are the owner's to free."""
+    PyMem_Free(heap.records)
 
 
 cdef inline int reserve_heap(Heap* heap, size_t extra) except -1:
