@@ -116,17 +116,16 @@ class Run:
     def _read(self, client: Any) -> None:
         """Learn the sources, on the workers of a Dask client if there is one."""
         documents, interrupts, timing = self._documents, self._interrupts, self._timing()
-        steps = timing.steps(interrupts.guard(documents.of(self._sources)))
-        if client is None:
-            self._learner.learn_all(steps)
-        else:
+        learn = self._learner.learn_all
+        if client is not None:
             from .workers import Workers
 
             workers = Workers(client, self._learner, interrupts)
-            if self._workers_can_read():
-                workers.learn_files(self._sources, documents, timing)
-            else:
-                workers.learn(steps)
+            learn = workers.learn
+        if client is not None and self._workers_can_read():
+            workers.learn_files(self._sources, documents, timing)
+        else:
+            learn(timing.steps(interrupts.guard(documents.of(self._sources))))
         if not (interrupts.signal and self._are_files):  # the next run may find the rows that judge a leap
             self._learner.learn_all(timing.rest())
 
