@@ -28,8 +28,10 @@ def as_lines(pieces: Iterable[bytes], source: str) -> Iterator[bytes]:
         items, fault = [], ""
         try:
             parser.send(piece) if piece else parser.close()
-        except (ijson.JSONError, ValueError) as error:  # the latter, for thousands of digits
+        except ijson.JSONError as error:
             fault = f"not JSON: {_cause_of(error)}"
+        except (ValueError, ArithmeticError, SystemError):  # the last is how its C code reports the others
+            fault = "a number is too large, or a text is not Unicode"
         for event, value in events:
             before, depth = depth, depth + _STEPS.get(event, 0)
             if depth > _DEEPEST or (not before and event != "start_array"):
