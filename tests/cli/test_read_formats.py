@@ -216,9 +216,9 @@ def test_a_stray_quote_is_told_from_prose_over_two_lines(cell, is_stray, tmp_pat
     assert ("a quote runs to line 3" in capsys.readouterr().err) == is_stray
 
 
-def test_repeated_names_are_numbered(tmp_path):
-    [batch] = batches(saved(tmp_path / "a.csv", "text,a,a,_a,a\nx,1,2,3,4\n"), own=True)
-    assert batch.records == [{"text": "x", "a": "1", "_a_2": "2", "_a": "3", "_a_3": "4"}]
+def test_the_names_of_many_repeated_columns_stay_short(tmp_path):
+    [batch] = batches(saved(tmp_path / "a.csv", f"text{',a' * 1000}\nx{',1' * 1000}\n"), own=True)
+    assert len(batch.records[0]) == 1001 and max(map(len, batch.records[0])) == len("_a_999")
 
 
 def test_a_row_of_too_many_columns_is_refused(tmp_path):

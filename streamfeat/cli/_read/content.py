@@ -31,6 +31,7 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5", "euc-jp", "koi8-r"),
 )
+_PRIOR = {"cp1252": 2}  # by far the commonest, which a pound sign or two accents would not show
 # Bytes that do not decode stay invalid in UTF-8. A decoder that raised would do so ahead of the faulty line.
 codecs.register_error("streamfeat", lambda error: ("\udcff", error.end))
 
@@ -83,8 +84,11 @@ def _encoding_of(head: bytes) -> str:
             return "utf-8"
     import chardet
 
-    found = chardet.detect(head, max_bytes=len(head), include_encodings=_ENCODINGS, compat_names=False)
-    return found["encoding"] or "utf-8"
+    guesses = chardet.detect_all(
+        head, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False, max_bytes=len(head)
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"] or "", 1))
+    return best["encoding"] or "utf-8"
 
 
 def _unpacked(source: Source) -> Iterator[bytes]:

@@ -13,6 +13,7 @@ from ..names import Wanted, matching, unknown
 
 TITLE_LINES = 100
 NO_HEADER = "if the first row is data, pass --no-header and name the columns 1, 2, ..."
+_MOST_UNDERSCORES = 5  # further repeats are numbered, or their names would take quadratic space
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
@@ -69,13 +70,13 @@ class Header:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """A join exports a name twice. Later columns become `_a`, `_a_2` and so on, so that each cell is kept."""
+    """A join exports a name twice. Later columns become `_a`, `__a` and so on, so that each cell is kept."""
     distinct, taken = [], set(names)
     repeats: collections.Counter[str] = collections.Counter()
     for name in names:
         other = name
         while name and repeats[name] and other in taken:
-            other = f"_{name}" if repeats[name] == 1 else f"_{name}_{repeats[name]}"
+            other = "_" * n + name if (n := repeats[name]) <= _MOST_UNDERSCORES else f"_{name}_{n}"
             repeats[name] += 1
         repeats[name] = repeats[name] or 1
         taken.add(other)
