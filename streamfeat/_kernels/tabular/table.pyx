@@ -13,7 +13,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from streamfeat._kernels.base cimport (
-    MAX_LABELS, Heap, is_due, is_missing, pop, push, reserve_heap, resized, roomier,
+    MAX_LABELS, Heap, free_heap, is_due, is_missing, pop, push, reserve_heap, resized, roomier,
 )
 
 import numpy as np
@@ -51,7 +51,7 @@ cdef class Table:
         cdef size_t i
         for i in range(self.window.size):
             PyMem_Free(self.window.records[i])
-        PyMem_Free(self.window.records)
+        free_heap(&self.window)
         PyMem_Free(self.entries)
 
     def __sizeof__(self):
