@@ -10,9 +10,6 @@ JOINERS: tuple[tuple[int, int], ...]
 JOINTS: str
 LINKS: str
 
-def scanners() -> list[str]: ...
-def use_scanner(name: str) -> None: ...
-
 MAX_NGRAMS: int
 MAX_NGRAM_BYTES: int
 

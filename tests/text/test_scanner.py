@@ -1,4 +1,4 @@
-"""The vector scanners against the scalar one and against a regular expression."""
+"""The vector scanner against a regular expression."""
 
 import random
 import re
@@ -8,26 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import streamfeat as sf
-from streamfeat._kernels import tokenize
 
 WORDS = re.compile(r"\w\w+").findall
 
 
-@pytest.fixture(scope="module", params=tokenize.scanners())
-def scanner(request):
-    tokenize.use_scanner(request.param)
-    yield
-    tokenize.use_scanner(tokenize.scanners()[-1])
-
-
 @pytest.mark.parametrize("lowercase", [True, False])
-def test_every_byte_in_every_lane(scanner, lowercase):
+def test_every_byte_in_every_lane(lowercase):
     for place in range(130):
         text = "".join(f"{'x' * place}{chr(code)}y".ljust(192) for code in range(128))
         assert sf.tokenize(text, lowercase=lowercase) == WORDS(text.lower() if lowercase else text)
 
 
-def test_every_length(scanner):
+def test_every_length():
     text = "".join(random.Random(0).choices("aZ_09 ,", k=4200))
     for length in [*range(200), *range(2030, 2070), *range(4080, 4120)]:
         assert sf.tokenize(text[:length]) == WORDS(text[:length].lower())
@@ -35,11 +27,11 @@ def test_every_length(scanner):
 
 
 @given(text=st.text(st.characters(max_codepoint=127), max_size=300))
-def test_any_ascii(scanner, text):
+def test_any_ascii(text):
     assert sf.tokenize(text) == WORDS(text.lower())
 
 
 @given(text=st.text("aZ_9 ,-’…—\xa0😀\u00ad\ufe0fé", max_size=300))
-def test_ascii_words_among_other_characters(scanner, text):
+def test_ascii_words_among_other_characters(text):
     visible = re.sub("[\u00ad\ufe0f]", "", text)
     assert sf.tokenize(text) == WORDS(visible.lower())

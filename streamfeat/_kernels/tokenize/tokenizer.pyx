@@ -17,14 +17,11 @@ cdef extern from "Python.h" nogil:
     bint Py_UNICODE_ISSPACE(Py_UCS4 point)
 
 cdef extern from "tokenize/letters.h" nogil:
-    ctypedef int (*Marker)(unsigned char* text, size_t n, unsigned char fold, uint64_t* masks) noexcept
-    const Marker* markers
-    const char** marker_names
-    const int N_MARKERS
+    int mark_letters(unsigned char* text, size_t n, unsigned char fold, uint64_t* masks)
     int lowest_bit(uint64_t bits)
 
 cdef enum:
-    BLOCK = 64  # bytes that a marker takes at once
+    BLOCK = 64  # bytes that `mark_letters` takes at once
     N_BLOCKS = 32  # in a round
     MAX_MARKS = 30  # combining marks in a row that are normalised together
 
@@ -57,21 +54,6 @@ JOINTS = "-\u058a\u05be\u2010\u2011\ufe63\uff0d'\u2019\uff07\u200b"
 LINKS = ".-:/"
 
 cdef uint32_t[0x110001] entries  # by code point, filled as characters are met; INVALID stays unknown
-cdef Marker mark = markers[N_MARKERS - 1]
-
-
-def scanners():
-    """For tests: the instruction sets that this processor can scan with. The last is the one in use."""
-    names = []
-    for i in range(N_MARKERS):
-        names.append(marker_names[i].decode())
-    return names
-
-
-def use_scanner(name):
-    """For tests: scan with another of `scanners()`."""
-    global mark
-    mark = markers[<int>scanners().index(name)]
 
 
 cdef bint within(uint32_t point, tuple ranges) except -1:
@@ -170,7 +152,7 @@ cdef int scan_ascii(size_t length, bint lowercase, Document document) except -1 
     memset(document.text + length, 0, BLOCK)
     while start <= length:  # the padding ends the last word
         n_blocks = min((length - start) // BLOCK + 1, <size_t>N_BLOCKS)
-        if not mark(document.text + start, n_blocks, 0x20 if lowercase else 0, masks):
+        if not mark_letters(document.text + start, n_blocks, 0x20 if lowercase else 0, masks):
             return 0
         for i in range(n_blocks):
             changes, inside = masks[i] ^ (masks[i] << 1 | inside), masks[i] >> 63

@@ -7,7 +7,7 @@ cimport cython
 from libc.math cimport exp2
 from libc.stdint cimport uint32_t, uint64_t
 
-from streamfeat._kernels.base cimport NONE, is_late, prefetch
+from streamfeat._kernels.base cimport NONE, is_late
 from streamfeat._kernels.counts cimport (
     OTHER, Document, Term, Token, Vocabulary, copy_token, hash_at, lasting, length_of, text_of,
 )
@@ -109,9 +109,6 @@ cdef int borrow(Document document, Vocabulary vocabulary, const uint32_t* ids, s
     cdef const Term* term
     cdef size_t i
     document.size = document.used = 0
-    for i in range(size):
-        prefetch(&vocabulary.terms[ids[i]])
-        prefetch(&vocabulary.hashes[ids[i]])
     for i in range(size):
         term = &vocabulary.terms[ids[i]]
         if term.kind == OTHER:

@@ -14,8 +14,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
-from streamfeat._kernels.base cimport NONE, Item, Square, attracts, prefetch, rest, square_information
-from streamfeat._kernels.counts cimport Vocabulary, hash_at, home, lasting
+from streamfeat._kernels.base cimport NONE, Square, attracts, rest, square_information
+from streamfeat._kernels.counts cimport lasting
 from streamfeat._kernels.corpus cimport weight_of
 from streamfeat._kernels.topk cimport Scorer, signed_with
 
@@ -75,12 +75,6 @@ cdef class TrendScorer(Scorer):
             if low > 0.98 * high:
                 break
         return low
-
-    cdef void fetch(self, const Item* items, size_t size) noexcept:
-        cdef Vocabulary recent = self.corpus.terms, earlier = self.earlier.corpus.terms
-        cdef size_t i
-        for i in range(size if earlier.size else 0):
-            prefetch(&earlier.slots[home(earlier, hash_at(recent, items[i].id))])
 
     cdef double score(self, uint32_t id) noexcept:
         cdef double earlier = self.earlier.count_of(earlier_id(self, id))
