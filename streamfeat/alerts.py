@@ -59,7 +59,7 @@ class Alerts(Stateful, base.Estimator):
     min_ratio
         How many times its expected count that must be.
     min_score
-        The least G statistic of that count against the expected one, as a Poisson count.
+        The least G statistic of the test that the recent and the earlier count have one Poisson rate.
     max_terms
         A hard cap on the terms with an earlier count, for each key. Set it where messages hold
         identifiers. What the cap may have cut from a count is taken as expected.

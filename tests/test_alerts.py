@@ -66,7 +66,8 @@ def test_an_alert_gives_its_counts_and_an_example():
     (alert,) = model.incidents
     assert (alert.terms, alert.count, alert.example) == (("timeout",), 64, "Timeout again")
     assert alert.expected == pytest.approx(5)
-    assert alert.score == pytest.approx(2 * (stats.poisson.logpmf(64, 64) - stats.poisson.logpmf(64, 5)))
+    by_minutes = np.array([5, 56]) / 61 * (64 + 56)
+    assert alert.score == pytest.approx(stats.power_divergence([64, 56], by_minutes, lambda_=0).statistic)
     assert json.loads(json.dumps(alert.to_dict()))["time"] == "1970-01-01T01:01:00+00:00"
     assert model.poll() == [alert] == [pickle.loads(pickle.dumps(alert))]
 

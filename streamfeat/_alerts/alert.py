@@ -33,7 +33,7 @@ class Alert(NamedTuple):
     expected
         How many were expected when the incident opened.
     score
-        The G statistic of `count` against `expected`.
+        The G statistic of that difference.
     example
         The latest document that held the first term then, or the last one before a silence.
 

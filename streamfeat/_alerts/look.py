@@ -43,7 +43,7 @@ class Hot(NamedTuple):
 
 
 def poisson_g(count: float, expected: float) -> float:
-    """Twice the log-likelihood ratio of a Poisson count's own rate against the expected one."""
+    """Twice the log-likelihood ratio of a Poisson count's own rate against an expected one."""
     return max(0.0, 2 * ((count * math.log(count / expected) if count else 0) - (count - expected)))
 
 
@@ -75,8 +75,9 @@ class Look:
         share = rule.recent / max(exposure, rule.recent)  # of an earlier count that is expected now
         found = []
         for term, count, earlier in self.counts._frequent(rule.min_count, rule.min_ratio * share):
-            # A new term is scored as if half a document had held it, so that its score is finite.
-            score = poisson_g(count, max(earlier, 0.5) * share)
+            # Both counts against their common rate, since early in a stream the earlier one is uncertain too.
+            common = (count + earlier) / (1 + share)
+            score = poisson_g(count, common * share) + poisson_g(earlier, common) if count else 0.0
             if score >= rule.min_score and count > earlier * share:
                 found.append(Hot(term, count, earlier * share, score))
         found.sort(key=lambda hot: (*_rank(hot), by_name(hot.term)))
