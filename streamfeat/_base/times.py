@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import datetime as dt
+import itertools
 import math
+import operator
 import re
 import sys
 import time
@@ -34,6 +36,8 @@ _EARLIEST, _LATEST = (microseconds(limit) / 1e6 for limit in (dt.datetime.min, d
 _DAY = 86_400
 _MISSING = ("", "nan", "NaT", "<NA>")  # as Python, numpy and pandas print a gap
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
+_DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_ISO_SHAPE = re.compile(rb"0000-00-00([T ]00:00(:00([.,]0+)?)?(Z|[-+]00:?00)?)?")
 
 
 class Times:
@@ -98,6 +102,8 @@ class Times:
             values = self._from_arrow(values)
         elif isinstance(values, list) and set(map(type, values)) <= {int, float}:
             values = np.array(values)
+        elif isinstance(values, list) and self._form is None:
+            return _all_iso(values)
         if not isinstance(values, np.ndarray):
             return None
         if values.dtype.kind == "M":  # NaT comes out as a time long before the year 1
@@ -170,6 +176,20 @@ class Times:
             _refuse_days(number)
             self.unit = unit
         return seconds
+
+
+def _all_iso(values: list[Any]) -> Seconds | None:
+    """`None` unless all are strict ISO 8601, and all or none have offsets. Each shape is checked once."""
+    try:
+        shapes = set("\n".join(values).encode().translate(_DIGITS_TO_ZEROS).split(b"\n"))
+        if not all(map(_ISO_SHAPE.fullmatch, shapes)):
+            return None
+        times = list(map(dt.datetime.fromisoformat, values))
+        epoch = dt.datetime(1970, 1, 1, tzinfo=times[0].tzinfo and dt.UTC)
+        spans = map(operator.sub, times, itertools.repeat(epoch))
+        return np.fromiter(map(dt.timedelta.total_seconds, spans), np.float64, len(times))
+    except (TypeError, ValueError):
+        return None
 
 
 def _is_arrow(values: Any) -> bool:
