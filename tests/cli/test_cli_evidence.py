@@ -74,6 +74,13 @@ def test_a_labels_conditions_have_both_shares_in_every_output(tmp_path):
     assert all(f"<!-- {text} -->" in picture for text in ("region = eu", f"{share:.1%}", f"{rest:.1%}"))
 
 
+def test_a_column_that_tells_of_one_label_need_not_tell_of_another():
+    rare = [{"region": "eu", "coin": "heads", "failed": "unknown"}] * 2
+    flags, stdin = ("columns", *FAILED, "--per-label", "--format", "json"), json_lines(*ROWS, *rare)
+    assert {row["label"] for row in json.loads(run(*flags, "-k", "auto", stdin=stdin).out)} == {"yes", "no"}
+    assert "1 of the 3 conditions does no better" in run(*flags, "-k", 1, stdin=stdin, chance=True).err
+
+
 def test_a_condition_stays_listed_while_its_shares_move():
     lines = written("columns", *FAILED, "--per-label", "-k", 1, "--every", 200, "--changes", stdin=TABLE)
     assert [(line["n"], line["event"]) for line in lines] == [(200, "enter")] * 2

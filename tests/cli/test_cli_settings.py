@@ -92,3 +92,53 @@ def test_show_keeps_the_strategy_of_a_table(tmp_path):
     learned = scores("columns", "-", "--label", "y", "--state", state, stdin=json_lines(*TABLE))
     assert scores("show", state, "--strategy", "best") == learned
     assert "learned with --strategy best" in refusal("show", state, "--strategy", "diverse")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "terms --text text --label label --measure chi2 --ngram-range 1 2 --no-keep-numbers --window 40",
+        "terms --text text --label tags --multilabel --half-life 9s --time t",
+        "terms --fields label --text text --stop-words none --weight t",
+        "keywords --text text --measure bm25 --k1 0.5",
+        "trends --text text --time t --recent 5s --by label --max-keys 3",
+        "pairs --text text --span 3 --min-count 1",
+        "columns --label label --ignore t --ignore tags --window 40",
+    ],
+)
+def test_a_resumed_run_needs_no_option_again(flags, tmp_path):
+    command, *flags = flags.split()
+    runs = {}
+    for name, again in (("in full", flags), ("bare", [])):
+        state = ("--state", tmp_path / name)
+        assert run(command, "-", *flags, *state, stdin=json_lines(*MAIL[:30])).status == 0
+        runs[name] = run(command, "-", *again, *state, stdin=json_lines(*MAIL[30:]))
+    assert runs["bare"] == runs["in full"] and runs["bare"].status == 0 and runs["bare"].out.count("\n") > 1
+
+
+def test_a_resumed_run_may_read_other_columns_but_not_count_otherwise(tmp_path):
+    state, stdin = ("--state", tmp_path / "s"), json_lines(*MAIL)
+    run(
+        "terms",
+        "-",
+        "--text",
+        "text",
+        "--label",
+        "label",
+        "--weight",
+        "t",
+        "--window",
+        70,
+        *state,
+        stdin=stdin,
+    )
+    other = json_lines({"body": "tin", "label": 0})
+    assert "tin" in scores("terms", "-", "--text", "body", "--weight", "", *state, stdin=other)
+    assert "--window was 70 and is now 9" in refusal("terms", "-", "--window", 9, *state)
+    assert "saved with other settings" in refusal("terms", "-", "--half-life", 9, *state)
+    assert "holds terms with --label, but this is pairs" in refusal("pairs", "-", *state)
+
+
+def test_a_state_from_python_asks_for_the_labels_column(tmp_path):
+    streamfeat.TermSelector().save(tmp_path / "s")
+    assert "pass --label COL" in refusal("terms", "-", "--state", tmp_path / "s")

@@ -196,3 +196,34 @@ def test_show_merges_trends_of_any_threshold_and_says_what_else_differs(tmp_path
     assert "only one of them was learned with --by" in refusal("show", first, tmp_path / "keyed")
     run("pairs", "-", "--state", tmp_path / "pairs", stdin=b"disk failing")
     assert "one holds trends, and the other pairs" in refusal("show", first, tmp_path / "pairs")
+
+
+def outage(start, end):
+    """A line a second from each of two services. One fails from minute 20 to 25."""
+    for t in range(start * 60, end * 60):
+        yield {"t": t, "service": "web", "text": "page shown"}
+        yield {"t": t, "service": "db", "text": "disk \x9b[bold]full" if 1200 <= t < 1500 else "row stored"}
+
+
+ALERTS = ("alerts", "-", "--time", "t", "--by", "service")
+
+
+def test_show_lists_the_incidents_that_are_open(tmp_path):
+    state = ("--state", tmp_path / "s")
+    [opened] = written(*ALERTS, *state, stdin=json_lines(*outage(0, 25)))
+    assert (opened["event"], opened["key"]) == ("open", "db") and written("show", state[1]) == [opened]
+    assert "alerts are no ranking" in refusal("show", state[1], "-k", 3)
+    [closed] = written("alerts", "-", *state, "--min-count", 20, stdin=json_lines(*outage(25, 50)))
+    assert (closed["event"], closed["id"]) == ("close", opened["id"]) and written("show", state[1]) == []
+
+
+def test_no_alert_is_explained():
+    done = run(*ALERTS, stdin=json_lines(*outage(19, 25)))
+    assert (done.status, done.out) == (0, "") and "no alert; the first three times --recent 5m" in done.err
+
+
+@posix
+def test_a_terminal_gets_alerts_in_words_above_the_open_incidents(terminal):
+    process, shows = terminal(*ALERTS)
+    process.stdin.write(json_lines(*outage(0, 23)))
+    until(lambda: shows(rb"00:21:00 open  surge in db: ", rb"1 open incident", rb"disk \\x9b\[bold\]full"))

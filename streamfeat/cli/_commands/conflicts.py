@@ -67,7 +67,10 @@ def goes_by_arrival(options: argparse.Namespace, *, are_pipes: bool) -> bool:
     """Whether there is a span of time but no `--time`, which only a pipe can make up for."""
     spans = options.spans if options.time is None else []
     if spans and not are_pipes:
-        raise Failure(f"{spans[0]} needs each row's time: pass --time COL; only a pipe goes by arrival")
+        raise Failure(
+            f"{spans[0]} needs each row's time: pass --time COL, or for a log of plain lines --input-format "
+            "syslog, access or logfmt, or --pattern; only a pipe goes by arrival"
+        )
     return bool(spans)
 
 

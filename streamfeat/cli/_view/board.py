@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import heapq
+import math
 import sys
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from ..._base.contract import Estimator
@@ -136,12 +137,22 @@ class Board:
     def _of_label(self, model: Estimator, label: Hashable, k: K) -> Ranking:
         if not self.details:
             return model.top_k(k, label)
-        if k == "auto":
-            kept = dict(model.top_k(k))
-            found = [contrast for contrast in model.explain(label, sys.maxsize) if contrast.column in kept]
-        else:
-            found = model.explain(label, k)
-        return Ranking(Entry(Condition(c.condition, c.column, c.share, c.rest), c.score) for c in found)
+        contrasts = model.explain(label, sys.maxsize if k == "auto" else k)
+        ranking = Ranking(
+            Entry(Condition(c.condition, c.column, c.share, c.rest), c.score) for c in contrasts
+        )
+        return Ranking(filter(self._chance_test(model), ranking)) if k == "auto" else ranking
+
+    def _chance_test(self, model: Estimator) -> Callable[[Entry], bool]:
+        """Tells whether an entry of one of the model's rankings is beyond chance."""
+        kept = dict(model.top_k("auto"))
+        if not self.details:
+            return lambda entry: entry.feature in kept
+        # A column may tell much about one label and nothing about this one. Its condition is the best of
+        # some n, and each has a chance of about exp(-n * score) to score so high by luck.
+        n = max(model.n, 1)
+        least = math.log(n / self.settings["false_discovery_rate"]) / n
+        return lambda entry: entry.feature.column in kept and entry.score >= least
 
     def top(self, k: K | None, model: Estimator | None = None) -> Ranking:
         """The ranking over all labels, of one key's `model` if there are keys."""
@@ -166,13 +177,9 @@ class Board:
         if not self.traits.needs_label or self.view.k == "auto":
             return []
         with self.lock:
-            kept = {place: dict(model.top_k("auto")) for place, model in self.models().items()}
-        return [
-            feature
-            for place, ranking in rankings.items()
-            for feature, _ in ranking
-            if (feature.column if self.details else feature) not in kept[place[: self.traits.by is not None]]
-        ]
+            tests = {place: self._chance_test(model) for place, model in self.models().items()}
+        keyed = self.traits.by is not None
+        return [entry.feature for p in rankings for entry in rankings[p] if not tests[p[:keyed]](entry)]
 
     def is_filtered(self, model: Estimator) -> bool:
         """Whether the default `max_df` is in force: there are enough documents, and it leaves a term."""

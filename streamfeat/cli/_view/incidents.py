@@ -11,10 +11,12 @@ from .._messages import counted, moment
 from .board import Board
 
 _LINES = 3  # that an incident takes
+_TERMS = 6
 
 
 def as_line(alert: Alert) -> str:
-    return f"{alert.time:%Y-%m-%d %H:%M:%S} {alert.event:5} {_summary(alert)} ({_counts(alert)})"
+    counts = f" ({_counts(alert)})" if alert.event == "open" else ""
+    return f"{alert.time:%Y-%m-%d %H:%M:%S} {alert.event:5} {_summary(alert)}{counts}"
 
 
 def view(board: Board, room: int | None = None) -> RenderableType:
@@ -40,7 +42,7 @@ def view(board: Board, room: int | None = None) -> RenderableType:
 
 def _summary(alert: Alert) -> str:
     where = "" if alert.key is None else f" in {display.tail(display.shown(alert.key), 32)}"
-    terms = ", ".join(map(display.shown, alert.terms))
+    terms = ", ".join(map(display.shown, alert.terms[:_TERMS]))
     return f"{alert.kind}{where}{terms and ': '}{terms}"
 
 

@@ -84,7 +84,7 @@ class Frames:
         self._movement = Movement()
         self._counts = collections.deque([(time.monotonic(), 0)])
         sizes = [source.size for source in sources]
-        self._size = None if None in sizes else sum(filter(None, sizes))
+        self._size = None if None in sizes or board.view.follow else sum(filter(None, sizes))
 
     def __call__(self, height: int) -> RenderableType:
         with self._board.lock:

@@ -14,6 +14,7 @@ class ViewOptions(NamedTuple):
     groups: bool = False
     format: str | None = None
     changes: bool = False
+    follow: bool = False
     plot: str | None = None
     plot_ranks: str | None = None
     given: frozenset[str] = frozenset()  # the settings that were typed, as opposed to defaults
