@@ -22,7 +22,7 @@ from ._kernels.tabular import MAX_FEATURES, kept_cells
 from ._tabular import frames, samples, settings
 from ._tabular import state as saved
 from ._tabular.batch import LabelledFrame, UnreadableColumn
-from ._tabular.contrasts import best_contrast
+from ._tabular.contrasts import best_contrasts
 from ._tabular.counts import TableCounts
 from .contrast import Contrast
 from .frozen import FrozenColumns, checked_row, kept_columns
@@ -266,11 +266,7 @@ class FeatureSelector(
             )
         size, label = checks.integer("k", k, 0), samples.hashable("label", label)
         with self._lock:
-            splits = ((name, self._stream.split(name, label)) for name in self._stream.kinds())
-            found = [contrast for name, split in splits if split and (contrast := best_contrast(name, split))]
-        return sorted(found, key=lambda contrast: (-round(contrast.score, 12), by_name(contrast.column)))[
-            :size
-        ]
+            return best_contrasts(self._stream, label, size)
 
     def top_k(self, k: K | None = None) -> Ranking:
         """The best features now, by the strategy; none until there are two labels.

@@ -46,6 +46,7 @@ class Split:
     own_total: Final[float]
     rest_total: Final[float]
     n_rows: Final[float]
+    def ceiling(self) -> float: ...
 
 class Draft:
     def add_numbers(self, name: Hashable, numbers: _Floats) -> None: ...

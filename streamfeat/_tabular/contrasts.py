@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import math
+import operator
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.base import by_name
-from .._kernels.tabular import Split
+from .._kernels.tabular import Split, TableStream
 from ..contrast import Contrast
 
 Floats = NDArray[np.float64]
@@ -30,7 +32,31 @@ class _Condition(NamedTuple):
     high: float | None = None
 
 
-def best_contrast(name: Hashable, split: Split) -> Contrast | None:
+def best_contrasts(stream: TableStream, label: Hashable, k: int) -> list[Contrast]:
+    """Columns are searched in the order of their ceilings, until none of the rest can be among the best."""
+    splits = ((name, stream.split(name, label)) for name in stream.kinds())
+    ceilings = [(_place(split.ceiling(), name), name) for name, split in splits if split is not None]
+    best: list[Contrast] = []
+    for ceiling, name in sorted(ceilings, key=operator.itemgetter(0)):
+        if len(best) == k and (not best or ceiling > _place_of(best[-1])):
+            break
+        split = stream.split(name, label)
+        if split is not None and (contrast := _best_contrast(name, split)) is not None:
+            bisect.insort(best, contrast, key=_place_of)
+            del best[k:]
+    return best
+
+
+def _place(score: float, name: Hashable) -> tuple[float, str]:
+    """Scores that differ only by rounding tie, and go by name."""
+    return -round(score, 12), by_name(name)
+
+
+def _place_of(contrast: Contrast) -> tuple[float, str]:
+    return _place(contrast.score, contrast.column)
+
+
+def _best_contrast(name: Hashable, split: Split) -> Contrast | None:
     """`None` if the label's rows meet no condition more often than the others do."""
     own, rest = np.array(split.own), np.array(split.rest)
     absent = [_less(split.own_total, own.sum()), _less(split.rest_total, rest.sum())]

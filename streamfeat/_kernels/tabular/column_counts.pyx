@@ -107,11 +107,10 @@ cdef inline size_t count_known(BucketIndex* index, ColumnCounts* counts, Numbers
     return i
 
 
-cdef int count_column(BucketIndex* index, ColumnCounts* counts, Numbers column, size_t most) except -1:
-    """Add to `counts`, which begin as zeros, and give the shift."""
+cdef int count_column(BucketIndex* index, ColumnCounts* counts, Numbers column, int shift, size_t most) except -1:
+    """Add to `counts`, which begin as zeros, and give the shift, which is at least this one."""
     cdef uint64_t bits
     cdef double number
-    cdef int shift = 0
     cdef size_t i = 0
     clear_index(index)
     while i < column.size:

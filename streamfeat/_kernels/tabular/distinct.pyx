@@ -86,6 +86,11 @@ cdef class DistinctSample:
             self.capacity = capacity
         return 0
 
+    cdef int expect(self, size_t more) except -1:
+        """Make room for so many at once, and for more until it has a third over its usual size."""
+        cdef size_t size = self.size + more
+        return self.reserve(max(size, min(size + size // 3, SAMPLE_SIZE + SAMPLE_SIZE // 3)))
+
     cdef inline int claim(self, uint64_t label) except -1:
         """Make room for one `add`."""
         if self.stratum_of(label) >= self.n_strata:

@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport NAN, log2
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 import numpy as np
 
@@ -44,7 +44,7 @@ cdef class Draft:
 cdef Draft new_draft(Table source, y, keys, const double[::1] weights):
     """`y` is codes into `keys`, or numeric targets. There is at least one row."""
     cdef Draft self = Draft()
-    cdef list states = [export(source)] if source.labels.size else []
+    cdef list states = [export(source, False)] if source.labels.size else []
     cdef size_t i, size = len(y)
     if not 0 < size < UINT32_MAX or (weights is not None and not (len(weights) == size and np.min(weights) > 0)):
         raise ValueError("there is no row, or the weights do not suit the rows")
@@ -82,7 +82,7 @@ cdef object target_buckets(Draft self):
     cdef size_t i
     cdef Numbers column = Numbers(&self.targets[0], &zeros[0], NULL, len(zeros), 1, &limit)
     cdef ColumnCounts counts = no_counts(self, column)
-    cdef int shift = count_column(&index, &counts, column, TARGET_BUCKETS)
+    cdef int shift = count_column(&index, &counts, column, 0, TARGET_BUCKETS)
     if counts.n_missing:
         raise ValueError("a target is missing")
     cdef uint64_t[::1] buckets = np.empty(index.end - 1, np.uint64)
@@ -143,7 +143,8 @@ cdef int count_numbers(Draft self, Numeric feature, const double* numbers) excep
     if self.weights is not None:
         column.weights = &self.weights[0]
     cdef ColumnCounts counts = no_counts(self, column)
-    cdef int shift = count_column(&index, &counts, column, feature.rules.most_buckets)
+    cdef int shift = 0 if feature.newest is None else feature.newest.shift
+    shift = count_column(&index, &counts, column, shift, feature.rules.most_buckets)
     if counts.n_missing == column.size:
         return 0
     cdef Histogram histogram = feature.histogram(0)
@@ -195,28 +196,36 @@ cdef bint sample_by_guess(
     Draft self, DistinctSample sample, DistinctSample part, Numbers column, ColumnCounts counts
 ) except -1:
     """False, with nothing added, if the guess was too high, as it is where many numbers repeat."""
-    cdef size_t i, row
-    cdef bytes guessed
-    if counts.n_missing > column.size // 32:
+    cdef size_t i, n_labels = column.n_labels
+    cdef bint has_gaps = counts.n_missing > column.size // 32
+    sample.reserve_strata(n_labels)
+    if not memcmp(part.levels, sample.levels, n_labels):  # it is no guess, but the sample's own levels
+        return put_sampled(self, sample, column, counts)
+    if has_gaps:
         part = guessed_sample(self, sample, 1 - <double>counts.n_missing / column.size)
-        guessed = part.levels[: column.n_labels]
+    cdef bytes guessed = part.levels[:n_labels]
+    if has_gaps:
         sample_column(self, part, column.numbers)
     else:
-        guessed = part.levels[: column.n_labels]
-        part.reserve(counts.n_sampled + 1)
-        for i in range(counts.n_sampled):
-            row = counts.sampled[i]
-            part.put(Observation(position_of(column.numbers[row]), column.labels[row], row_at(self, row).weight))
+        part.expect(counts.n_sampled)
+        put_sampled(self, part, column, counts)
     part.compact()
-    sample.reserve_strata(column.n_labels)
-    for i in range(column.n_labels):
-        if sample.levels[i] < part.levels[i] == <unsigned char>guessed[i]:  # nothing was thinned, so a lower level may do
+    for i in range(n_labels):
+        if sample.levels[i] < part.levels[i] == <unsigned char>guessed[i]:  # a lower level may have done
             return False
-    for i in range(column.n_labels):
+    for i in range(n_labels):
         sample.raise_level(i, part.levels[i])
-    sample.reserve(sample.size + part.size)
+    sample.expect(part.size)
     for i in range(part.size):
         sample.put(part.items[i])
+    return True
+
+
+cdef bint put_sampled(Draft self, DistinctSample sample, Numbers column, ColumnCounts counts) except -1:
+    cdef size_t i, row
+    for i in range(counts.n_sampled):
+        row = counts.sampled[i]
+        sample.put(Observation(position_of(column.numbers[row]), column.labels[row], row_at(self, row).weight))
     return True
 
 

@@ -15,6 +15,7 @@ cdef class Exporter:
     cdef RecordWriter features, grids, lines, cells, levels, observations
     cdef list names, values, label_keys
     cdef Labels labels
+    cdef bint compact  # whether samples are
     cdef uint32_t* places  # by label id
     cdef Scratch place_room, value_room
 
@@ -29,12 +30,13 @@ cdef class Exporter:
         self.places = <uint32_t*>self.place_room.room(labels.end, sizeof(uint32_t))
 
 
-cdef dict export(Table table):
-    """With a window, its rows; otherwise the counts."""
+cdef dict export(Table table, bint compact):
+    """With a window, its rows; otherwise the counts. A copy that is loaded at once need not be `compact`."""
     cdef Exporter out = Exporter(table.labels)
     cdef Feature feature
     cdef FeatureRecord record
     cdef EntryRecord* entries = NULL
+    out.compact = compact
     export_labels(out, table.rules.windowed)
     if table.rules.windowed:
         entries = export_rows(out, table)
@@ -94,7 +96,8 @@ cdef int export_grid(Exporter out, double era, int shift, size_t n_lines, Distin
     cdef size_t i
     cdef Observation* items
     if sample is not None:
-        sample.compact()
+        if out.compact:
+            sample.compact()
         for i in range(sample.n_strata):
             if sample.numeric or (i < out.labels.end and out.labels.entries[i].rows):
                 (<LevelRecord*>out.levels.append(1))[0] = LevelRecord(

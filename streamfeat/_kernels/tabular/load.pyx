@@ -172,7 +172,7 @@ cdef int load_sample(DistinctSample sample, Loader source, GridRecord grid) exce
     for i in range(grid.n_levels):
         stratum = checked(levels[i].stratum, TARGET_STRATA) if sample.numeric else source.label_at(levels[i].stratum)
         sample.raise_level(stratum, checked(levels[i].level, TOP_LEVEL + 1))
-    sample.reserve(sample.size + grid.n_observations)
+    sample.expect(grid.n_observations)
     for i in range(grid.n_observations):
         label = items[i].label if sample.numeric else <uint64_t>source.label_at(items[i].label)
         sample.put(Observation(items[i].position, label, items[i].weight * source.factor))

@@ -3,6 +3,8 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
+from streamfeat._kernels.base cimport entropy
+
 
 @cython.final
 cdef class Split:
@@ -17,6 +19,15 @@ cdef class Split:
 
     def __cinit__(self):
         self.keys, self.highs, self.own, self.rest = [], [], [], []
+
+    def ceiling(self):
+        """The information of all its lines and of absence, which no single condition can pass."""
+        cdef double own, rest, doubt = 0, own_absent = self.own_total, rest_absent = self.rest_total
+        cdef double total = self.own_total + self.rest_total
+        for own, rest in zip(self.own, self.rest):
+            doubt, own_absent, rest_absent = doubt + entropy(own, rest), own_absent - own, rest_absent - rest
+        doubt += entropy(own_absent, rest_absent)
+        return (entropy(self.own_total, self.rest_total) - doubt) / total
 
     cdef int begin(self, key) except -1:
         self.keys.append(key)

@@ -48,7 +48,7 @@ cdef class TableStream(Stream):
         return self.table.is_worn()
 
     cdef int rebuild(self) except -1:
-        self.table, self.prepared = loaded(self.rules, [export(self.table)], [1.0]), False
+        self.table, self.prepared = loaded(self.rules, [export(self.table, False)], [1.0]), False
         return 0
 
     def learn(self, dict x not None, y, double weight, double time, frozenset categories=None):
@@ -220,7 +220,7 @@ cdef class TableStream(Stream):
         try:
             names = sorted(() if selection.is_due() else selection.names, key=by_name)
             turnover = {"came": min(selection.came, 1.0), "left": min(selection.left, 1.0)}
-            return self.times() | export(self.table) | {"selection": {"names": names} | turnover}
+            return self.times() | export(self.table, True) | {"selection": {"names": names} | turnover}
         finally:
             self.guard.leave()
 
@@ -288,7 +288,7 @@ cdef int absorb(TableStream self, dict state, bint loading) except -1:
         saved = state["selection"]
         selection.names, selection.came, selection.left = frozenset(saved["names"]), saved["came"], saved["left"]
     if self.table.labels.size:
-        states, factors = [export(self.table), state], [move.ours, move.theirs]
+        states, factors = [export(self.table, False), state], [move.ours, move.theirs]
     cdef Table table = loaded(self.rules, states, factors)
     table.expire(move.now - self.clock.window, &selection.left)
     table.check_limits(0, 0)
