@@ -29,15 +29,16 @@ class PerKey(
     """Keeps a clone of an estimator for each value of one field, such as a service, a shop or a sensor.
 
     All clones follow one event clock, and each catches up when it is asked for, so moving the clock does
-    not visit them. Spans that count documents count each key's own.
+    not visit them. Spans that count documents count each key's own. Merging adds key to key; without
+    event time, the other's keys count as seen last.
 
     Parameters
     ----------
     estimator
-        Any streamfeat transformer. Only its settings are used. It gets each event without the field `by`,
-        so a text estimator needs `on`.
+        Any streamfeat transformer, or a `TermClassifier`. Only its settings are used. It gets each event
+        without the field `by`, so for text it needs `on`.
     by
-        The field that holds the key.
+        The field that holds the key. An event without one is an error.
     max_keys
         Past this many keys, the one seen longest ago is dropped; see `n_dropped`. By default no key is
         dropped while it holds counts, and a key past a million is refused. A key whose window of event time
@@ -111,7 +112,11 @@ class PerKey(
                 member.model.mutate(inner)
 
     def learn_many(self, X: Any, y: Any = ..., *, w: Any = None, t: Any = None) -> None:
-        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
+        """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned.
+
+        Text is learned fastest from an Arrow or polars frame, with `t` and `w` as arrays.
+
+        """
         labels = y if self._supervised else ...
         if self._inner.target == "categories" and y is not ...:
             labels = batches.label_sets(y)
@@ -168,7 +173,11 @@ class PerKey(
         return getattr(model, method)(without(x, self.by) if self._inner.on is None else x)
 
     def transform_many(self, X: Any) -> Any:
-        """Transform each row. A frame gives a frame of the same library; a list gives dicts."""
+        """Transform each row. A list gives dicts, and a frame gives a frame of the same library.
+
+        That has the features of all its rows' keys. Where a row lacks one, a number is 0 and a category null.
+
+        """
         results = batches.transform_each(self.transform_one, self._rows(X))
         return batches.shaped_like(X, results, "(no PerKey features)")
 

@@ -24,6 +24,8 @@ def tokenize(text: Any, **options: Any) -> list[Any]:
     >>> import streamfeat
     >>> streamfeat.tokenize("The price of crude", stop_words="english", ngram_range=(1, 2))
     ['price', 'crude', 'price crude']
+    >>> streamfeat.tokenize({"region": "eu", "ms": 230.5}, analyzer="fields")
+    ['region=eu', 'ms=200..500']
     >>> streamfeat.tokenize("東京タワー, नमस्ते")
     ['東京', '京タ', 'タワ', 'ワー', 'नमस्ते']
 

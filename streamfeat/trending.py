@@ -32,7 +32,9 @@ _OF_TERM, _OF_LEADER = 0.6, 0.2
 class Trending(UnlabelledEstimator[TrendStream]):
     """Ranks terms by how much more common they are in recent documents than in earlier ones.
 
-    A term's score is the G statistic, 2 N × MI, of present or absent against recent or earlier.
+    A term's score is the G statistic, 2 N × MI, of present or absent against recent or earlier. Only
+    terms that are more common among the recent are listed. A late document goes to the period that its time
+    belongs to. To be woken by a change, use `Alerts`, which compares rates and not shares.
 
     Parameters
     ----------
@@ -41,11 +43,13 @@ class Trending(UnlabelledEstimator[TrendStream]):
     recent
         Which documents are recent: a number of them, or a `timedelta` of event time. All others are earlier.
     window, half_life
-        How earlier documents are forgotten, by their age from now. Of the same kind as `recent`.
+        How earlier documents are forgotten, by their age from now. Of the same kind as `recent`; a
+        window must be longer.
     max_terms
         A hard cap on the terms with an earlier count; see `error_bound`.
     min_score
-        Rankings and transforms leave out terms that score less.
+        Rankings and transforms leave out terms that score less. By chance alone, a term passes 10.8 about
+        once in a thousand times, if documents are independent.
     **text
 
     Examples
@@ -163,7 +167,7 @@ class Trending(UnlabelledEstimator[TrendStream]):
         return self.count(term)[1] / n_earlier * n_recent if n_earlier else 0.0
 
     def score(self, term: Hashable) -> float:
-        """The term's G statistic, or 0 unless it is more common among the recent documents."""
+        """The term's G statistic, whatever `min_score`; 0 unless it is more common among the recent."""
         return self._stream.measure_term(term)[2]
 
     def top_k(self, k: int | None = None) -> Ranking:
