@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from operator import itemgetter
 from typing import Any
 
@@ -14,6 +14,17 @@ from .._kernels.per_key import Roster, key_of
 from . import batches, forgetting
 
 NO_KEY = ""  # the key of every row where there is no `by`
+
+
+class Records:
+    """Dicts that are kept as a column for each field, so that a batch need not make one for each row."""
+
+    def __init__(self, columns: dict[Hashable, Any]) -> None:
+        self.columns = columns
+
+    def __iter__(self) -> Iterator[dict[Hashable, Any]]:
+        cells = (batches.column(str(name), column) for name, column in self.columns.items())
+        return (dict(zip(self.columns, row, strict=True)) for row in zip(*cells, strict=True))
 
 
 class KeyedTexts:
@@ -63,6 +74,8 @@ class KeyedTexts:
 
 def _field(X: Any, name: Hashable) -> Any:
     """The column of a frame or of a list of dicts, or `None`."""
+    if isinstance(X, Records):
+        return X.columns.get(name)
     if type(X) is list:
         try:
             return list(map(itemgetter(name), X)) if {dict}.issuperset(map(type, X)) else None
