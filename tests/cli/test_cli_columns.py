@@ -117,7 +117,7 @@ def read_back(path, *flags):
 
     with mock.patch.object(Events, "teach", teach):
         assert run("columns", path, "--label", "label", *flags).status == 0
-    return prices
+    return [price if price == price else None for price in prices]
 
 
 @pytest.mark.parametrize("form", AMOUNTS)
@@ -201,3 +201,9 @@ def test_a_float32_can_be_named_as_missing(tmp_path):
     prices = pd.Series([-999.9, 0.5] * 20, dtype="float32")
     pd.DataFrame({"price": prices, "label": LABELS}).to_parquet(tmp_path / "t.parquet")
     assert read_back(tmp_path / "t.parquet", "--missing=-999.9") == [None, 0.5] * 20
+
+
+def test_addresses_are_categories_without_a_remark(tmp_path):
+    addresses = ["192.168.100.200", "10.0.0.7"] * 20
+    assert read_back(table(tmp_path, addresses)) == addresses
+    assert not run("columns", table(tmp_path, addresses), "--label", "label").err

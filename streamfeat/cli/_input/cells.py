@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import decimal
+import math
 import re
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping
@@ -18,7 +19,11 @@ from .values import plain
 
 _ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 MISSING = ("", "na", "n/a", "nan", "null", *_ERRORS)
-_QUANTITY = re.compile(r"[-+($€£¥ ]*+\d[\d., ]*+[^\d.,]{0,5}")  # a number, perhaps with a unit
+# A number, perhaps with a unit, but not an address or a version.
+_QUANTITY = re.compile(r"(?!\d+\.\d+\.)[-+($€£¥ ]*+\d[\d., ]*+[^\d.,]{0,5}")
+_ADDRESS = re.compile(
+    r"\d\d?\d?(\.(1\d\d|2[0-4]\d|25[0-5])){3}"
+)  # of IP, which could pass for billions with grouping
 _NUMERIC = re.compile(r"[-+]?(\.?\d|inf)")
 _REMEMBERED = 1000  # categories a column, to report on
 _ACCOUNTING_ZERO = "-   "  # the padding stands for the decimals and the bracket of a negative
@@ -133,6 +138,8 @@ class Cells:
 
     def value(self, column: Column, cell: Any, delimiter: str | None) -> Any:
         """A number or a category, `None` for a gap, or `ValueError`."""
+        if type(cell) is float and column.is_numeric and math.isfinite(cell) and not self.has_sentinels:
+            return cell
         value = cell if type(cell) is str else plain(cell)
         if isinstance(value, str):
             value = category(value)
@@ -173,6 +180,8 @@ class Cells:
             return float(cell)
         if not isinstance(value, str):
             return value if type(value) in (int, float) else None
+        if column.is_numeric is None and _ADDRESS.fullmatch(value):
+            return None
         # An accounting format pads its zero. A bare dash might as well be a gap.
         if value == "-" and str(cell).endswith(" " if column.is_numeric else _ACCOUNTING_ZERO):
             column.notation.has_dashes = True

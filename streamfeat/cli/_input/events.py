@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._base.traits import Traits
 from ..._records import Events, columns
@@ -17,7 +18,7 @@ class Origin:
     """The batch that some events came from, whose rows follow the run's first `before`."""
 
     def __init__(self, batch: RawBatch, before: int, *, is_live: bool) -> None:
-        lines, bad = np.asarray(batch.lines, np.int64), np.array([row.line for row in batch.bad], np.int64)
+        lines, bad = _array(batch.lines), _array([row.line for row in batch.bad])
         self.batch, self.is_live, self.last = batch, is_live, before + len(lines) + len(bad)
         self._first, self._lines = before + 1, np.sort(np.append(lines, bad), kind="stable")
         self.rows = self._first + np.arange(len(lines)) + np.searchsorted(bad, lines)
@@ -40,6 +41,10 @@ class Origin:
         """The row as it stood in the input, if the reader has kept it."""
         records = self.batch.records
         return {} if records is None else records[int(np.searchsorted(self.rows, row))]
+
+
+def _array(lines: Sequence[int]) -> NDArray[np.int64]:
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.array(lines, np.int64)
 
 
 class Reached(NamedTuple):

@@ -1,13 +1,20 @@
-"""A cell as a document."""
+"""A row's cells as a document."""
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from ..._kernels.tokenize import field_terms
+from ..._records import columns
+from ..._records.fields import Draft
 from ..._text import options
 from .._messages import quoted
+from .._read.batch import RawBatch
+from . import drafts
+from .cells import Cells
 from .labels import REACH_IN
 from .values import plain
 
@@ -17,7 +24,49 @@ _ESCAPE = "\x1b"
 _CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]|\][^\a\x1b\r\n]*(?:\a|\x1b\\)|\(B)")
 
 
-def are_plain(column: Any) -> bool:
+class Texts:
+    """The columns of `--text` and `--fields`, for an estimator with these settings."""
+
+    def __init__(
+        self, text: tuple[str, ...], fields: tuple[str, ...], cells: Cells, settings: Mapping[str, Any]
+    ) -> None:
+        self._text, self._fields, self._cells = text, fields, cells
+        self._takes_records = settings.get("analyzer") == "fields"
+        self._terms_of = tokenizer(settings) if fields else None
+
+    def stretches(self, batch: RawBatch) -> Iterator[slice]:
+        if len(batch):
+            yield slice(None)
+
+    def read(self, draft: Draft) -> Any:
+        typed = functools.partial(self._cells.fields, delimiter=draft.events.origin.batch.delimiter)
+        if self._takes_records:
+            return draft.each(typed, drafts.records(draft, (*self._text, *self._fields) or draft.names))
+        texts, terms_of = self._texts(draft), self._terms_of
+        if terms_of is None:
+            return texts
+        both = zip(columns.values(texts), drafts.records(draft, self._fields), strict=True)
+        return draft.each(lambda row: [*terms_of(row[0]), *field_terms(typed(row[1]))], both)
+
+    def _texts(self, draft: Draft) -> Any:
+        names = self._text
+        drafts.require(draft, names)
+        if not names:
+            return [""] * len(draft.events)
+        if len(names) > 1:
+            return draft.each(functools.partial(joined, names), drafts.rows(draft, names))
+        if _are_plain(column := draft[names[0]]):
+            return column
+        return draft.each(functools.partial(_document, names[0]), columns.values(column))
+
+
+def tokenizer(settings: Mapping[str, Any]) -> Callable[[Any], list[Any]]:
+    """What gives a document's terms, as an estimator with these settings finds them."""
+    own = {name: value for name, value in settings.items() if name in options.ALL and name != "on"}
+    return options.reader(options.checked(**own)).terms
+
+
+def _are_plain(column: Any) -> bool:
     """Whether each cell of a list or an Arrow array is a document as it stands."""
     if isinstance(column, list):
         try:
@@ -28,7 +77,7 @@ def are_plain(column: Any) -> bool:
     return is_text and _ESCAPE.encode() not in bytes(column.buffers()[2] or b"")
 
 
-def document(name: str, cell: Any) -> Any:
+def _document(name: str, cell: Any) -> Any:
     """Null is an empty document, and a list holds tokens."""
     value = plain(cell)
     if isinstance(value, str | int | float):
@@ -41,15 +90,9 @@ def document(name: str, cell: Any) -> Any:
     )
 
 
-def tokenizer(settings: Mapping[str, Any]) -> Callable[[Any], list[Any]]:
-    """What gives a document's terms, as an estimator with these settings finds them."""
-    own = {name: value for name, value in settings.items() if name in options.ALL and name != "on"}
-    return options.reader(options.checked(**own)).terms
-
-
 def joined(names: Iterable[str], cells: Iterable[Any]) -> Any:
     """Several cells as one document, a line each."""
-    parts = [part for part in map(document, names, cells) if part]
+    parts = [part for part in map(_document, names, cells) if part]
     if all(isinstance(part, str) for part in parts):
         return "\n".join(parts)
     if any(isinstance(part, str) for part in parts):
