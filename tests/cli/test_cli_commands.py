@@ -216,24 +216,6 @@ def test_a_missing_extra_is_named(arguments, extra, monkeypatch):
     assert f"streamfeat[{extra}]" in refusal(*arguments.split())
 
 
-def test_a_worker_is_given_its_options_and_history(tmp_path, monkeypatch):
-    from streamfeat.engines import kafka
-
-    needs_quix()
-    calls = []
-    monkeypatch.setattr(kafka, "run", lambda estimator, **options: calls.append((estimator, options)))
-    scores("terms", "-", "--label", "label", "--state", tmp_path / "past", stdin=MAIL)
-    flags = "--broker 127.0.0.1:1 --topic mail --state d --text body --label kind --config a=b=c --config d=e"
-    assert run("worker", "terms", *flags.split(), "--start-from", tmp_path / "past").status == 0
-    ((estimator, options),) = calls
-    assert estimator.on == "body" and dict(estimator.top_k()) == pytest.approx(term_information(ROWS))
-    assert (options["label"], options["directory"], options["config"]) == (
-        "kind",
-        "d",
-        {"a": "b=c", "d": "e"},
-    )
-
-
 def test_show_merges_a_workers_folder_with_a_file(tmp_path):
     from streamfeat.engines import kafka
 

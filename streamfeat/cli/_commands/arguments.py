@@ -93,9 +93,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if options.command is None:
         parser.print_help(sys.stderr)
         raise SystemExit(2)
-    for name in ("text", "time", "by"):
-        if len(vars(options)[name] or ()) == 1:
-            vars(options)[name] = vars(options)[name][0]
     return options
 
 

@@ -58,7 +58,7 @@ def given(options: argparse.Namespace, model: catalog.Model) -> dict[str, Any]:
 
 def joined(names: list[str] | None) -> str | None:
     """The one field that stands for the columns of a repeated option."""
-    return names if isinstance(names, str) else None if names is None else ",".join(names)
+    return None if names is None else ",".join(names)
 
 
 def _made(kind: type, defaults: dict[str, Any], asked: dict[str, Any]) -> Estimator:

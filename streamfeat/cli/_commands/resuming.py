@@ -44,7 +44,7 @@ def resumed(path: str, options: argparse.Namespace) -> tuple[Estimator, dict[str
     if options.command != "worker":  # a topic's fields need not be those of its history
         _take_columns(options, progress.get("columns", {}), is_timed=saved._traits.needs_time)
     if options.by is None and saved._traits.by is not None:
-        options.by = str(saved._traits.by)
+        options.by = [str(saved._traits.by)]
     if options.multilabel is None and saved._traits.target == "categories":
         options.multilabel = ""
     given = estimators.given(options, _model(path, saved, options))
