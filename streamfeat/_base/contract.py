@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, cast
 
@@ -110,6 +111,8 @@ class Estimator(Protocol):
 
     @property
     def incidents(self) -> list[Any]: ...
+    @property
+    def _unpolled(self) -> deque[Any]: ...
     def poll(self) -> list[Any]: ...
     def _partition(self) -> Self: ...
     def _follow(self, partitions: Mapping[str, Self], until: float) -> bool: ...
@@ -127,6 +130,6 @@ def as_estimator(candidate: object, caller: str = "estimator") -> Estimator:
 
 def members(estimator: Estimator) -> list[Estimator]:
     """The estimators that count: this one, or with keys the blank one and then each key's."""
-    if estimator._traits.by is None:
+    if estimator._traits.by is None or estimator._traits.alerts:
         return [estimator]
     return [estimator.estimator, *map(estimator.__getitem__, estimator.keys())]

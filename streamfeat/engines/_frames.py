@@ -1,15 +1,15 @@
-"""Dask dataframes: their cells as the user gave them, and a partition learned a column at a time."""
+"""Dask dataframes: their cells as the user gave them, and the events of a partition."""
 
 from __future__ import annotations
 
+import functools
+import numbers
 import warnings
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
-from .._base import horizon
-from ._records import PLAIN_SECONDS, TIMES, Fields
+from .._records import Events, Fields
+from ._parts import refuse
 
 # Steps that pass on the cells of their `frame` unread, or only see whether they are missing. Dask keeps
 # these classes private, so they go by name: under another name, a conversion stays and is warned of.
@@ -82,31 +82,52 @@ def _warn_of_conversion(step: Any, names: list[Hashable]) -> None:
                 return
 
 
-def learned_whole(blank: Any, fields: Fields, frame: Any) -> Any:
-    """A clone that has learned a pandas frame in one batch; `None` if its rows must be looked at singly."""
-    if type(blank) is not blank._kind() or not all(name in frame.columns for name in fields.names):
-        return None  # a subclass may have its own learn_one, and a dotted name needs the cell's record
-    others = [name for name in fields.names if name not in fields.own]
-    arguments = [frame.drop(columns=others), *([] if fields.label is None else [frame[fields.label]])]
-    estimator = blank.clone()
-    try:
-        t = _seconds(frame[fields.time]) if fields.traits.needs_time else None
-        if t is not None and horizon.is_far(t.max(initial=-np.inf)):
-            return None
-        estimator.learn_many(*arguments, t=t)
-    except (TypeError, ValueError):
-        return None
-    return estimator
+def events(frame: Any, fields: Fields) -> Events:
+    """The events of a pandas frame, a column at a time unless a record must be reached into."""
+    frame = _with_dicts(frame, fields)
+    rows, origin = range(len(frame)), _Rows(frame)
+    reject = functools.partial(refuse, origin)
+    rest = frame.drop(columns=fields.names, errors="ignore")
+    is_nested = any(dict in _kinds(cells) for _, cells in rest.items())
+    if is_nested or not all(name in frame.columns for name in fields.names):
+        made = fields.of_records(_records(frame), rows, reject)
+    else:
+        made = fields.of_columns({name: frame[name] for name in fields.names}, rows, reject, rest)
+    made.origin = origin
+    return made
 
 
-def _seconds(column: Any) -> Any:
-    if column.dtype.kind == "M" and not column.hasnans:
-        return column.to_numpy("M8[us]").astype(np.int64) / 1e6
-    if column.dtype.kind in "iuf" and not column.hasnans and column.between(0, PLAIN_SECONDS).all():
-        return column.to_numpy(float)
-    return np.array([TIMES.seconds(value) for value in column.tolist()], float)
+class _Rows:
+    """A frame's records by position, for quoting."""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def __getitem__(self, row: int) -> Any:
+        return _records(self._frame.iloc[row : row + 1])[0]
 
 
-def records(frame: Any) -> Any:
-    """A pandas frame's rows, with each kind of missing value as `None`."""
+def _records(frame: Any) -> Any:
+    """A frame's rows, with each kind of missing value as `None`."""
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def _kinds(cells: Any) -> set[type]:
+    """The types in a column, if it can hold lists or dicts."""
+    is_nested = cells.dtype == object or getattr(getattr(cells.dtype, "pyarrow_dtype", None), "num_fields", 0)
+    return set(map(type, cells)) if is_nested else set()
+
+
+def _with_dicts(frame: Any, fields: Fields) -> Any:
+    """pandas gives each cell of an Arrow map as a list of pairs, which would be taken for tokens."""
+    frame = frame.copy(deep=False)
+    for name in frame.columns:
+        if name == fields.label or list not in _kinds(frame[name]):
+            continue
+        cells = frame[name].tolist()
+        # A document's tokens may be pairs of words, so there only counts make a map.
+        values = numbers.Real if name == fields.traits.on else object
+        items = (item for cell in cells if type(cell) is list for item in cell)
+        if all(type(item) is tuple and len(item) == 2 and isinstance(item[1], values) for item in items):
+            frame[name] = [dict(cell) if type(cell) is list else cell for cell in cells]
+    return frame

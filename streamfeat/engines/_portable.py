@@ -11,10 +11,10 @@ from typing import Any
 
 import cloudpickle
 
-from .._base.stateful import Stateful
+from .._base.contract import Estimator
 
 
-def blank(estimator: Stateful) -> Any:
+def blank(estimator: Estimator) -> Estimator:
     """An empty clone that can be sent to a worker."""
     nested = {name: blank(getattr(estimator, name)) for name in estimator._nested}
     return estimator.clone(nested or {name: _Function(f) for name, f in estimator._callables().items()})

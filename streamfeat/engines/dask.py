@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
-import math
+import itertools
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, TypeVar, cast
 
-from .._base import horizon
+from .._base.contract import Estimator
 from .._base.stateful import Stateful
-from . import _frames
-from ._records import FAR, Fields
+from .._records import Events, Fields
+from ._checks import mergeable
 
 try:
     from dask.bag.core import Bag
@@ -21,11 +22,12 @@ except ModuleNotFoundError as error:
         "the Dask engine needs streamfeat's extra 'dask': pip install 'streamfeat[dask]'"
     ) from error
 
-from . import _parts, _portable
+from . import _frames, _parts, _portable
 
 __all__ = ["learn"]
 
 E = TypeVar("E", bound=Stateful)
+_BATCH = 4096  # records of a bag that are learned at once
 
 
 def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashable = None) -> E:
@@ -56,7 +58,7 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
     Warns
     -----
     UserWarning
-        If records were set aside, because their times would carry the clock into the far future.
+        If records were set aside, because their times leap ahead of the stream's or of this machine's clock.
 
     Examples
     --------
@@ -69,47 +71,42 @@ def learn(estimator: E, collection: Any, *, label: Hashable = None, time: Hashab
     {'lunch': 0.693, 'win': 0.693}
 
     """
-    fields = Fields(estimator, label, time)
-    if fields.traits.needs_time and time is None:
+    given = mergeable(estimator, label)
+    if given._traits.alerts:
+        raise ValueError("Alerts must see its events in order of time, and Dask learns partitions apart")
+    if given._traits.needs_time and time is None:
         raise ValueError("an estimator with a timedelta needs time=, the field with event times")
-    blank = _portable.blank(estimator)
+    fields = Fields(given, label, time)
+    job = (_portable.blank(given), fields, given._now())
     if isinstance(collection, Bag):
         # Dask fuses this with the reading, so records stream in and never move between workers.
-        step = functools.partial(_learn_records, blank, fields)
-        parts = cast(Any, collection).map_partitions(step).to_delayed()
+        parts = cast(Any, collection).map_partitions(functools.partial(_learn_records, *job)).to_delayed()
     else:
-        task = delayed(functools.partial(_learn_frame, blank, fields))
+        task = delayed(functools.partial(_learn_frame, *job))
         parts = [task(partition) for partition in _frames.needed(collection, fields).to_delayed()]
     learned = _parts.total(parts)
-    result = estimator.clone(include_attributes=True)
-    _parts.absorb(result, learned.near)
-    if learned.n_far and (result._now() == -math.inf or horizon.is_far(result._now())):
-        _parts.absorb(result, learned.far)  # the whole stream lies in the future
-    elif learned.n_far:
-        warnings.warn(
-            f"set aside {learned.n_far:,} of the records for a time {FAR}, first {learned.first_far}",
-            stacklevel=2,
-        )
-    return result
+    whole = dataclasses.replace(learned, counts=given.clone(include_attributes=True))
+    _parts.absorb(whole.counts, learned.counts)
+    whole.learn_tails()
+    if whole.n_set_aside:
+        count, first = whole.n_set_aside, whole.first_set_aside
+        warnings.warn(f"set aside {count:,} of the records, the first for a time {first}", stacklevel=2)
+    return cast(E, whole.counts)
 
 
-def _learn_frame(blank: Any, fields: Fields, frame: Any) -> list[_parts.Part]:
-    if (estimator := _frames.learned_whole(blank, fields, frame)) is not None:
-        return [_parts.Part(estimator)]
-    return _learn_records(blank, fields, _frames.records(frame))
-
-
-def _learn_records(blank: Any, fields: Fields, records: Iterable[Any]) -> list[_parts.Part]:
+def _learn_frame(blank: Estimator, fields: Fields, now: float, frame: Any) -> list[_parts.Part]:
     part = _parts.Part(blank.clone())
-    for record in records:
-        try:
-            event = fields.event(record)
-            if is_far := horizon.is_far(event.seconds):
-                if not part.n_far:
-                    part.far, part.first_far = blank.clone(), f"{record!r:.200}"
-                part.n_far += 1
-            fields.learn(part.far if is_far else part.near, event)
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{error}, in the record {record!r:.200}") from error
+    part.learn([_frames.events(frame, fields)], now)
     return [part]
+
+
+def _learn_records(blank: Estimator, fields: Fields, now: float, records: Iterable[Any]) -> list[_parts.Part]:
+    part = _parts.Part(blank.clone())
+    part.learn(_batches(iter(records), fields), now)
+    return [part]
+
+
+def _batches(records: Iterator[Any], fields: Fields) -> Iterator[Events]:
+    while batch := list(itertools.islice(records, _BATCH)):
+        events = fields.of_records(batch, range(len(batch)), functools.partial(_parts.refuse, batch))
+        yield dataclasses.replace(events, origin=batch)

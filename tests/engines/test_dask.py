@@ -99,8 +99,8 @@ def test_counts_already_held_count_once_and_stay_as_they_are(npartitions):
 def test_a_merge_task_leaves_its_inputs_alone():
     parts = [Part(selector(ROWS[:200]))], [Part(selector(ROWS[200:]))]
     for _ in range(2):
-        assert_holds(_merged(*parts)[0].near, ROWS)
-    assert_holds(parts[0][0].near, ROWS[:200])
+        assert_holds(_merged(*parts)[0].counts, ROWS)
+    assert_holds(parts[0][0].counts, ROWS[:200])
 
 
 def test_the_scheduler_is_told_how_large_the_counts_are():

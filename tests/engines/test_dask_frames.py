@@ -6,6 +6,8 @@ import dask
 import dask.bag as db
 import dask.dataframe as dd
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from engine_data import assert_holds, records, selector
 
@@ -82,3 +84,21 @@ def test_a_bad_row_in_a_batch_is_quoted():
     frame = pd.DataFrame([*ROWS[:9], {"text": 5, "label": "ham"}])
     with pytest.raises(TypeError, match=r"got int, in the record \{'text': 5, 'label': 'ham'\}"):
         learn(selector(), dd.from_pandas(frame, npartitions=2), label="label")
+
+
+@pytest.mark.parametrize("backend", [{}, {"dtype_backend": "pyarrow"}], ids=["numpy", "pyarrow"])
+def test_a_map_column_holds_counts_or_features(tmp_path, backend):
+    counts = pa.array([[("oil", 2), ("gas", 1)], [("oil", 1)], [], None], pa.map_(pa.string(), pa.int64()))
+    tags = pa.array([[("os", name)] for name in "aabb"], pa.map_(pa.string(), pa.string()))
+    pq.write_table(pa.table({"text": counts, "tags": tags, "label": list("xxyy")}), tmp_path / "t.parquet")
+    frame = dd.read_parquet(tmp_path / "t.parquet", **backend)
+    terms = learn(streamfeat.TFIDF(on="text"), frame)
+    assert (terms.n, terms.n_terms, terms.df("oil"), terms.df("gas")) == (4, 2, 2, 1)
+    assert learn(streamfeat.TermSelector(on="text"), frame, label="tags.os").count("oil", "a") == 2
+    table = learn(streamfeat.FeatureSelector(), frame[["tags", "label"]], label="label")
+    assert dict(table.top_k()) == {"tags.os": pytest.approx(0.693, abs=1e-3)}
+
+
+def test_tokens_that_are_pairs_of_words_are_no_map():
+    frame = dd.from_pandas(pd.DataFrame({"text": [[("new", "york")], [("new", "york"), ("new", "year")]]}))
+    assert learn(streamfeat.TFIDF(on="text"), frame).df(("new", "york")) == 2
