@@ -54,7 +54,6 @@ def work(selector, broker, topic, directory):
         broker=broker,
         topic=topic,
         directory=directory,
-        group=topic,
         label="team",
         checkpoint_interval=1,
     )

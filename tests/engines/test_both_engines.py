@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import time
 import warnings
 
 import dask
@@ -95,7 +96,47 @@ STRAY = ROWS[0] | {"time": FAR}
 )
 def test_a_far_future_time_is_set_aside_and_reported(spread, partitions, n_far):
     assert_holds(spread(selector(window=MINUTE), partitions, label="label", time="time"), ROWS[-60:])
-    assert f"set aside {n_far} of" in spread.said and "more than a day" in spread.said
+    assert f"set aside {n_far} of" in spread.said and "ahead of this machine's clock" in spread.said
+
+
+def test_a_host_in_another_time_zone_empties_no_window(spread):
+    shift = time.time() - ROWS[-1]["time"]
+    rows = [row | {"time": int(row["time"] + shift)} for row in ROWS]
+    stray = rows[100] | {"time": rows[100]["time"] + 7200}
+    result = spread(selector(window=MINUTE), [[*rows[:100], stray], rows[100:]], label="label", time="time")
+    assert_holds(result, rows[-60:])
+    assert "set aside 1 of" in spread.said
+
+
+WRONG_YEAR = ROWS[0] | {"time": START + 366 * 86_400}
+
+
+@pytest.mark.parametrize("place", [0, 40, 70])
+def test_a_wrong_year_is_set_aside_if_the_next_rows_fall_back(spread, place):
+    partitions = [[*ROWS[:place], WRONG_YEAR, *ROWS[place:100]], ROWS[100:]]
+    assert_holds(spread(selector(window=MINUTE), partitions, label="label", time="time"), ROWS[-60:])
+    assert "set aside 1 of" in spread.said and "ten rows after it" in spread.said
+
+
+@pytest.mark.parametrize("spread", ["bag", "dataframe"], indirect=True)
+@pytest.mark.parametrize("size", [1, 7, 71, 74])
+def test_on_dask_the_next_partition_judges_a_leap_at_the_end_of_one(spread, size):
+    rows = [*ROWS[60:130], WRONG_YEAR, *ROWS[130:]]
+    partitions = [rows[first : first + size] for first in range(0, len(rows), size)]
+    assert_holds(spread(selector(window=MINUTE), partitions, label="label", time="time"), ROWS[-60:])
+    assert "set aside 1 of" in spread.said
+
+
+def test_real_gaps_are_believed_though_each_partition_starts_anew(spread):
+    rows = [row | {"time": START + 3600 * hour} for hour, row in enumerate(ROWS)]
+    result = spread(selector(half_life=2 * 60 * MINUTE), dealt(rows), label="label", time="time")
+    assert result.n == pytest.approx(sum(2 ** (-age / 2) for age in range(len(rows))))
+    assert spread.said == ""
+
+
+def test_a_hundred_rows_in_a_row_from_the_future_are_believed(spread):
+    later = [row | {"time": row["time"] + FAR} for row in ROWS]
+    assert_holds(spread(selector(window=MINUTE), [ROWS + later], label="label", time="time"), later[-60:])
 
 
 def test_a_far_future_time_fades_no_earlier_counts(spread):

@@ -1,14 +1,12 @@
-"""Workers against a real broker. Every step waits for a condition, never for a length of time."""
+"""Workers against a real broker: each message counts once, whatever befalls them."""
 
 import json
-import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 from engine_data import assert_holds, records, selector
@@ -18,212 +16,10 @@ from streamfeat.engines import kafka
 
 needs_quix()
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition  # noqa: E402
-from confluent_kafka.admin import (  # noqa: E402
-    AclBinding,
-    AclBindingFilter,
-    AclOperation,
-    AclPermissionType,
-    AdminClient,
-    NewTopic,
-    ResourcePatternType,
-    ResourceType,
-)
+from confluent_kafka.admin import ResourceType  # noqa: E402
+from kafka_deployment import PATIENCE, ROOT  # noqa: E402
 
-pytestmark = pytest.mark.skipif(
-    os.environ.get("STREAMFEAT_TEST_KAFKA") != "1",
-    reason="starts a Kafka broker, which needs Java and Maven; set STREAMFEAT_TEST_KAFKA=1 to run",
-)
-
-ROOT = Path(__file__).parents[2]
 ROWS = records(6000)
-PATIENCE = 90
-NO_COORDINATOR_YET = {
-    KafkaError.NOT_COORDINATOR,
-    KafkaError.COORDINATOR_NOT_AVAILABLE,
-    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
-}
-
-# Once the file named by the last argument exists, the worker's next save meets the fault that it names.
-WORKER = """
-import os, pathlib, signal, sys
-import streamfeat
-from streamfeat.engines import kafka
-
-broker, topic, directory, trigger = sys.argv[1:]
-trigger, save = pathlib.Path(trigger), streamfeat.TermSelector.save
-
-def faulty_save(estimator, path):
-    fault = trigger.read_text() if trigger.exists() else None
-    if fault == "freeze before save":
-        trigger.unlink()
-        os.kill(os.getpid(), signal.SIGSTOP)
-    if fault == "kill before save":
-        os.kill(os.getpid(), signal.SIGKILL)
-    save(estimator, path)
-    if fault == "kill after save":
-        os.kill(os.getpid(), signal.SIGKILL)
-
-streamfeat.TermSelector.save = faulty_save
-config = {"client.id": trigger.name, "session.timeout.ms": 3000, "heartbeat.interval.ms": 300,
-          "reconnect.backoff.max.ms": 500}
-kafka.run(streamfeat.TermSelector(on="text"), broker=broker, topic=topic, directory=directory, group=topic,
-          label="label", checkpoint_interval=0.2, config=config)
-"""
-
-
-class Broker:
-    def __init__(self, directory):
-        self.directory = directory
-        self.address = self.control("start")
-        self.config = {"bootstrap.servers": self.address, "enable.metrics.push": False, "log_level": 0}
-        self.secure_address = (directory / "secure-address").read_text().strip()
-        self.tls = {"security.protocol": "sasl_ssl", "ssl.ca.location": str(directory / "certificate.pem")}
-        self.plain = self.tls | {
-            "sasl.mechanism": "PLAIN",
-            "sasl.username": "worker",
-            "sasl.password": "secret",
-        }
-
-    def control(self, command):
-        arguments = [ROOT / ".ci" / "kafka", command, self.directory]
-        return subprocess.run(arguments, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
-
-
-class Deployment:
-    """A topic of four partitions, with a group of the same name, a directory and workers."""
-
-    def __init__(self, broker, folder):
-        self.broker, self.folder, self.topic, self.state = broker, folder, folder.name, folder / "state"
-        self.workers = {}
-        self.admin = AdminClient(broker.config)
-        self.create_topic()
-
-    def create_topic(self):
-        self.ends = [0] * 4
-        self.admin.create_topics([NewTopic(self.topic, 4)])[self.topic].result(PATIENCE)
-        self.producer = Producer(
-            self.broker.config | {"enable.idempotence": True, "reconnect.backoff.max.ms": 500}
-        )
-
-    def delete_topic(self):
-        self.admin.delete_topics([self.topic])[self.topic].result(PATIENCE)
-
-    def let_read(self, kind, allowed=True):
-        """Grant or withdraw the permission of the user "worker" to read the topic or the group."""
-        rule = (kind, self.topic, ResourcePatternType.LITERAL, "User:worker", "*", AclOperation.READ)
-        rule = (*rule, AclPermissionType.ALLOW)
-        change = self.admin.create_acls if allowed else self.admin.delete_acls
-        (done,) = change([(AclBinding if allowed else AclBindingFilter)(*rule)]).values()
-        done.result(PATIENCE)
-        self.wait(lambda: bool(self.admin.describe_acls(AclBindingFilter(*rule)).result(PATIENCE)) == allowed)
-
-    def launch_command(self, name, address=None, **config):
-        command = ["-m", "streamfeat", "worker", "terms", "--label", "label", "--checkpoint-interval", "0.2"]
-        place = ["--broker", address or self.broker.address, "--topic", self.topic, "--group", self.topic]
-        settings = [f"--config={setting}={value}" for setting, value in config.items()]
-        return self.launch(name, *command, *place, "--state", self.state, *settings)
-
-    def failure(self, name):
-        """The last line of a worker that is about to fail."""
-        assert self.workers[name].wait(PATIENCE) == 1
-        del self.workers[name]
-        assert "Traceback" not in self.log(name)
-        return self.log(name).splitlines()[-1]
-
-    def send(self, values):
-        for position, value in enumerate(values):
-            raw = json.dumps(value) if isinstance(value, dict) else value
-            self.producer.produce(self.topic, raw, partition=position % 4)
-            self.ends[position % 4] += 1
-        assert self.producer.flush(PATIENCE) == 0
-
-    def launch(self, name, *arguments):
-        arguments = arguments or (
-            "-c",
-            WORKER,
-            self.broker.address,
-            self.topic,
-            self.state,
-            self.folder / name,
-        )
-        with open(self.folder / f"{name}.log", "a") as log:
-            self.workers[name] = subprocess.Popen([sys.executable, *arguments], stderr=log)
-        return self.workers[name]
-
-    def log(self, name):
-        return (self.folder / f"{name}.log").read_text()
-
-    def wait(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not (answer := condition()):
-            failed = any((worker.poll() or 0) > 0 for worker in self.workers.values())
-            assert not failed and time.monotonic() < deadline, "\n".join(map(self.log, self.workers))
-            time.sleep(0.1)
-        return answer
-
-    def wait_for_owners(self, **shares):
-        def owners():
-            group = self.admin.describe_consumer_groups([self.topic])[self.topic]
-            members = [] if group.exception() else group.result().members
-            return {member.client_id: len(member.assignment.topic_partitions) for member in members}
-
-        self.wait(lambda: owners() == shares)
-
-    def saved(self):
-        return (
-            [part.offset for part in kafka.progress(self.state)]
-            if (self.state / "layout.json").exists()
-            else []
-        )
-
-    def committed(self):
-        parts = [TopicPartition(self.topic, number) for number in range(4)]
-
-        def offsets():
-            with closing(Consumer(self.broker.config | {"group.id": self.topic})) as consumer:
-                try:
-                    return [part.offset for part in consumer.committed(parts, PATIENCE)]
-                except KafkaException as error:
-                    if error.args[0].code() not in NO_COORDINATOR_YET:
-                        raise
-                    return None
-
-        return self.wait(offsets)
-
-    def settle(self):
-        self.wait(lambda: self.saved() == self.committed() == self.ends)
-
-    def stop(self, *names):
-        for name in names:
-            self.workers[name].terminate()
-        for name in names:
-            assert self.workers[name].wait(PATIENCE) == 0, self.log(name)
-
-    def run_here(self, **arguments):
-        usual = {
-            "broker": self.broker.address,
-            "topic": self.topic,
-            "group": self.topic,
-            "directory": self.state,
-        }
-        kafka.run(selector(), label="label", **usual | arguments)
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    started = Broker(tmp_path_factory.mktemp("broker"))
-    yield started
-    started.control("stop")
-
-
-@pytest.fixture
-def live(broker, tmp_path):
-    deployment = Deployment(broker, tmp_path)
-    yield deployment
-    for worker in deployment.workers.values():
-        worker.kill()
-        worker.wait()
 
 
 @pytest.fixture
@@ -237,7 +33,91 @@ def pair(live):
     return live
 
 
-# This comes first, so that its worker also meets a broker that has no group coordinator yet.
+# This comes first, so that its workers meet a broker that has no group coordinator yet.
+def test_twelve_workers_start_together_on_a_fresh_broker(live):
+    code = """
+import os, signal, sys, streamfeat
+from streamfeat.engines.kafka import run
+broker, topic, directory = sys.argv[1:]
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+children = []
+for number in range(12):  # forked, so that they start within milliseconds of each other
+    if not (child := os.fork()):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        config = {"client.id": str(number), "heartbeat.interval.ms": 200, "retry.backoff.ms": 5}
+        run(streamfeat.TermSelector(on="text"), broker=broker, topic=topic, directory=directory, group=topic,
+            label="label", checkpoint_interval=0.2, config=config)
+        os._exit(0)
+    children.append(child)
+signal.sigwait([signal.SIGTERM])
+for child in children:
+    os.kill(child, signal.SIGTERM)
+sys.exit(any([os.waitpid(child, 0)[1] for child in children]))
+"""
+    live.send(ROWS[:400])
+    live.launch("all", "-c", code, live.broker.address, live.topic, live.state)
+    try:
+        live.wait(lambda: len(live.owners()) == 12)
+        live.settle()
+    finally:
+        live.stop("all")
+    assert_holds(kafka.read(live.state), ROWS[:400])
+
+
+def test_jobs_with_default_options_each_get_the_whole_topic_and_so_does_a_copy(live):
+    live.send(ROWS[:400])
+    states = [live.folder / name for name in "abc"]
+    for state in states[:2]:
+        live.launch_worker(state.name, "terms", "--label", "label", state=state)
+    live.wait_until_saved(states[0])
+    live.workers["a"].send_signal(signal.SIGSTOP)
+    shutil.copytree(states[0], states[2])
+    live.workers["a"].send_signal(signal.SIGCONT)
+    live.launch_worker("c", "terms", "--label", "label", state=states[2])
+    live.send(ROWS[400:800])
+    for state in states:
+        live.wait_until_saved(state)
+        assert_holds(kafka.read(state), ROWS[:800])
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_released_directory_goes_on_under_a_group_of_its_own(live, version):
+    """It holds 30 messages of each of two partitions of the topic "mail", and its window is 40 s."""
+    shutil.copytree(ROOT / "tests" / "released" / version / "kafka", live.state)
+    for number in range(2):
+        (live.state / "partitions" / f"mail-{number}").rename(
+            live.state / "partitions" / f"{live.topic}-{number}"
+        )
+    before = kafka.read(live.state)
+    old, new = ({"body": word, "kind": "x", "at": 59} for word in ("replayed", "fresh"))
+    live.send([old] * 60 + [new] * 10, partitions=[0, 1])
+    code = """
+import sys, streamfeat
+from streamfeat.engines import kafka
+broker, topic, directory = sys.argv[1:]
+kafka.run(streamfeat.load(f"{directory}/base.sf"), broker=broker, topic=topic, directory=directory,
+          label="kind", time="at", checkpoint_interval=0.2)
+"""
+    live.launch("a", "-c", code, live.broker.address, live.topic, live.state)
+    live.wait_until_saved()
+    after = kafka.read(live.state)
+    assert (after.n, after.count("fresh", "x"), after.count("replayed", "x")) == (before.n + 10, 10, 0)
+
+
+def test_a_group_in_config_is_used_and_may_hand_over_partitions_one_by_one(live):
+    config = {"group.id": live.topic, "partition.assignment.strategy": "cooperative-sticky"}
+    config |= {"heartbeat.interval.ms": 200}
+    for name, rows, shares in (("a", ROWS[:400], {"a": 4}), ("b", ROWS[400:800], {"a": 2, "b": 2})):
+        settings = [
+            f"--config={setting}={value}" for setting, value in (config | {"client.id": name}).items()
+        ]
+        live.launch_worker(name, "terms", "--label", "label", *settings)
+        live.wait_for_owners(**shares)
+        live.send(rows)
+        live.settle()
+    assert_holds(kafka.read(live.state), ROWS[:800])
+
+
 def test_start_leaves_out_what_the_backfill_holds(live):
     live.send(ROWS[:1000])
     selector(ROWS[:400]).save(live.folder / "backfill.sf")
@@ -287,7 +167,6 @@ def test_a_worker_that_lost_its_partitions_damages_nothing_and_rejoins(pair):
 
     pair.workers["a"].send_signal(signal.SIGCONT)  # it now saves what it had learned long ago
     pair.wait_for_owners(a=2, b=2)
-    assert "left the consumer group" in pair.log("a")
     assert_holds(kafka.read(pair.state), ROWS[:4000])
     pair.send(ROWS[4000:])
     pair.settle()
@@ -364,7 +243,7 @@ def test_a_topic_that_is_created_anew_stops_a_running_worker(live, n_new):
 def test_a_worker_needs_tls_a_password_and_two_permissions_and_ends_when_it_loses_one(live, monkeypatch):
     address, plain = live.broker.secure_address, live.broker.plain
     with monkeypatch.context() as patch:
-        patch.setattr("streamfeat.engines.kafka._worker._TIMEOUT", 3.0)
+        patch.setattr("streamfeat.engines.kafka._broker.TIMEOUT", 3.0)
         with pytest.raises(PermissionError, match=r"Invalid username or password.*SASL settings"):
             live.run_here(broker=address, config=plain | {"sasl.password": "wrong"})
         untrusting = {name: value for name, value in plain.items() if name != "ssl.ca.location"}
@@ -417,7 +296,7 @@ def test_a_session_timeout_that_the_broker_refuses_is_not_tried_again(live):
 
 
 def test_a_silent_broker_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("streamfeat.engines.kafka._worker._TIMEOUT", 0.5)
+    monkeypatch.setattr("streamfeat.engines.kafka._broker.TIMEOUT", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ConnectionError, match=address):

@@ -65,3 +65,18 @@ def _varied(rng):
 
 
 VARIED = list(_varied(random.Random(0)))
+
+
+def incident_log():
+    """An hour of three services: billing fails for three minutes, and later login falls silent."""
+    usual = {"billing": "invoice sent", "login": "session opened", "search": "query answered"}
+    log = []
+    for second in range(3600):
+        for place, (service, message) in enumerate(usual.items()):
+            if service == "billing" and 600 <= second < 780:
+                message = "database refused"
+            if service != "login" or second < 3000:
+                log.append(
+                    {"time": 1_700_000_000 + second + place / 4, "service": service, "message": message}
+                )
+    return log

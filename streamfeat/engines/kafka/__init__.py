@@ -1,4 +1,4 @@
-"""Live streams on Kafka, through Quix Streams: one estimator a partition, in a shared directory."""
+"""Live streams on Kafka: one estimator for each partition, in a directory that workers share."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import importlib
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from ._directory import Progress, progress, read
+from ._progress import Progress
+from ._reader import progress, read
 
 if TYPE_CHECKING:
     from ._sink import Sink
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Progress", "Sink", "progress", "read", "run"]
 
-# Reading a directory works without Quix, so what needs it loads on first use.
+# Reading a directory works without a Kafka client, so what needs one loads on first use.
 _HOMES = {"Sink": "._sink", "run": "._worker"}
 
 if not TYPE_CHECKING:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..._base.contract import Estimator, members
 from ..._kernels.base import is_missing
+from ..._records import Events, Reject
 from ..._tabular.samples import is_number
-from .._records import Event
 from ._directory import settled
-from ._messages import check_savable
+from ._messages import MALFORMED, check_savable
 
 _USUAL = {float: True, int: True, str: False, bool: False}  # whether a value of the type is a number
 
@@ -19,23 +23,31 @@ _USUAL = {float: True, int: True, str: False, bool: False}  # whether a value of
 class Kinds:
     """The starting counts, or else the first value that any worker meets, make a feature numeric or not."""
 
-    def __init__(self, directory: Path, base: Any) -> None:
+    def __init__(self, directory: Path, base: Estimator) -> None:
         self._folder = directory / "kinds"
-        self._by = by = base._traits.by
-        self._discrete = (base if by is None else base.estimator).discrete
+        self._discrete = members(base)[0]._settings()["discrete"]
         self._is_numeric: dict[Hashable, bool] = {}
-        for model in [base] if by is None else [base[key] for key in base]:
+        for model in members(base):
             self._is_numeric |= model._kinds()
 
-    def conform(self, event: Event) -> Event:
-        """The event as a partition may learn it, even one that has yet to meet its features."""
-        if is_missing(event.y):
-            return event
-        return event._replace(x={name: self._cell(name, value) for name, value in event.x.items()})
+    def conform(self, events: Events, reject: Reject) -> Events:
+        """The events as a partition may learn them, even one that has yet to meet their features."""
+        rows, is_sound = list(events.X), np.ones(len(events), bool)
+        for i, (row, label) in enumerate(zip(rows, events.y or (), strict=True)):
+            try:
+                if not (self._is_usual(row) or is_missing(label)):
+                    rows[i] = {name: self._cell(name, value) for name, value in row.items()}
+            except MALFORMED as error:
+                is_sound[i] = False
+                reject(int(events.rows[i]), error)
+        return dataclasses.replace(events, X=rows)[is_sound]
+
+    def _is_usual(self, row: Mapping[Hashable, Any]) -> bool:
+        """Whether each cell is a plain value of its feature's known kind."""
+        kinds = list(map(self._is_numeric.get, row))
+        return None not in kinds and kinds == list(map(_USUAL.get, map(type, row.values())))
 
     def _cell(self, name: Hashable, value: Any) -> Any:
-        if _USUAL.get(type(value), ...) is self._is_numeric.get(name):
-            return value
         if is_missing(value):
             return None
         if self._is_declared(name):
@@ -54,5 +66,4 @@ class Kinds:
         return (value,) if is_number(value) and not self._is_declared(name) else value
 
     def _is_declared(self, name: Hashable) -> bool:
-        discrete = self._discrete
-        return discrete is True or name == self._by or (isinstance(discrete, tuple) and name in discrete)
+        return self._discrete is True or (isinstance(self._discrete, tuple) and name in self._discrete)

@@ -2,62 +2,91 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
+from ..._base.contract import Estimator
+from ..._base.times import Times
 from ..._file_format import _encode_key
 from ..._kernels.base import is_missing
-from .._records import Event, Fields
+from ..._records import Events, Reject
+from ._schema import Schema
+
+Message = tuple[int, Any, int]  # the offset, the value, and the timestamp in milliseconds, negative if none
 
 # What a message can make a parser or tokenizer raise. Lack of memory or disk is not the message's fault.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _COUNTED = (list, tuple, np.ndarray, Mapping)  # documents that are tokens already
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
-class Message(NamedTuple):
-    offset: int
-    value: Any
-    timestamp: int  # epoch milliseconds; negative if there is none
+class Decoder:
+    """Makes events of messages."""
 
-    def event(self, fields: Fields) -> Event:
-        record = json.loads(self.value) if isinstance(self.value, bytes) else self.value
-        if record is None:
-            raise ValueError("the message has no value")
-        event = fields.event(record, self.timestamp / 1000 if self.timestamp >= 0 else None)
-        for key in _keys(event, fields):
-            check_savable(key)
-        return event
+    def __init__(self, estimator: Estimator, schema: Schema) -> None:
+        self._fields = schema.fields(estimator)
+        self._fields.times = Times(schema.time_format, in_order=False)
+        self._parse = schema.parser(estimator)
+        self._is_stamped = estimator._traits.needs_time and schema.time is None
 
-    def fingerprint(self, fields: Fields) -> int:
-        """The same for each delivery of this message to this process."""
-        try:
-            return hash((self.timestamp, repr(self.event(fields))))
-        except MALFORMED:
-            return hash(self.timestamp)
-
-
-class Malformed:
-    """Counts the messages that cannot be learned, and keeps the cause of the earliest."""
-
-    def __init__(self) -> None:
-        self.n = 0
-        self.first: tuple[int, str] | None = None
-
-    def add(self, offset: int, error: Exception) -> None:
-        self.n += 1
-        if self.first is None or offset < self.first[0]:
-            self.first = offset, f"{type(error).__name__}: {error}"
-
-    def sift(self, messages: list[Message], fields: Fields) -> Iterator[tuple[int, Event]]:
-        """Each sound message's offset and event."""
+    def events(self, messages: list[Message], reject: Reject) -> Events:
+        """The events of the sound messages, with their offsets as `rows`."""
+        records, sound, parse = [], [], self._parse
         for message in messages:
+            value = message[1]
             try:
-                yield message.offset, message.event(fields)
+                if (record := parse(value) if type(value) is bytes else value) is None:
+                    raise ValueError("the message has no value")
             except MALFORMED as error:
-                self.add(message.offset, error)
+                reject(message[0], error)
+            else:
+                records.append(record)
+                sound.append(message)
+        stamps = [ms / 1000 if ms >= 0 else None for _, _, ms in sound] if self._is_stamped else None
+        events = self._fields.of_records(records, [message[0] for message in sound], reject, stamps)
+        return self._savable(events, reject)
+
+    def fingerprint(self, message: Message) -> int:
+        """The same for each delivery of a message to this process."""
+        events = self.events([message], lambda *_: None)
+        return hash((message[2], repr([events.X, events.y, events.keys])))
+
+    def _savable(self, events: Events, reject: Reject) -> Events:
+        """Once learned, what a file cannot hold would fail each save, and stall the partition for good."""
+        is_rows = self._fields.traits.takes == "rows"
+        stored = [{name for row in events.X for name in row} if is_rows else events.X, events.y, events.keys]
+        if all(_PLAIN.issuperset(map(type, column or ())) for column in stored):
+            return events
+        is_sound = np.ones(len(events), bool)
+        for i, offset in enumerate(events.rows.tolist()):
+            try:
+                for key in self._keys(events, i):
+                    check_savable(key)
+            except MALFORMED as error:
+                is_sound[i] = False
+                reject(offset, error)
+        return events[is_sound]
+
+    def _keys(self, events: Events, i: int) -> Iterator[Any]:
+        """The labels, keys, tokens and feature names that learning an event would store."""
+        x, y, traits = events.X[i], events.y and events.y[i], self._fields.traits
+        if traits.target == "categories" and isinstance(y, Collection):
+            yield from (label for label in y if not is_missing(label))
+        elif traits.target == "category" and not is_missing(y):
+            yield y
+        if events.keys is not None and not is_missing(events.keys[i]):
+            yield events.keys[i]
+        if isinstance(x, _COUNTED):
+            if any(token is None or token != token for token in x):
+                raise ValueError("a token is null or NaN")
+            yield from x
+
+
+def check_savable(key: Any) -> None:
+    if type(key) is not str:
+        _encode_key(key)
 
 
 class Landmarks:
@@ -68,42 +97,21 @@ class Landmarks:
 
     """
 
-    def __init__(self) -> None:
+    def __init__(self, fingerprint: Callable[[Message], int]) -> None:
+        self._fingerprint = fingerprint
         self._prints: dict[int, int] = {}  # by offset
 
-    def contradiction(self, messages: list[Message], fields: Fields) -> int | None:
+    def contradiction(self, messages: list[Message]) -> int | None:
         """The offset of a message that is not the one seen there before. If there is none, note these."""
-        at: dict[int, Message] = {}  # a step before the sink may have made several of one
-        for before, message in zip([messages[0], *messages], messages, strict=False):
-            if message.offset < before.offset:
-                return message.offset
-            at.setdefault(message.offset, message)
-        for offset in sorted(self._prints.keys() & at.keys()):
-            if at[offset].fingerprint(fields) != self._prints[offset]:
-                return offset
-        prints = self._prints | {offset: at[offset].fingerprint(fields) for offset in (min(at), max(at))}
-        self._prints = {offset: prints[offset] for offset in (min(prints), max(prints))}
+        offsets = np.array([message[0] for message in messages])
+        if (backwards := offsets[1:][np.diff(offsets) < 0]).size:
+            return int(backwards[0])
+        for offset in sorted({*self._prints, messages[0][0], messages[-1][0]}):
+            # A step before the sink may have made several messages of one, and this finds the first.
+            position = int(offsets.searchsorted(offset))
+            if position < len(messages) and messages[position][0] == offset:
+                fingerprint = self._fingerprint(messages[position])
+                if self._prints.setdefault(offset, fingerprint) != fingerprint:
+                    return offset
+        self._prints = {offset: self._prints[offset] for offset in (min(self._prints), max(self._prints))}
         return None
-
-
-def check_savable(key: Any) -> None:
-    """Once learned, what a file cannot hold would fail each save, and stall the partition for good."""
-    if type(key) is not str:
-        _encode_key(key)
-
-
-def _keys(event: Event, fields: Fields) -> Iterator[Any]:
-    """The labels, keys, tokens and feature names that learning the event would store."""
-    x, y, traits = event.x, event.y, fields.traits
-    if traits.target == "categories" and isinstance(y, Collection):
-        yield from (label for label in y if not is_missing(label))
-    elif traits.target == "category" and not is_missing(y):
-        yield y
-    if traits.by is not None and not is_missing(x[traits.by]):
-        yield x[traits.by]
-    if traits.takes == "rows":
-        yield from x
-    elif type(tokens := x if traits.on is None else x[traits.on]) is not str and isinstance(tokens, _COUNTED):
-        if any(token is None or token != token for token in tokens):
-            raise ValueError("a token is null or NaN")
-        yield from tokens

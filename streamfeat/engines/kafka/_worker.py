@@ -1,34 +1,30 @@
-"""A whole worker: a Quix application around the sink, which rejoins its group after an error that passes."""
+"""A whole worker: its settings, its checks at the start, and its consumer."""
 
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
-import signal
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from time import sleep
+from time import time as machine_time
 from typing import Any
 
-from confluent_kafka import KafkaException
-from quixstreams import Application
-from quixstreams.checkpointing.exceptions import InvalidStoredOffset
-from quixstreams.exceptions import PartitionAssignmentError
-from quixstreams.kafka.exceptions import BaseKafkaException
-from quixstreams.models.topics import TopicAdmin, TopicConfig, TopicManager
+from confluent_kafka import Consumer
 
-from ..._base import checks
-from .._records import Fields
-from . import _broker
-from ._directory import Partition
-from ._sink import Sink, logger
-from ._watch import Watch
+from ..._base import checks, signals
+from ..._base.contract import Estimator
+from .._checks import mergeable
+from . import _broker, _consumer
+from ._directory import Partition, own_group
+from ._learner import Job, Tally
+from ._progress import Heartbeat
+from ._schema import Schema
+from ._topic import Topic
 
-_TIMEOUT = 15.0
-_MOST_PENDING = 100_000  # bounds the memory that messages take between checkpoints
-# Quix gives up on these, though most only mean that the group or the broker has changed under it.
-_FROM_KAFKA = (KafkaException, BaseKafkaException, InvalidStoredOffset, PartitionAssignmentError)
+# With librdkafka's own second, a worker that has emptied its queue would sit idle behind a backlog.
+_DEFAULTS = {"fetch.queue.backoff.ms": 10}
+_FIXED = {"enable.auto.commit": False, "auto.offset.reset": "earliest", "enable.partition.eof": True}
 
 
 def run(
@@ -37,31 +33,40 @@ def run(
     broker: str,
     topic: str,
     directory: str | os.PathLike[str],
-    group: str = "streamfeat",
+    group: str | None = None,
     label: str | None = None,
     time: str | None = None,
+    weight: str | None = None,
+    input_format: str | None = None,
+    pattern: str | None = None,
     checkpoint_interval: float = 5.0,
     config: Mapping[str, Any] | None = None,
     start: Mapping[int, int] | None = None,
 ) -> None:
-    """Learn a topic's JSON messages until SIGINT, SIGTERM or SIGHUP. Call it from a process's main thread.
+    """Learn a topic's messages until SIGINT, SIGTERM or SIGHUP. Call it from a process's main thread.
 
-    Workers with the same `group` and `directory` share the topic's partitions.
+    Workers with the same `directory` share the topic's partitions, and `read` gives their result.
 
     Parameters
     ----------
-    estimator, directory, label, time
-        As for `Sink`. The estimator's `on` names the field with the text.
+    estimator
+        Gives the settings, and is left as it is. Its `on` names the field with the text. The counts that it
+        holds when the directory is first used count once. Later workers pass the same or an empty one.
     broker
         `HOST:PORT`, or several joined by commas.
     topic
         It must exist. It is read from its earliest message.
+    directory
+        Where the state is kept. It is created if need be.
     group
-        The consumer group. Each directory needs its own.
+        The consumer group, which must serve no other directory. By default it is the `group.id` in `config`,
+        or else one of the directory's own, whose name starts with `streamfeat-`.
+    label, time, weight, input_format, pattern
+        How a message is read, as for `Sink`.
     checkpoint_interval
         Seconds between saves.
     config
-        Further librdkafka properties, such as `{"security.protocol": "ssl"}`.
+        Further librdkafka properties, such as `{"security.protocol": "ssl"}` or `oauth_cb`.
     start
         For each partition's number, the first offset to learn, where `estimator` already holds the messages
         before it. It has no effect on a partition that has a checkpoint.
@@ -77,97 +82,78 @@ def run(
         that the directory is not theirs.
 
     """
-    Fields(estimator, label, time)  # refuses the estimator before any wait for a broker
-    interval = checks.amount("checkpoint_interval", checkpoint_interval)
-    properties = _broker.properties(broker, config or {})
-    if not (isinstance(group, str) and group):
-        raise ValueError(f"group must be a name, got {group!r}")
-    first = {
-        number: checks.integer(f"start[{number!r}]", offset, 0) for number, offset in (start or {}).items()
-    }
-    with contextlib.closing(Watch(properties, topic, Path(directory).absolute(), _TIMEOUT)) as watch:
-        watch.check_start(group, first)
-        sink = _WatchedSink(watch, estimator, directory, label=label, time=time)
-        for number, offset in first.items():
-            partition = Partition(Path(directory), topic, number)
-            if partition.newest() is None:
-                partition.save(estimator.clone(), partition.start._replace(offset=offset))
-        with tempfile.TemporaryDirectory() as unused, _ending_on_signals(watch.end), watch.meanwhile():
-            while not watch.is_over:
-                _consume(_Application(watch, properties, group, interval, unused), topic, sink)
-                if not watch.is_over:
-                    sleep(1)
+    source = Source(broker, topic, group, config or {}, start or {})
+    schema = Schema(label, time, weight, input_format, pattern)
+    Worker(mergeable(estimator, label), source, schema, Path(directory), checkpoint_interval).run()
 
 
-class _Application(Application):
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """Where a worker's messages come from, in the terms of `run`."""
+
+    broker: str
+    topic: str
+    group: str | None = None
+    config: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    start: Mapping[int, int] = dataclasses.field(default_factory=dict)
+
+    def named_group(self) -> str | None:
+        configured = self.config.get("group.id", self.group)
+        if self.group not in (None, configured):
+            raise ValueError(f"the group is named twice, as {self.group!r} and in config as {configured!r}")
+        if not (configured is None or (isinstance(configured, str) and configured)):
+            raise ValueError(f"group must be a name, got {configured!r}")
+        return configured
+
+
+class Worker:
+    """Creating one checks its arguments, and neither connects nor writes."""
+
     def __init__(
-        self, watch: Watch, properties: dict[str, Any], group: str, interval: float, state_dir: str
+        self, estimator: Estimator, source: Source, schema: Schema, directory: Path, interval: float
     ) -> None:
-        broker = properties["bootstrap.servers"]
-        super().__init__(
-            broker,
-            consumer_group=group,
-            auto_offset_reset="earliest",
-            commit_interval=interval,
-            commit_every=_MOST_PENDING,
-            consumer_extra_config=properties,
-            producer_extra_config=_broker.without_consumer(properties),
-            topic_manager=TopicManager(_KnownTopic(broker, watch.n_partitions), group),
-            on_consumer_error=lambda *_: False,  # Quix would log a traceback before it raises
-            state_dir=state_dir,  # Quix creates one even where it keeps no state
-            loglevel=None,
-            broker_availability_timeout=0,
-        )
-        self._watch = watch
-        watch.on_end = self.stop
+        self.tally = Tally()
+        self._estimator, self._schema, self._directory = estimator, schema, directory.absolute()
+        self._interval = checks.amount("checkpoint_interval", interval)
+        self._properties = _broker.properties(source.broker, source.config)
+        self._topic, self._group = source.topic, source.named_group()
+        self._start = {n: checks.integer(f"start[{n!r}]", offset, 0) for n, offset in source.start.items()}
+        self._is_over = False
+        schema.parser(estimator)
 
-    def stop(self, fail: bool = False) -> None:
-        if not fail:
-            self._watch.end()
-        super().stop(fail)
+    def run(self) -> None:
+        with contextlib.ExitStack() as stack:
+            broker = _broker.Broker(self._properties, self._topic, lambda: self._is_over)
+            stack.callback(broker.close)
+            topic = Topic(broker, self._directory)
+            broker.at_start(lambda: topic.check_ends(self._start))
+            if group := self._group:
+                with contextlib.closing(self._consumer(group)) as asking:
+                    broker.at_start(lambda: topic.check_group(asking, group, self._start))
+            job = Job(self._estimator, self._directory, self._schema, self.tally)
+            self._prepare(job, topic.numbers)
+            stack.enter_context(signals.handling(self._end))
+            consumer = self._consumer(group or own_group(self._directory))
+            stack.callback(consumer.close)
+            loop = _consumer.Loop(consumer, topic, job, self._interval, cooperative=self._is_cooperative())
+            loop.run(lambda: self._is_over)
 
+    def _end(self, *_: object) -> None:
+        self._is_over = True
 
-class _KnownTopic(TopicAdmin):
-    """Quix would read the topic's settings, which takes a further permission, and use none of them here."""
+    def _consumer(self, group: str) -> Any:
+        return _broker.client(Consumer, _DEFAULTS | self._properties | _FIXED | {"group.id": group})
 
-    def __init__(self, broker: str, n_partitions: int) -> None:
-        super().__init__(broker)
-        self._known = TopicConfig(num_partitions=n_partitions, replication_factor=1)
+    def _is_cooperative(self) -> bool:
+        """Whether the group hands over partitions one by one, which takes other calls."""
+        settings = map(self._properties.get, ("partition.assignment.strategy", "group.protocol"))
+        return any(str(value).strip().lower() in ("cooperative-sticky", "consumer") for value in settings)
 
-    def inspect_topics(self, topic_names: list[str], timeout: float = 30) -> dict[str, TopicConfig | None]:
-        return dict.fromkeys(topic_names, self._known)
-
-
-class _WatchedSink(Sink):
-    def __init__(self, watch: Watch, *arguments: Any, **fields: Any) -> None:
-        super().__init__(*arguments, **fields)
-        self._watch = watch
-
-    def flush(self) -> None:
-        self._watch.check()  # so that no message of another topic is saved, or passed over as a replay
-        super().flush()
-
-
-def _consume(app: _Application, topic: str, sink: Sink) -> None:
-    """Run until told to stop, or until an error from Kafka."""
-    # Bytes, since a message that Quix fails to parse never reaches the sink to be counted.
-    app.dataframe(app.topic(topic, value_deserializer="bytes")).sink(sink)
-    try:
-        app.run()
-    except _FROM_KAFKA as error:
-        cause = error.__cause__ if isinstance(error, PartitionAssignmentError) else error
-        if isinstance(cause, KafkaException | BaseKafkaException):
-            _broker.raise_if_lasting(cause.args[0] if isinstance(cause, KafkaException) else cause.error)
-        logger.warning("left the consumer group; unsaved messages will be read again: %s", cause or error)
-
-
-@contextlib.contextmanager
-def _ending_on_signals(end: Callable[[], None]) -> Iterator[None]:
-    """Quix takes over SIGINT and SIGTERM as it runs, and never hands them back."""
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # not under nohup
-        numbers.append(signal.SIGHUP)
-    with contextlib.ExitStack() as stack:
+    def _prepare(self, job: Job, numbers: list[int]) -> None:
+        """Enter every partition in the directory, so that a reader misses one that no worker ever takes."""
         for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: end()))
-        yield
+            partition = Partition(self._directory, self._topic, number)
+            if number in self._start and partition.newest() is None:
+                partition.save(job.blank(), partition.start._replace(offset=self._start[number]))
+            if partition.heartbeat() is None:
+                partition.beat(Heartbeat(machine_time(), _consumer.timeout(self._interval)))
