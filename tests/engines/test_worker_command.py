@@ -10,7 +10,7 @@ from engine_data import VARIED
 from quix import needs_quix
 from sklearn.metrics import mutual_info_score
 
-from streamfeat.engines import kafka
+from streamfeat.engines.kafka._learner import Job
 
 PLACE = ("--broker", "127.0.0.1:1", "--topic", "mail", "--state")
 
@@ -21,13 +21,15 @@ def topic(monkeypatch):
     needs_quix()
     messages = []
 
-    def work(estimator, *, topic, directory, label, time, **_):
-        sink = kafka.Sink(estimator, directory, label=label, time=time)
-        for i, message in enumerate(messages):
-            sink.add(json.dumps(message).encode(), None, 0, [], topic, i % 3, 20 + i // 3)
-        sink.flush()
+    def work(worker):
+        job = Job(worker._estimator, worker._directory, worker._schema, worker.tally)
+        values = [(m if isinstance(m, str) else json.dumps(m)).encode() for m in messages]
+        for number in range(3):
+            learner = job.learner("mail", number)
+            learner.learn([(offset, value, 0) for offset, value in enumerate(values[number::3], 20)])
+            learner.save()
 
-    monkeypatch.setattr(kafka, "run", work)
+    monkeypatch.setattr("streamfeat.engines.kafka._worker.Worker.run", work)
     return messages
 
 
@@ -57,7 +59,7 @@ def test_workers_rank_as_the_command_does(topic, tmp_path, arguments):
 def test_a_version_1_folder_of_columns_resumes_with_the_command_that_wrote_it(topic, tmp_path):
     """The folder holds the first 40 of these rows, in two partitions."""
     rows = [{"size": i % 5, "os": "ab"[i % 3 == 0], "label": i % 5 > 2, "t": i} for i in range(80)]
-    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v1" / "kafka_columns", tmp_path / "d")
+    folder = shutil.copytree(Path(__file__).parents[1] / "released" / "v1" / "kafka_columns", tmp_path / "d")
     topic += rows[40:]
     command = "worker columns --label label --discrete all --time t --window 1m"
     assert run(*command.split(), *PLACE, folder).status == 0

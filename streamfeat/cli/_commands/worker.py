@@ -3,44 +3,77 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import sys
+from pathlib import Path
 
-from .._messages import Failure, in_options, note, require
-from . import estimators
-
-
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+from ..._base.contract import Estimator
+from ...engines import kafka as engine
+from ...engines._checks import mergeable
+from ...engines.kafka._learner import Tally
+from ...engines.kafka._reader import Reader
+from ...engines.kafka._schema import Schema, default_columns
+from .._messages import Failure, note
+from .._service import kafka, metrics
+from .._view.board import Board
+from . import estimators, resuming, settings
 
 
 def run(options: argparse.Namespace) -> int:
-    estimator = estimators.build(options)
-    estimators.check_mergeable(estimator, "a worker")
-    require("quixstreams", "kafka", "a worker")
-    if options.start_from is not None:
-        estimator = estimators.resumed(options.start_from, estimator, options)
-    from ...engines import kafka
+    with kafka.reported("a worker"):
+        return _work(options)
 
-    handler = _Notes(logging.WARNING)
-    logging.root.addHandler(handler)
-    if sys.stderr.isatty():
-        note(f"running until Ctrl-C; see the ranking with: streamfeat show {options.state}")
-    try:
-        kafka.run(
-            estimators.reading(estimator, options.text or "text"),
-            broker=options.broker,
-            topic=options.topic,
-            directory=options.state,
-            group=options.group or "streamfeat",
-            label=options.label,
-            time=options.time,
-            checkpoint_interval=options.checkpoint_interval,
-            config=dict(options.config or ()),
-        )
-    except (ValueError, TypeError) as error:
-        raise Failure(in_options(error)) from None
-    finally:
-        logging.root.removeHandler(handler)
+
+def _work(options: argparse.Namespace) -> int:
+    from ...engines.kafka._worker import Source, Worker
+
+    defaults = default_columns(options.input_format, options.pattern)
+    if not (options.text or options.fields or options.kind == "columns") and "text" in defaults:
+        options.text = [defaults["text"]]
+    has_default_time = options.time is None and "time" in defaults
+    if options.start_from is None:
+        estimator = estimators.build(options)
+    else:
+        estimator, _ = resuming.resumed(options.start_from, options)
+    estimators.check_mergeable(estimator, "a worker")
+    if has_default_time and estimator._traits.needs_time:
+        options.time = [defaults["time"]]
+    if options.fields or any(isinstance(names, list) and names[1:] for names in (options.text, options.by)):
+        raise Failure("a worker takes one --text and one --by, and no --fields")
+    estimators.reading(estimator, estimators.joined(options.text) or "text")
+    time = options.time[0] if isinstance(options.time, list) and len(options.time) == 1 else options.time
+    schema = Schema(
+        options.label, time, options.weight, options.input_format, options.pattern, options.time_format
+    )
+    directory = Path(options.state)
+    source = Source(options.broker, options.topic, options.group, options.config)
+    worker = Worker(
+        mergeable(estimator, options.label), source, schema, directory, options.checkpoint_interval
+    )
+    watched = _Watched(worker.tally, directory, estimator, options)
+    with metrics.serving_status(options.metrics, watched.status, watched.board):
+        if sys.stderr.isatty():
+            note(f"running until Ctrl-C; see the results with: streamfeat show {options.state}")
+        worker.run()
     return 0
+
+
+class _Watched:
+    """A worker's metrics: its own counters, and what the directory says of all the workers."""
+
+    def __init__(
+        self, tally: Tally, directory: Path, estimator: Estimator, options: argparse.Namespace
+    ) -> None:
+        self._tally, self._view = tally, settings.view(options)
+        self._ranks = estimator._traits.ranks is not None
+        self._reader = Reader(directory, estimator._callables(), cache_bytes=0)
+
+    def status(self) -> metrics.Status:
+        tally = self._tally
+        partitions = engine.progress(self._reader.directory) if tally.has_joined else []
+        return metrics.Status(
+            tally.read, tally.left_out, tally.event_time, tally.saved_at, tally.late, tally.lags, partitions
+        )
+
+    def board(self) -> Board | None:
+        """The ranking of the whole topic, since that of a worker's own partitions would mislead."""
+        return Board(self._reader.merged()[0], self._view) if self._ranks and self._tally.has_joined else None
