@@ -164,6 +164,10 @@ ESTIMATORS = {
     "breaks": ("Cooccurrence", TEXT | {"breaks": True, "min_count": 2}, None),
     "per label": ("TermSelector", TEXT | {"strategy": "per_label"}, "label"),
     "diverse": ("TermSelector", TEXT | {"strategy": "diverse", "k": 5}, "label"),
+    "auto": ("TermSelector", TEXT | {"k": "auto"}, "label"),
+    "log": ("TermSelector", TEXT | {"analyzer": "log", "window": MINUTE}, "label"),
+    "fields": ("TermSelector", {"analyzer": "fields"}, "label"),
+    "auto table": ("FeatureSelector", {"k": "auto"}, "label"),
     "multilabel": ("TermSelector", TEXT | {"multilabel": True}, "labels"),
     "trends": ("Trending", TEXT | {"recent": RECENT}, None),
     "trends in a window": ("Trending", TEXT | {"recent": RECENT, "window": MINUTE}, None),
@@ -197,9 +201,22 @@ def test_the_result_is_that_of_one_process(spread, case, by):
     for key in ["auth", "mail"] if by else [None]:
         ours, theirs = (model[key] if by else model for model in (result, expected))
         assert_same_ranking(ours, theirs)
+        if "auto" in case:
+            assert dict(ours.top_k()).keys() == dict(theirs.top_k()).keys() != set()
         if kind == "Trending":
             assert ours.top_k(1)[0][0] == "outage"
             assert dict(ours.groups(5)) == pytest.approx(dict(theirs.groups(5)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"window": MINUTE}, {"half_life": MINUTE}], ids=str)
+def test_a_classifier_predicts_as_that_of_one_process(spread, settings):
+    expected = streamfeat.TermClassifier(on="text", **settings)
+    for row in ROWS:
+        expected.learn_one(row, row["label"], t=row["time"])
+    result = spread(expected.clone(), dealt(ROWS), label="label", time="time")
+    for row in records(10, seed=1):
+        assert result.predict_proba_one(row) == pytest.approx(expected.predict_proba_one(row))
+    assert result.predict_one({"text": "w0 w1 w2 w3 w4"}) == "ham"
 
 
 @pytest.mark.parametrize(

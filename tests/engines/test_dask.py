@@ -167,7 +167,12 @@ def test_empty_partitions_and_an_empty_bag():
         (lambda: streamfeat.TFIDF(window=MINUTE), {}, "needs time="),
         (lambda: streamfeat.TFIDF(), {"label": "label"}, "takes no label"),
         (lambda: streamfeat.TermSelector(), {}, "label="),
-        (lambda: streamfeat.FeatureSelector(max_samples=50), {"label": "label"}, "cannot merge"),
+        (lambda: streamfeat.Alerts(on="text"), {"time": "time"}, "in order of time"),
+        (
+            lambda: streamfeat.FeatureSelector(method="neighbors"),
+            {"label": "label"},
+            "cannot merge",
+        ),
     ],
 )
 def test_settings_are_refused_before_any_work(make, fields, message):

@@ -51,22 +51,22 @@ class _Show:
         self._board: Board | None = None
         self._n = 0  # the messages that workers have read, and the documents that files hold
         self._saved_at: float | None = None
+        self._send: Callable[[list[Line]], None] | None = None  # to the topic, if there is one
 
-    def _round(self, write: Callable[[list[Line]], None]) -> None:
+    def _round(self) -> None:
         raise NotImplementedError
 
     def _follow(self) -> int:
         options = self._options
-        write: Callable[[list[Line]], None] = lines.write
         with contextlib.ExitStack() as stack:
             stack.enter_context(metrics.serving_status(options.metrics, self._status, lambda: self._board))
             stop = stack.enter_context(Interrupts())
             if options.to_topic is not None:
                 place = (options.broker, options.to_topic, options.config)
-                write = stack.enter_context(kafka.sending(*place, lambda: bool(stop.signal)))
-            self._round(write)
+                self._send = stack.enter_context(kafka.sending(*place, lambda: bool(stop.signal)))
+            self._round()
             for _ in stop.guard(_beats(options.every.total_seconds())) if options.every else ():
-                self._round(write)
+                self._round()
         return stop.status
 
     @property
@@ -107,10 +107,10 @@ class _Rankings(_Show):
             if self._board is not None:
                 pictures.draw(self._board)
 
-    def _round(self, write: Callable[[list[Line]], None]) -> None:
+    def _round(self) -> None:
         assert self._writer is not None
         made = self._writer.lines(self._merged(), self._n)
-        write([line | {"age": self._age()} for line in made] if self._folders else made)
+        (self._send or lines.write)([line | {"age": self._age()} for line in made] if self._folders else made)
 
     def _age(self) -> float | None:
         return max((round(partition.age, 3) for partition in self._partitions), default=None)
@@ -156,13 +156,13 @@ class _Alerts(_Show):
         self._feed = feed = AlertFeed(options.states[0], options.state)
         estimators.rescore(feed.alerts, settings.given(options))
         super().__init__(options, [feed.workers])
-        self._board = Board(feed.alerts)
+        self._board = Board(feed.alerts, settings.view(options))
+        self._writer = lines.AlertWriter(self._board)
 
     def run(self) -> int:
-        output.use_utf8()
         return self._follow()
 
-    def _round(self, write: Callable[[list[Line]], None]) -> None:
+    def _round(self) -> None:
         assert self._board is not None
         feed = self._feed
         with self._board.lock:
@@ -170,7 +170,10 @@ class _Alerts(_Show):
             alerts, self._board.time = feed.alerts.poll(), feed.alerts._now()
         self._n = sum(partition.offset for partition in self._partitions)
         # In this order, a crash between the two repeats alerts, and loses none.
-        write([alert.to_dict() for alert in alerts])
+        if self._send is None:
+            self._writer(alerts)
+        else:
+            self._send([alert.to_dict() for alert in alerts])
         with self._board.lock:
             self._saved_at = time.time() if feed.save() else None
 

@@ -11,11 +11,14 @@ from ...engines import kafka as engine
 from ...engines._checks import mergeable
 from ...engines.kafka._learner import Tally
 from ...engines.kafka._reader import Reader
-from ...engines.kafka._schema import Schema, default_columns
-from .._messages import Failure, note
+from ...engines.kafka._schema import default_columns
+from .._messages import note
 from .._service import kafka, metrics
-from .._view.board import Board
+from .._service.schema import JoiningSchema
+from .._view.board import Board, inner
 from . import estimators, resuming, settings
+
+_COLUMNS = ("text", "fields", "by", "time", "ignore")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -37,13 +40,7 @@ def _work(options: argparse.Namespace) -> int:
     estimators.check_mergeable(estimator, "a worker")
     if has_default_time and estimator._traits.needs_time:
         options.time = [defaults["time"]]
-    if options.fields or any(isinstance(names, list) and names[1:] for names in (options.text, options.by)):
-        raise Failure("a worker takes one --text and one --by, and no --fields")
-    estimators.reading(estimator, estimators.joined(options.text) or "text")
-    time = options.time[0] if isinstance(options.time, list) and len(options.time) == 1 else options.time
-    schema = Schema(
-        options.label, time, options.weight, options.input_format, options.pattern, options.time_format
-    )
+    schema = _schema(options, estimator)
     directory = Path(options.state)
     source = Source(options.broker, options.topic, options.group, options.config)
     worker = Worker(
@@ -55,6 +52,26 @@ def _work(options: argparse.Namespace) -> int:
             note(f"running until Ctrl-C; see the results with: streamfeat show {options.state}")
         worker.run()
     return 0
+
+
+def _schema(options: argparse.Namespace, estimator: Estimator) -> JoiningSchema:
+    """Also tells the estimator where its text is."""
+    text, fields, by, time, ignore = (vars(options).get(name) or [] for name in _COLUMNS)
+    takes_record = inner(estimator)._settings().get("analyzer") == "fields"
+    default = "fields" if fields else None if takes_record else "text"
+    estimators.reading(estimator, estimators.joined(options.text) or default)
+    return JoiningSchema(
+        label=options.label,
+        time=time if len(time) > 1 else next(iter(time), None),
+        weight=options.weight,
+        input_format=options.input_format,
+        pattern=options.pattern,
+        time_format=options.time_format,
+        text=text if len(text) + len(fields) > 1 and text else None,
+        picked=fields or None,
+        by=by if len(by) > 1 else None,
+        ignore=ignore or None,
+    )
 
 
 class _Watched:

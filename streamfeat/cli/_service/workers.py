@@ -46,7 +46,9 @@ class Workers:
         self.partitions = snapshot.progress
         if (malformed := sum(partition.n_malformed for partition in self.partitions)) > self._malformed:
             self._malformed = malformed
-            note(f"the workers of {self.path} skipped {counted(malformed, 'malformed or mistimed message')}")
+            note(
+                f"the workers of {self.path} skipped {counted(malformed, 'malformed or far-future message')}"
+            )
         missing = [partition for partition in self.partitions if partition.missing]
         before, self._missing = self._missing, [f"{part.topic}-{part.partition}" for part in missing]
         if missing and self._missing != before:

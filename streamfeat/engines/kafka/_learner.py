@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from ..._base.contract import Estimator
+from ..._base.forgetting import is_future
 from ..._records import Events, Leaps
-from ..._records.events import FUTURE
 from ...storage import load
 from ._directory import Partition, join, partitions
 from ._kinds import Kinds
@@ -99,7 +99,7 @@ class PartitionLearner:
         events = job.decoder.events(messages, self._reject)
         if job.kinds is not None:
             events = job.kinds.conform(events, self._reject)
-        if events.t is not None and events.t.max(initial=-math.inf) > time.time() + FUTURE >= self._leaps.now:
+        if events.t is not None and is_future(events.t.max(initial=0)) and not is_future(self._leaps.now):
             self._consult_others()
         self._teach(self._leaps.screen(events))
         self.offset = messages[-1][0] + 1
@@ -150,7 +150,7 @@ class PartitionLearner:
         others = self._job.clocks(but=self.partition.name)
         if self._leaps.now == -math.inf:
             self._leaps.now = max(clock for _, clock in others)
-        if any(moved > self._future_seen and clock <= moved + FUTURE for moved, clock in others):
+        if any(moved > self._future_seen and not is_future(clock) for moved, clock in others):
             self.release()
             self._leaps.interrupt()
         self._future_seen = time.time()
