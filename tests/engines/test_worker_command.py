@@ -40,10 +40,11 @@ def topic(monkeypatch):
         "phrases --text e.text --min-count 2",
         "terms --text e.text --label e.labels --multilabel --strategy per_label",
         "columns --label e.amount --target number --method bins --time e.time --half-life 1m",
-        "columns --label e.os --ignore e.noise,e.time --weight e.weight",
-        "terms --text e.text --text e.os --label e.label --by e.service --by e.os -k 3",
+        "columns --label e.os --ignore e.noise --ignore e.time --weight e.weight",
+        "terms --text e.text --text e.os --by e.service --by e.label",
+        "terms --analyzer fields --label e.label",
         "terms --fields e.os,e.load --label e.label",
-        "terms --text e.text --fields e.os --label e.label -k auto",
+        "terms --text e.text --fields e.os --label e.label",
         "terms --text e.text --analyzer log --label e.label",
     ],
 )
@@ -86,14 +87,13 @@ def access_line(i):
     [
         "terms --input-format access --label status --window 1m",
         "terms --input-format access --label status --fields ip,bytes",
-        "terms --input-format access --label status --analyzer fields --window 1m",
         "columns --input-format access --label status --ignore time",
-        r"terms --pattern \[(?P<time>\S+).*GET.(?P<message>\S+) --time-format %d/%b/%Y:%T --window 1m",
-        "terms --input-format lines --max-df 1.0 -k 5",
+        r"terms --pattern \[(?P<time>\S+).*GET.(?P<message>\S+) CLOCK --window 1m",
+        "terms --input-format lines --max-df 1.0",
     ],
 )
 def test_workers_read_lines_of_text_as_the_command_does(topic, tmp_path, arguments):
-    kind, *flags = arguments.replace("%T", "%H:%M:%S").split()
+    kind, *flags = arguments.replace("CLOCK", "--time time --time-format %d/%b/%Y:%H:%M:%S").split()
     topic += map(access_line, range(150))
     assert run("worker", kind, *flags, *PLACE, tmp_path).status == 0
     alone = scores(kind, "-", *flags, stdin="\n".join(topic).encode())

@@ -30,9 +30,12 @@ def _work(options: argparse.Namespace) -> int:
     from ...engines.kafka._worker import Source, Worker
 
     defaults = default_columns(options.input_format, options.pattern)
-    if not (options.text or options.fields or options.kind == "columns") and "text" in defaults:
+    takes_record = options.kind == "columns" or vars(options).get("analyzer") == "fields"
+    if not (options.text or options.fields or takes_record) and "text" in defaults:
         options.text = [defaults["text"]]
     has_default_time = options.time is None and "time" in defaults
+    if has_default_time and options.time_format:  # which is refused without a time
+        options.time = [defaults["time"]]
     if options.start_from is None:
         estimator = estimators.build(options)
     else:

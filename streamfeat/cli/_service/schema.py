@@ -50,9 +50,9 @@ class JoiningSchema(Schema):
             if by:
                 made[traits.by] = Labels([], "key").read_key(by, _cells(record, by))
             if traits.on is None:  # the rest of the record is learned
-                record = {
-                    name: cell for name, cell in dotted.flattened(record).items() if name not in left_out
-                }
+                record = dotted.flattened(record)
+                for name in left_out:
+                    record.pop(name, None)
             return {**record, **made}
 
         return joined

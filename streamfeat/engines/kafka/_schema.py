@@ -15,6 +15,7 @@ from ..._records.lines import DEFAULT_COLUMNS, LOG_FORMATS, columns_of, json_rec
 Parser = Callable[[bytes], Any]
 
 _FORMATS = ("jsonl", "lines", *LOG_FORMATS)
+_GAPS = ("", "na", "n/a", "nan", "null")
 _NUMBER = re.compile(r"[-+]?(?:(\d{1,18})|(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?)", re.ASCII)
 
 
@@ -84,7 +85,7 @@ def default_columns(input_format: str | None, pattern: str | None) -> dict[str, 
 def typed(cell: Any) -> Any:
     """Each cell stands alone, so that every worker and every replay reads it alike."""
     if not isinstance(cell, str) or not (number := _NUMBER.fullmatch(cell)):
-        return None if cell in ("", "-") else cell
+        return None if isinstance(cell, str) and cell.lower() in _GAPS else cell
     return int(cell) if number[1] else float(cell)
 
 
