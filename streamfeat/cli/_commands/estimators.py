@@ -92,8 +92,7 @@ def _change(estimator: Estimator, changes: dict[str, Any]) -> None:
 
 def rescore(estimator: Estimator, changes: dict[str, Any]) -> None:
     """Apply settings that change scores but not counts."""
-    model = inner(estimator)
-    changes = dict(changes) if isinstance(changes, dict) else settings.given(changes)
+    model, changes = inner(estimator), dict(changes)
     _refuse_foreign(changes, type(model), described(estimator))
     for name in sorted(changes.keys() - model._mutable_attributes):
         if changes.pop(name) != (was := getattr(model, name)):
@@ -132,12 +131,6 @@ def opened(path: str, load: Callable[..., Any] | None = None) -> Any:
             return load(path, **{name: words.jieba if name == "tokenizer" else str for name in error.names})
     except ValueError as error:
         raise Failure(str(error)) from None
-
-
-def resumed(path: str, _: object, options: argparse.Namespace) -> Estimator:
-    from . import resuming
-
-    return resuming.resumed(path, options)[0]
 
 
 def check_mergeable(estimator: Estimator, purpose: str) -> None:

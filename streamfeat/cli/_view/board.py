@@ -94,12 +94,6 @@ class Board:
         self._hides_rare = "min_count" not in view.given and self.settings.get("min_count") == 5
         self.lists_rare = False  # whether the latest rankings had to
 
-    @classmethod
-    def of(cls, estimator: Any, options: Any) -> Board:
-        from .._commands import settings
-
-        return cls(estimator, settings.view(options))
-
     @property
     def title(self) -> str:
         things = "Trends" if self.traits.ranks_groups else f"{self.noun.capitalize()}s"

@@ -27,7 +27,7 @@ def is_for_eyes(view: ViewOptions) -> bool:
     return view.format in (None, "table") and sys.stdout.isatty()
 
 
-def finish(board: Board, _: object = None) -> None:
+def finish(board: Board) -> None:
     """Print the rankings as they are now, or the open incidents."""
     if board.traits.alerts:
         _incidents(board)

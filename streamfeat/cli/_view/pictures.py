@@ -31,9 +31,8 @@ def check(view: ViewOptions) -> None:
                 raise Failure(f"{option} {path}: there is no folder {folder}")
 
 
-def draw(board: Board, *last: Any) -> None:
+def draw(board: Board, history: History | None = None) -> None:
     """Write the pictures that were asked for."""
-    history = last[-1] if last and isinstance(last[-1], History) else None
     if board.view.plot is None and board.view.plot_ranks is None:
         return
     import logging
