@@ -32,7 +32,7 @@ EXAMPLES = {
     "tabular_pipeline": r"\d",
     "watch_logs": r"^09:26 ALERT billing: gateway.*over .*ALERT login: certificate expired.*over ",
 }
-NEED_A_BROKER = ["warm_start"]  # the Kafka tests run these
+NEED_A_BROKER = ["alert_service", "warm_start"]  # the Kafka tests run these
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 

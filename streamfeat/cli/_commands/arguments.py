@@ -166,6 +166,10 @@ def _workers(parser: _Parser) -> None:
             add("--time-format", metavar="FORMAT", help="such as %%d/%%m/%%Y; or seconds, milliseconds")
             if command.rows:
                 add("--ignore", action="append", default=[], metavar="COL", help="leave this column out")
+            if command.ranks:
+                worker.add_argument(
+                    "-k", type=types.positive, metavar="N", help="how many scores --metrics has"
+                )
             settings.add(worker, command.settings, command.hints)
 
 

@@ -55,8 +55,11 @@ def settle(options: argparse.Namespace, held: Mapping[str, Any]) -> None:
     ]
     vars(options).update({name: None for name in ("time", "weight") if vars(options)[name] in ("", [""])})
     given = _given(options)
+    implied = (
+        {"time"} if options.spans and given & {"pattern", "input_format"} else set()
+    )  # a log has its own
     for name, needed, value in _NEEDS:
-        if name in given and needed not in given:
+        if name in given and needed not in given | implied:
             raise Failure(f"{option(name)} needs {option(needed)} {value}")
     if "time" in given and not (options.spans or given & {"every", "plot_ranks"}):
         needed = "--recent" if options.kind == "trends" else "--window or --half-life"
