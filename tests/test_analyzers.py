@@ -23,8 +23,9 @@ LINES = [
 KINDS = [sf.TFIDF, sf.BM25, sf.HashingTFIDF, sf.TermSelector, sf.TermClassifier, sf.Trending]
 
 
-@given(st.text("aB7_.-:/ ,é—"))
-def test_log_terms_are_those_of_a_regular_expression(text):
+@given(st.text("aB7_.-:/ ,é—") | st.text("a7.- "), st.sampled_from([0, 60, 63, 2044]))
+def test_log_terms_are_those_of_a_regular_expression(text, place):
+    text = "x" * place + text
     words = re.findall(r"\w+(?:[-.:/]\w+)*", text.lower())
     assert sf.tokenize(text, analyzer="log") == [word for word in words if len(word) > 1]
 

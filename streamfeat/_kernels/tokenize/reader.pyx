@@ -132,9 +132,7 @@ cdef class Reader:
         if not (
             scan_spaced(text, lowercase, stage, document)
             if self.characters
-            else scan_unicode(text, lowercase, self.bigrams, True, stage, document)
-            if self.links
-            else scan_words(text, lowercase, self.bigrams, stage, document)
+            else scan_words(text, lowercase, self.bigrams, self.links, stage, document)
         ):
             return 0
         if self.stop_words is not None or (hashes and self.longest == 1 and not self.characters):

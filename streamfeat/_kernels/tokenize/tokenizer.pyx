@@ -104,17 +104,20 @@ cdef inline int emit(Document document, size_t start, size_t length) except -1 n
     return 0
 
 
-cdef int scan_words(Span text, bint lowercase, bint bigrams, Stage stage, Document document) except -1 nogil:
+cdef int scan_words(
+    Span text, bint lowercase, bint bigrams, bint links, Stage stage, Document document
+) except -1 nogil:
+    """With `links`, a word goes on across a link that has a letter on either side."""
     document.reserve_text(text.size + BLOCK)
     if text.width == UTF8:
         memcpy(document.text, text.data, text.size)
-        if scan_ascii(text.size, lowercase, document):
+        if scan_ascii(text.size, lowercase, links, document):
             return 1
     document.size = 0
     cdef Py_ssize_t size = narrow(text, stage, document.text)
     if size:
-        return scan_ascii(size, lowercase, document)
-    return scan_unicode(text, lowercase, bigrams, False, stage, document)
+        return scan_ascii(size, lowercase, links, document)
+    return scan_unicode(text, lowercase, bigrams, links, stage, document)
 
 
 cdef Py_ssize_t narrow(Span text, Stage stage, unsigned char* out) except -1 nogil:
@@ -139,10 +142,22 @@ cdef Py_ssize_t narrow(Span text, Stage stage, unsigned char* out) except -1 nog
 
 
 cdef inline uint32_t gap_for(uint32_t entry) noexcept nogil:
-    return c" " if entry & JOINT else c"."
+    return c" " if entry & JOINT else c","
 
 
-cdef int scan_ascii(size_t length, bint lowercase, Document document) except -1 nogil:
+cdef inline uint64_t linked(const unsigned char* block, uint64_t words, uint64_t inside) noexcept nogil:
+    """A block's mask of words, with the links between them added. `inside` is the bit before the block."""
+    cdef uint64_t ends = ~words & (words << 1 | inside)
+    cdef int at
+    while ends:
+        at = lowest_bit(ends)
+        if entries[block[at]] & LINK and entries[block[at + 1]] & ROLE == LETTER:
+            words |= <uint64_t>1 << at
+        ends &= ends - 1
+    return words
+
+
+cdef int scan_ascii(size_t length, bint lowercase, bint links, Document document) except -1 nogil:
     """Gives up unless the document's text is ASCII. It has room for padding, so no vector passes its end."""
     cdef uint64_t[N_BLOCKS] masks
     cdef uint32_t[N_BLOCKS * BLOCK + 1] edges  # where words start and end, in turn
@@ -155,6 +170,8 @@ cdef int scan_ascii(size_t length, bint lowercase, Document document) except -1 
         if not mark_letters(document.text + start, n_blocks, 0x20 if lowercase else 0, masks):
             return 0
         for i in range(n_blocks):
+            if links:
+                masks[i] = linked(document.text + start, masks[i], inside)
             changes, inside = masks[i] ^ (masks[i] << 1 | inside), masks[i] >> 63
             while changes:
                 edges[n_edges] = start + lowest_bit(changes)
@@ -183,7 +200,6 @@ cdef inline bint starts_word(Span text, size_t at, Stage stage) except -1 nogil:
 cdef int scan_unicode(
     Span text, bint lowercase, bint bigrams, bint links, Stage stage, Document document
 ) except -1 nogil:
-    """A character at a time. With `links`, a word goes on across a link that has a letter on either side."""
     cdef size_t at = 0, letters = 0
     cdef uint32_t point, entry, role, state = GAP
     document.reserve_text(utf8_room(text) + 1)
