@@ -19,9 +19,11 @@ NOT_AN_OBJECT = (
     "jq .data takes an array out of an object"
 )
 
-# Strict and fast. What it refuses gets a second opinion, and its message, from `json_record`.
-decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+# Strict and fast. What it refuses gets a second opinion, and its message, from Python's own parser.
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
+# ECMA-48's control sequences; its commands, such as a link; and the choice of ASCII that ends `tput sgr0`.
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]|\][^\a\x1b\r\n]*(?:\a|\x1b\\)|\(B)")
 _QUOTED = r'(?:[^"\\]++|\\.)*+'
 _SYSLOG = re.compile(
     r"(?:<\d{1,3}>)?"  # the priority, which a line has on the wire
@@ -78,7 +80,7 @@ def columns_of(input_format: str | None, pattern: str | None = None) -> tuple[st
 def json_record(line: bytes | str) -> dict[str, Any]:
     """The object that a line holds, or `ValueError`. NaN is taken, since Python writes it."""
     try:
-        return decode_object(line)
+        return _decode_object(line)
     except (ValueError, RecursionError):
         text = line.decode("utf-8-sig") if isinstance(line, bytes) else line
     try:
@@ -94,6 +96,11 @@ def json_record(line: bytes | str) -> dict[str, Any]:
     return record
 
 
+def uncolored(text: str) -> str:
+    """Without the codes that color a log in a terminal, which would give terms such as `31merror`."""
+    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+
+
 def _cause_of(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 40].strip()
     if before.endswith(",") and rest.startswith(("]", "}")):
@@ -102,13 +109,13 @@ def _cause_of(error: json.JSONDecodeError) -> str:
 
 
 def _groups(pattern: re.Pattern[str], line: str) -> dict[str, Any]:
-    if (found := pattern.search(line)) is None:
+    if (found := pattern.search(uncolored(line))) is None:
         raise ValueError(f"{line[:50]!r} does not match the pattern")
     return found.groupdict()
 
 
 def _syslog(line: str) -> dict[str, Any]:
-    if (found := _SYSLOG.match(line)) is None:
+    if (found := _SYSLOG.match(uncolored(line))) is None:
         raise ValueError(f"{line[:50]!r} is not a syslog line, as in 'Mar  7 13:06:56 host sshd[12]: ...'")
     record = found.groupdict()
     record["service"] = record["service"] or "-"  # "last message repeated" has none, and still needs a key
@@ -116,7 +123,7 @@ def _syslog(line: str) -> dict[str, Any]:
 
 
 def _access(line: str) -> dict[str, Any]:
-    if (found := _ACCESS.match(line)) is None:
+    if (found := _ACCESS.match(uncolored(line))) is None:
         raise ValueError(f"{line[:50]!r} is not a whole line of an access log, common or combined")
     record = found.groupdict()
     if record["bytes"] == "-":
@@ -128,7 +135,7 @@ def _logfmt(line: str) -> dict[str, Any]:
     """A key without a value is a flag, which is true."""
     record: dict[str, Any] = {}
     has_pair = False
-    for key, equals, in_quotes, bare, rest in _PAIR.findall(line):
+    for key, equals, in_quotes, bare, rest in _PAIR.findall(uncolored(line)):
         if rest:
             raise ValueError(f"not logfmt: expected key=value, got {rest[:50]!r}")
         if key:

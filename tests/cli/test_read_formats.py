@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from cli_support import json_lines, posix, saved
-from read_support import batches, rows
+from read_support import batches, rows, rows_of
 
 from streamfeat.cli._messages import Failure
 from streamfeat.cli._read import content
@@ -321,3 +321,41 @@ def test_a_dangling_link_in_a_folder_is_a_bad_row(tmp_path):
     (tmp_path / "a.txt").symlink_to("gone")
     saved(tmp_path / "b.txt", "oil")
     assert rows(tmp_path) == ["No such file or directory", {"text": "oil"}]
+
+
+def test_a_log_that_was_truncated_under_its_writer(tmp_path, monkeypatch):
+    monkeypatch.setattr(content, "PIECE", 50)
+    assert rows(saved(tmp_path / "a.log", bytes(151) + b"oil\n"), None) == [{"text": "oil"}]
+
+
+def test_a_colored_log(tmp_path):
+    path = saved(tmp_path / "a.log", "\x1b[31mlevel\x1b[0m=error text=oil\n")
+    assert rows(path, "text", "level", input_format="logfmt") == [{"text": "oil", "level": "error"}]
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        b'{"log": {"text": "a"}, "label": 1}{"log": {"text": "b"}, "label": 1}\n',
+        b'{"log": {"text": "a"}, "label": 1}{"log":\n{"text": "b"}, "label": 1}',
+        b'{"log": {"text": "a"},\r"label": 1}',
+        b'{"log": {"text": "a"}, "log.text": "b", "label": 1}',
+        b'{"log": {"text": "a"}, "label": 1, "note": "\xe9"}',
+        b'{"log": {"Text": "a"}, "label": NaN, "label": 2}',
+        b'{"log": null, "label": [1]}',
+        b'{"log": {"text": "\\u00e9"}, "label": 123456789012345678901234567890}',
+    ],
+)
+def test_json_lines_are_read_alike_in_blocks_and_singly(odd, ending, tmp_path):
+    good = b'{"log": {"text": "oil"}, "label": true}'
+    path = saved(tmp_path / "a.jsonl", ending.join([good, odd, good, b""]))
+    in_blocks, singly = (
+        [
+            row
+            for batch in batches(path, "log.text", "label", own=own, encoding="utf-8")
+            for row in rows_of(batch)
+        ]
+        for own in (False, True)
+    )
+    assert in_blocks == singly and len(singly) >= 3

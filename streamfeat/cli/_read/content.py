@@ -31,6 +31,8 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5", "euc-jp", "koi8-r"),
 )
+# A log that is truncated under a writer that does not append starts with zeros, up to where that had got.
+_HOLE = bytes(4)
 _PRIOR = {"cp1252": 2}  # by far the commonest, which a pound sign or two accents would not show
 # Bytes that do not decode stay invalid in UTF-8. A decoder that raised would do so ahead of the faulty line.
 codecs.register_error("streamfeat", lambda error: ("\udcff", error.end))
@@ -45,6 +47,8 @@ def as_utf8(raw: Iterable[bytes], source: Source, encoding: str | None) -> Itera
     """Unless it is given, a file's first piece tells the encoding, which is left in `source.encoding`."""
     raw = iter(raw)
     head = next(raw, b"")
+    while head.startswith(_HOLE):
+        head = head.lstrip(b"\0") or (_HOLE + piece if (piece := next(raw, b"")) else b"")
     if head.startswith(b"PAR1\x15"):
         raise Failure(f"{source.name} seems to be Parquet; pass --input-format parquet")
     source.encoding = encoding or ("utf-8" if source.is_stdin else _encoding_of(head))

@@ -53,6 +53,8 @@ class Wanted:
     are_named: bool  # whether the user named any
     others: bool  # whether the other columns are needed too, as features
     own: bool  # whether each record is needed as it stands
+    # The columns that are known by now to hold plain numbers, which a reader may then give as floats.
+    numbers: set[str] = dataclasses.field(default_factory=set)
 
     def named_by(self, flag: str) -> list[str]:
         return [name for option, name in self.names.items() if option.split()[0] == flag]

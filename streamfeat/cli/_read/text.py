@@ -72,14 +72,17 @@ class Text:
         with memoryview(self._held) as held:
             return bytes(held[self._at : found.end() if found else self._end])
 
-    def lines(self, size: int) -> tuple[range, list[bytes]]:
-        """Take a block, as its lines' numbers and the lines without their endings."""
-        block, first = self.block(size), self.line + 1
+    def take(self, size: int, n_lines: int) -> range:
+        """Move past so much of a block, and give the numbers of its lines."""
+        self.go_to(Place(self._at + size, self.line + n_lines))
+        return range(self.line - n_lines + 1, self.line + 1)
+
+    def take_lines(self, block: bytes) -> Iterator[tuple[int, bytes]]:
+        """Move past a block, and give each line with its number and without its ending."""
         lines = block.splitlines()
         if BOM[0] in block and BOM in block:  # one byte is much quicker to look for than three
             lines = [line.removeprefix(BOM) for line in lines]
-        self.go_to(Place(self._at + len(block), self.line + len(lines)))
-        return range(first, self.line + 1), lines
+        return zip(self.take(len(block), len(lines)), lines, strict=True)
 
     def resume(self) -> None:
         """Pass over the lines that the state holds. A header must have been read by now."""
@@ -90,7 +93,7 @@ class Text:
         ):
             found = _ENDING.search(self._held, min(self._at + left, self._end) - 1, self._end)
             passed = self._held[self._at : found.end() if found else self._end]
-            self.go_to(Place(self._at + len(passed), self.line + len(passed.splitlines())))
+            self.take(len(passed), len(passed.splitlines()))
             if passed[left:].strip():
                 note(f"{self._where(self.line)} has grown since it was learned, and is not counted again")
             self.ends_its_lines |= len(passed) == left and passed.endswith(b"\n") and self._cursor.has_grown

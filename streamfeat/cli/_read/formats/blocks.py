@@ -15,10 +15,11 @@ import pyarrow.csv
 
 from ...._kernels.csv_rows import whole_rows
 from ..batch import RawBatch
-from ..text import BOM, Place
+from ..text import BOM
 from .rows import Rows
 
 _PIECE = 1 << 19  # bytes that Arrow parses at once, in the cache
+_GAPS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL"]  # among numbers
 _POOL = pa.system_memory_pool()  # so that what a block frees serves the estimator next
 
 
@@ -34,16 +35,15 @@ def batch(rows: Rows, block: bytes) -> RawBatch | None:
     if not len(layout) or _has_comment(rows, block, layout) or _has_suspect_quote(rows, block, layout):
         return None
     end = int(layout["end"][-1])
-    columns = _parsed(rows, memoryview(block)[:end], layout)
+    data, numbers = memoryview(block)[:end], text.reading.wanted.numbers.copy()
+    if (columns := _parsed(rows, data, layout, numbers)) is None and numbers:
+        text.reading.wanted.numbers.clear()
+        columns = _parsed(rows, data, layout, set())
     if columns is None or _may_have_filler(rows, columns):
         return None
-    offset, line = text.place
-    text.go_to(Place(offset + end, line + int(layout["last"][-1]) + 1))
-    lines = layout["first"] + line + 1
-    is_dense = text.line - line == len(lines)
-    return rows.header.batch_of_columns(
-        range(line + 1, text.line + 1) if is_dense else lines.tolist(), columns, []
-    )
+    lines = text.take(end, int(layout["last"][-1]) + 1)
+    starts = lines if len(lines) == len(layout) else (layout["first"] + lines.start).tolist()
+    return rows.header.batch_of_columns(starts, columns, [])
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -77,11 +77,14 @@ def _has_suspect_quote(rows: Rows, block: bytes, layout: Any) -> bool:
     return any(map(rows.hides_rows, each))
 
 
-def _parsed(rows: Rows, data: memoryview, layout: Any) -> dict[str, Any] | None:
-    """The wanted columns as strings, or `None` if a row has another width than the header."""
+def _parsed(rows: Rows, data: memoryview, layout: Any, numbers: set[str]) -> dict[str, Any] | None:
+    """The wanted columns, or `None` if a row has the wrong width or one of the `numbers` holds text."""
     names = [str(place) for place in range(len(rows.header.names))]
     wanted = [names[place] for place in rows.header.places.values()]
-    types = dict.fromkeys(wanted, pa.string())
+    types = {
+        names[place]: pa.float64() if name in numbers else pa.string()
+        for name, place in rows.header.places.items()
+    }
     if label := rows.text.reading.wanted.names.get("--label"):  # so that each distinct one is looked at once
         types[names[rows.header.places[label]]] = pa.dictionary(pa.int32(), pa.string())
     try:
@@ -93,7 +96,9 @@ def _parsed(rows: Rows, data: memoryview, layout: Any) -> dict[str, Any] | None:
                 quote_char=rows.dialect.quote or False,
                 newlines_in_values=(layout["first"] < layout["last"]).any(),
             ),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=wanted),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=types, include_columns=wanted, null_values=_GAPS
+            ),
             memory_pool=_POOL,
         )
     except pa.ArrowException:
@@ -115,7 +120,8 @@ def _piece(data: memoryview, layout: Any) -> int:
 def _may_have_filler(rows: Rows, columns: dict[str, Any]) -> bool:
     """Whether some row is empty or the header in every wanted column. The shortest mostly settles it."""
     suspects: Any = True
-    for name in sorted(columns, key=lambda name: columns[name].get_total_buffer_size()):
+    texts = [name for name in columns if columns[name].type != pa.float64()]
+    for name in sorted(texts, key=lambda name: columns[name].get_total_buffer_size()):
         cells = columns[name]
         places: Any = slice(None)
         if pa.types.is_dictionary(cells.type):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...._records.lines import uncolored
 from ..._messages import Failure, quoted
 from ..batch import RawBatch
 from ..names import unknown
@@ -22,7 +23,7 @@ def fasttext(text: Text) -> Iterator[RawBatch]:
     is_multilabel = text.reading.options.multilabel is not None
 
     def parse(line: bytes) -> Record:
-        words = line.decode().split()
+        words = uncolored(line.decode()).split()
         labels = [word.removeprefix(_LABEL) for word in words if word.startswith(_LABEL)]
         document = " ".join(word for word in words if not word.startswith(_LABEL))
         return {"label": labels if is_multilabel or len(labels) > 1 else "".join(labels), "text": document}

@@ -33,20 +33,25 @@ _MOST_FOR_ARROW = 10_000  # columns; it takes 20 KB for each
 def batches(text: Text) -> Iterator[RawBatch]:
     rows = _rows(text)
     text.resume()
-    width, passed = len(rows.header.names), 0
-    largest = _LARGEST_OF_CELLS if text.reading.wanted.others else _LARGEST_OF_TEXT
-    size, growth = _SMALLEST, _FIRST_GROWTH
+    reading, n_columns = text.reading, len(rows.header.places)
+    largest = _LARGEST_OF_CELLS if reading.wanted.others else _LARGEST_OF_TEXT
+    size, growth, passed = _SMALLEST, _FIRST_GROWTH, 0
     while block := text.block(size):
         batch, passed = None, passed + len(block)
-        is_worth = max(passed, text.reading.source.size or 0) >= _WORTH_ARROW and 4 * len(block) >= _SMALLEST
-        if is_worth and width <= _MOST_FOR_ARROW and rows.has_sample and len(block) < 4 * largest:
+        is_worth = (
+            max(passed, reading.source.size or 0) >= _WORTH_ARROW
+            and _SMALLEST // 4 <= len(block) < 4 * largest
+        )
+        if len(rows.header.names) > _MOST_FOR_ARROW:
+            size = largest
+        elif is_worth and rows.has_sample:
             from . import blocks
 
             if (batch := blocks.batch(rows, block)) is None:
-                size, growth = max(_SMALLEST, size // 16), 2
+                size, growth = max(_SMALLEST, size // 8), 2
+            else:
+                size = min(largest, max(growth * size, _PER_COLUMN * n_columns))
         yield text.finish(rows.read(len(block)) if batch is None else batch)
-        size = min(largest, max(growth * size, _PER_COLUMN * len(rows.header.places)))
-        size = size if batch is not None or passed < _WORTH_ARROW or width > 100 else min(size, 4 * _SMALLEST)
 
 
 def _rows(text: Text) -> Rows:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -17,43 +16,43 @@ from ..text import Text
 
 Record = dict[str, Any]
 Parser = Callable[[bytes], Record | None]  # `None` for a line that is no row, `ValueError` for a bad one
+# The number of lines in a block and its columns, if each line is a row that has them all.
+Shortcut = Callable[[bytes], tuple[int, dict[str, list[Any]]] | None]
 
 _PATIENCE = 20  # rows of a stream, which may never end, before a key that none has had is mentioned
 _KEYS_SHOWN = 100
-_BLOCK = PIECE // 2  # bytes; their records should fit in the processor's cache
+_BLOCK = PIECE
 
 
 def batches(
-    text: Text, parse: Parser, picker: Picker, parse_clean: Callable[[bytes], Record] | None = None
+    text: Text, parse: Parser, picker: Picker, shortcut: Shortcut | None = None
 ) -> Iterator[RawBatch]:
-    """A record a line. `parse_clean` may be quicker, by raising at any line that needs a closer look."""
+    """A record a line."""
     text.resume()
-    while (taken := text.lines(_BLOCK))[1]:
-        yield text.finish(picker.batch(*_parsed(text, *taken, parse, parse_clean)))
+    while block := text.block(_BLOCK):
+        if shortcut is not None and (found := shortcut(block)) is not None:
+            batch = picker.batch_of_columns(text.take(len(block), found[0]), found[1])
+        else:
+            batch = picker.batch(*parsed(text, block, parse))
+        yield text.finish(batch)
     picker.check()
 
 
-def _parsed(
-    text: Text,
-    numbers: range,
-    lines: list[bytes],
-    parse: Parser,
-    parse_clean: Callable[[bytes], Record] | None,
-) -> tuple[Sequence[int], list[Record], list[BadRow]]:
-    if parse_clean is not None:
-        with contextlib.suppress(ValueError, RecursionError):
-            return numbers, list(map(parse_clean, lines)), []
-    good, records, bad = [], [], []
-    for number, line in zip(numbers, lines, strict=True):
+def parsed(
+    text: Text, block: bytes, parse: Callable[[bytes], Any]
+) -> tuple[list[int], list[Any], list[BadRow]]:
+    """Take a block: the lines that are rows, what `parse` makes of them, and the bad rows."""
+    lines, rows, bad = [], [], []
+    for number, line in text.take_lines(block):
         try:
-            if line and not line.isspace() and (record := parse(line)) is not None:
-                good.append(number)
-                records.append(record)
+            if line and not line.isspace() and (row := parse(line)) is not None:
+                lines.append(number)
+                rows.append(row)
         except UnicodeDecodeError:
             bad.append(BadRow(number, text.reading.source.undecodable()))
         except ValueError as error:
             bad.append(BadRow(number, str(error)))
-    return good, records, bad
+    return lines, rows, bad
 
 
 class Picker:
@@ -73,6 +72,10 @@ class Picker:
         if self._unseen and records:
             self._look_for_unseen(records, columns)
         return RawBatch(self._reading.source.name, lines, columns, bad, others, records)
+
+    def batch_of_columns(self, lines: range, columns: dict[str, list[Any]]) -> RawBatch:
+        self._unseen = {}
+        return RawBatch(self._reading.source.name, lines, columns)
 
     def check(self) -> None:
         """Call this at the end of the file. The part that an earlier run read may have had the names."""
@@ -108,11 +111,6 @@ class Picker:
     def _column(self, records: list[Record], name: str) -> list[Any]:
         with contextlib.suppress(KeyError):
             return list(map(operator.itemgetter(name), records))
-        outer, *inner = name.split(".")
-        # A key that is spelled with its dots would come first. Two levels are the usual case.
-        if len(inner) == 1 and not any(map(operator.contains, records, itertools.repeat(name))):
-            with contextlib.suppress(KeyError, TypeError):
-                return [record[outer][inner[0]] for record in records]
         return [self._field(record, name) for record in records]
 
     def _field(self, record: Record, name: str) -> Any:

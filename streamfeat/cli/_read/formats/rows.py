@@ -19,7 +19,7 @@ _NO_QUOTES = "if quotes are just text, pass --no-quotes"
 _COMMENTS = "pass --comment '#' to skip such rows, or --comment '' if they are data"
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 _LINES_OF_PROSE = 6  # fewer lines may each have a row's commas by chance
-_SAMPLE = 100  # rows
+_SAMPLE = 30  # rows
 
 
 class Dialect(NamedTuple):
