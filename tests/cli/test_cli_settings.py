@@ -99,7 +99,7 @@ def test_show_keeps_the_strategy_of_a_table(tmp_path):
     [
         "terms --text text --label label --measure chi2 --ngram-range 1 2 --no-keep-numbers --window 40",
         "terms --text text --label tags --multilabel --half-life 9s --time t",
-        "terms --fields label --text text --stop-words none --weight t",
+        "terms --text text --fields label --stop-words none --weight t",
         "keywords --text text --measure bm25 --k1 0.5",
         "trends --text text --time t --recent 5s --by label --max-keys 3",
         "pairs --text text --span 3 --min-count 1",
@@ -113,7 +113,9 @@ def test_a_resumed_run_needs_no_option_again(flags, tmp_path):
         state = ("--state", tmp_path / name)
         assert run(command, "-", *flags, *state, stdin=json_lines(*MAIL[:30])).status == 0
         runs[name] = run(command, "-", *again, *state, stdin=json_lines(*MAIL[30:]))
-    assert runs["bare"] == runs["in full"] and runs["bare"].status == 0 and runs["bare"].out.count("\n") > 1
+    assert runs["bare"].out == runs["in full"].out and runs["bare"].out.count("\n") > 1
+    assert f"going on with the state's {flags[0]} '" in runs["bare"].err
+    assert "the state's" not in runs["in full"].err
 
 
 def test_a_resumed_run_may_read_other_columns_but_not_count_otherwise(tmp_path):

@@ -1,19 +1,20 @@
-"""The parser of the command line."""
+"""The commands and their options."""
 
 from __future__ import annotations
 
 import argparse
+import functools
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .._input import flags
-from .._messages import note, option
+from .._messages import option
 from .._service import options as service
 from . import catalog, settings
 from . import option_types as types
+from .parser import Parser
 
-_Parser = argparse.ArgumentParser
 _NAMES = ("demo", *catalog.COMMANDS, "show", "worker")
 _DEMO = ("streamfeat demo", "streamfeat demo --plot terms.png --plot-ranks ranks.png")
 _SHOW = ("streamfeat show monday.state tuesday.state -k 20", "streamfeat show counts/ --every 5s")
@@ -24,45 +25,6 @@ _ABSENT = {
     **dict.fromkeys(["k", "plot_ranks", "jobs", "scheduler", "time_format", "fields", "weight"]),
     **dict.fromkeys([*_EXTRAS, "changes", "no_live"], False),
 }
-
-
-class _OneLineParser(_Parser):
-    def __init__(self, *, examples: Sequence[str], **settings: Any) -> None:
-        super().__init__(allow_abbrev=False, **settings)  # or a new option could break a script
-        self._examples = examples
-        self._typed: dict[argparse.Action, list[str]] = {}
-
-    def format_help(self) -> str:
-        return "\n  ".join(["examples:", *self._examples]) + f"\n\n{super().format_help()}"
-
-    def error(self, message: str) -> NoReturn:
-        note(f"error: {message} (see {self.prog} --help)")
-        raise SystemExit(2)
-
-    def parse_known_args(self, *args: Any, **kwargs: Any) -> Any:
-        """A command refuses what it does not know itself, so that the error points to its own help."""
-        options, unknown = super().parse_known_args(*args, **kwargs)
-        if unknown:
-            self.error(f"unrecognized arguments: {' '.join(unknown)}")
-        return options, unknown
-
-    def _get_values(self, action: argparse.Action, arg_strings: list[str]) -> Any:
-        if action.option_strings:
-            self._refuse_overriding(action, arg_strings)
-        if action.option_strings and arg_strings == ["--"]:  # older Pythons make a list of --missing=--
-            value = self._get_value(action, "--")
-            self._check_value(action, value)
-            return value
-        return super()._get_values(action, arg_strings)
-
-    def _refuse_overriding(self, action: argparse.Action, values: list[str]) -> None:
-        """argparse lets an option that comes again drop its first value, unless its action gathers them."""
-        if action in self._typed and (
-            isinstance(action, argparse.BooleanOptionalAction)
-            or (isinstance(action, argparse._StoreAction) and values != self._typed[action])
-        ):
-            self.error(f"{' or '.join(action.option_strings)} was given twice, and takes one value")
-        self._typed[action] = values
 
 
 class _Version(argparse.Action):
@@ -78,7 +40,7 @@ class _Version(argparse.Action):
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """The options. Those that are an estimator's settings are there only if they were given."""
-    parser = _OneLineParser(
+    parser = Parser(
         prog="streamfeat",
         description="Rank the terms, trends, word pairs or columns of a file or a pipe, or alert on a log.",
         examples=[_DEMO[0], *(command.examples[0] for command in catalog.COMMANDS.values()), _SHOW[0]],
@@ -111,8 +73,8 @@ def _add_command(commands: Any, name: str) -> None:
         _learning(_command(commands, name, command.summary, command.examples, "FILE... [options]"), name)
 
 
-def _command(commands: Any, name: str, summary: str, examples: Sequence[str], usage: str = "") -> _Parser:
-    command: _Parser = commands.add_parser(
+def _command(commands: Any, name: str, summary: str, examples: Sequence[str], usage: str = "") -> Parser:
+    command: Parser = commands.add_parser(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
@@ -122,7 +84,7 @@ def _command(commands: Any, name: str, summary: str, examples: Sequence[str], us
     return command
 
 
-def _learning(parser: _Parser, name: str) -> None:
+def _learning(parser: Parser, name: str) -> None:
     command = catalog.COMMANDS[name]
     parser.set_defaults(kind=name)
     flags.add_files(parser)
@@ -149,14 +111,14 @@ def _learning(parser: _Parser, name: str) -> None:
         add("--scheduler", metavar="ADDRESS", help="learn on a running Dask cluster")
 
 
-def _show(parser: _Parser) -> None:
+def _show(parser: Parser) -> None:
     parser.add_argument("states", nargs="+", metavar="STATE", help="a state file, or the workers' folder")
     _following(_output(parser, tuple(_EXTRAS), auto=True), "5s, until Ctrl-C")
     settings.add(parser, settings.SCORING, {})
     service.add_show(parser)
 
 
-def _workers(parser: _Parser) -> None:
+def _workers(parser: Parser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True, title="what to learn")
     for name, command in catalog.COMMANDS.items():
         if command.of_worker:
@@ -167,9 +129,7 @@ def _workers(parser: _Parser) -> None:
             if command.rows:
                 add("--ignore", action="append", default=[], metavar="COL", help="leave this column out")
             if command.ranks:
-                worker.add_argument(
-                    "-k", type=types.positive, metavar="N", help="how many scores --metrics has"
-                )
+                worker.add_argument("-k", type=types.positive, metavar="N", help="scores in --metrics")
             settings.add(worker, command.settings, command.hints)
 
 
@@ -178,61 +138,32 @@ def _worker_example(name: str) -> str:
     return f"{start} \\\n      {catalog.COMMANDS[name].of_worker}"
 
 
-def _columns(parser: _Parser, name: str) -> Any:
+def _columns(parser: Parser, name: str) -> Any:
     group = parser.add_argument_group("columns, or JSON keys such as log.message")
     add, rows = group.add_argument, catalog.COMMANDS[name].rows
-    labelled = [model.label for model in catalog.models(name)]
+    add_several = functools.partial(add, action="append", metavar="COL")
+    is_labelled = any(model.label for model in catalog.models(name))
     if not rows:
-        add(
-            "--text",
-            action="append",
-            metavar="COL",
-            help="the documents (default: text); may be repeated",
-        )
-    if any(labelled):
+        add_several("--text", help="the documents (default: text); may be repeated")
+    if is_labelled:
         add("--label", metavar="COL", help="what the features should tell about")
-    if any(labelled) and not rows:
+    if is_labelled and not rows:
         flags.add_multilabel(group)
-    add(
-        "--time",
-        action="append",
-        metavar="COL",
-        help="each row's time; twice for a date and a time",
-    )
-    add(
-        "--by",
-        action="append",
-        metavar="COL",
-        help="count each value of this apart; may be repeated",
-    )
+    add_several("--time", help="each row's time; twice for a date and a time")
+    add_several("--by", help="count each value of this apart; may be repeated")
     if name != "alerts":
-        add(
-            "--max-keys",
-            type=types.positive,
-            metavar="N",
-            help="past N values, drop the one seen longest ago",
-        )
+        add("--max-keys", type=types.positive, metavar="N", help="past N values, drop the stalest")
     add("--weight", metavar="COL", help="how many times each row counts")
     if "analyzer" in catalog.COMMANDS[name].settings:
-        add(
-            "--fields",
-            action="extend",
-            type=types.names,
-            metavar="A,B",
-            help="make terms such as status=503 of these",
-        )
+        add("--fields", action="extend", type=types.names, metavar="A,B", help="make terms like status=503")
     return group
 
 
-def _output(parser: _Parser, extras: Sequence[str] = (), *, auto: bool = False) -> Any:
+def _output(parser: Parser, extras: Sequence[str] = (), *, auto: bool = False) -> Any:
     group = parser.add_argument_group("output")
     add = group.add_argument
-    if auto:
-        add(
-            "-k", type=types.size, metavar="N", help="how many to list; auto lists all that are beyond chance"
-        )
-    else:
-        add("-k", type=types.positive, metavar="N", help="how many to list")
+    size, more = (types.size, "; auto lists all that are beyond chance") if auto else (types.positive, "")
+    add("-k", type=size, metavar="N", help=f"how many to list{more}")
     for name in extras:
         add(option(name), action="store_true", help=_EXTRAS[name])
     add("--format", choices=("table", "json", "csv"), help="(default: table)")

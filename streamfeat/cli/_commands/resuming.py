@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._base.contract import Estimator
-from .._messages import Failure, in_options, option, spelled
+from .._messages import Failure, as_typed, in_options, note, option, spelled
 from .._read.names import folded
 from .._view.board import inner
 from . import catalog, conflicts, estimators
@@ -41,8 +41,10 @@ def resumed(path: str, options: argparse.Namespace) -> tuple[Estimator, dict[str
     progress = progress or {}
     if "preprocessor" in saved._callables():
         raise Failure(f"{path} was saved with a preprocessor, so only Python code can carry on from it")
+    taken = {}
     if options.command != "worker":  # a topic's fields need not be those of its history
-        _take_columns(options, progress.get("columns", {}), is_timed=saved._traits.needs_time)
+        taken = _columns_left_out(options, progress.get("columns", {}), is_timed=saved._traits.needs_time)
+        vars(options).update(taken)
     if options.by is None and saved._traits.by is not None:
         options.by = [str(saved._traits.by)]
     if options.multilabel is None and saved._traits.target == "categories":
@@ -60,16 +62,27 @@ def resumed(path: str, options: argparse.Namespace) -> tuple[Estimator, dict[str
         raise Failure(f"{path} was saved with other settings: {'; '.join(differences)}")
     estimators.rescore(saved, tuned)
     conflicts.settle(options, inner(saved)._settings())
+    if taken:
+        note(f"going on with the state's {' '.join(_as_options(taken))}")
     return saved, progress
 
 
-def _take_columns(options: argparse.Namespace, saved: Mapping[str, Any], *, is_timed: bool) -> None:
-    typed = columns(options)
-    for group in _COLUMNS:
-        if typed.keys().isdisjoint(group) and (is_timed or "time" not in group):
-            vars(options).update({name: saved[name] for name in group if name in saved})
+def _columns_left_out(
+    options: argparse.Namespace, saved: Mapping[str, Any], *, is_timed: bool
+) -> dict[str, Any]:
+    settled = set(columns(options))
+    if not is_timed:  # a time only paced that run's output
+        settled.add("time")
     if options.input_format == "lines":  # which have no columns
-        vars(options).update({name: typed.get(name) for name in ("text", "fields")})
+        settled.add("text")
+    groups = (group for group in _COLUMNS if settled.isdisjoint(group))
+    return {name: saved[name] for group in groups for name in group if name in saved}
+
+
+def _as_options(taken: Mapping[str, Any]) -> Iterator[str]:
+    for name, values in taken.items():
+        for value in values if isinstance(values, list) else [values]:
+            yield as_typed(option(name), value) if value else option(name)
 
 
 def _model(path: str, saved: Estimator, options: argparse.Namespace) -> catalog.Model:

@@ -86,6 +86,7 @@ class Board:
         self.lock = threading.RLock()
         self.time = estimator._now()  # the stream's own, in epoch seconds; −inf if it has none
         self.headings = ("key",) * (traits.by is not None) + ("label",) * view.per_label
+        self.sections = f"{self.headings[0]}s" if len(self.headings) == 1 else "rankings"
         self.details = ("share", "rest") if explains else ()  # what each feature has beside its score
         self.noun = "story" if view.groups else "condition" if explains else str(traits.ranks)
         self.unit = "row" if traits.takes == "rows" else "document"

@@ -108,6 +108,6 @@ def _drawable(board: Board) -> tuple[Rankings, str]:
         places.sort(key=list(rankings).index)
     left_out = ""
     if len(places) < len(rankings):
-        left_out = f"the {len(places)} of {len(rankings):,} {board.headings[-1]}s that score highest"
+        left_out = f"the {len(places)} of {len(rankings):,} {board.sections} that score highest"
         note(f"the chart shows {left_out}")
     return {place: rankings[place][:_MOST_BARS] for place in places}, left_out and f":\n{left_out}"

@@ -71,7 +71,7 @@ def hidden(board: Board, listed: Rankings, total: int) -> str:
     """Says how many of `total` rankings are not listed, if any."""
     if not board.headings or total <= len(listed):
         return ""
-    return f"{total - len(listed):,} of {total:,} {board.headings[-1]}s not shown"
+    return f"{total - len(listed):,} of {total:,} {board.sections} not shown"
 
 
 def of_board(board: Board, rankings: Rankings, moves: Moves | None = None) -> Table:
