@@ -17,6 +17,7 @@ from ._alerts.journal import Journal
 from ._alerts.look import Rule
 from ._alerts.lookout import Lookout
 from ._base import batches, checks, forgetting, roster_state
+from ._base.alignment import check_aligned
 from ._base.errors import Setting, SettingError, SettingTypeError
 from ._base.forgetting import Time, microseconds
 from ._base.keyed_texts import NO_KEY, KeyedTexts
@@ -36,7 +37,7 @@ _FADED = 40  # the half-lives without an event after which a key is let go
 
 
 @options.takes(options.ALL, analyzer="log")
-class Alerts(Stateful, base.Estimator):
+class Alerts(Stateful, base.Transformer):
     """Turns a stream of messages into incidents, each of which opens once and closes once.
 
     A *surge* is a term that comes at a far higher rate than it used to. A *silence* is a key that had a
@@ -97,6 +98,8 @@ class Alerts(Stateful, base.Estimator):
             raise TypeError(f"Alerts() got an unexpected keyword argument {min(unknown)!r}")
         self.recent = _checked_span("recent", recent)
         self.half_life = None if half_life is None else _checked_span("half_life", half_life)
+        if self.half_life is not None and self.half_life < self.recent:
+            raise SettingError("{half_life} must be at least {recent}, or nothing earlier is remembered")
         self.min_count = checks.amount("min_count", min_count)
         self.min_ratio = checks.amount("min_ratio", min_ratio)
         self.min_score = checks.amount("min_score", min_score)
@@ -135,10 +138,6 @@ class Alerts(Stateful, base.Estimator):
         return Traits(takes="text", needs_time=True, span=span, on=self.on, by=self.by, alerts=True)
 
     @property
-    def _supervised(self) -> bool:
-        return False
-
-    @property
     def _mutable_attributes(self) -> set[str]:
         return {"on", "min_count", "min_ratio", "min_score"}
 
@@ -153,12 +152,17 @@ class Alerts(Stateful, base.Estimator):
 
     def learn_many(self, X: Any, *, w: Any = None, t: Any = None) -> None:
         """Learn each row in turn. A bad row's error gives its position, and earlier rows stay learned."""
+        check_aligned(X, w=w, t=t)
         is_plain = type(self) is Alerts and self.analyzer != "fields"
         if is_plain and (rows := KeyedTexts.of(X, self.on, self.by, w, t)) is not None:
             self._learn_rows(rows)
         else:
             records = batches.rows(X, self.on if self.by is None else None)
             batches.learn_each(lambda x, _, w, t: self.learn_one(x, w=w, t=t), records, w=w, t=t)
+
+    def transform_one(self, x: Any) -> Any:
+        """The document as it is, so that `Alerts` can watch at any place in a river pipeline."""
+        return x
 
     def advance(self, t: Time) -> None:
         """Move event time on to `t` without a document, so that a quiet stream raises its alerts too."""
@@ -218,8 +222,7 @@ class Alerts(Stateful, base.Estimator):
             self._advance(time)
 
     def _advance(self, time: float) -> None:
-        if self._roster.clock.now == -math.inf:
-            self._lookout.start = time
+        self._lookout.begin(self._roster.clock.now, time)
         if self._is_partition:
             self._journal.keep_last(partitions.KEPT)
         else:

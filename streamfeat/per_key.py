@@ -9,6 +9,7 @@ from typing import Any, Self
 from river import base
 
 from ._base import batches, checks, roster_state
+from ._base.alignment import check_aligned
 from ._base.errors import SettingError, SettingTypeError
 from ._base.forgetting import Time
 from ._base.keyed_texts import KeyedTexts
@@ -117,6 +118,7 @@ class PerKey(
         Text is learned fastest from an Arrow or polars frame, with `t` and `w` as arrays.
 
         """
+        check_aligned(X, y=y, w=w, t=t)
         labels = y if self._supervised else ...
         if self._inner.target == "categories" and y is not ...:
             labels = batches.label_sets(y)

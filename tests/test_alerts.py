@@ -9,6 +9,7 @@ import random
 import numpy as np
 import pyarrow as pa
 import pytest
+from river import compose
 from scipy import stats
 
 import streamfeat as sf
@@ -80,6 +81,18 @@ def test_a_steady_rate_is_expected_under_decay_too():
 
 def test_nothing_is_raised_at_the_start():
     assert told(learned(WEB + steady("boot", "loading", 5 * MINUTE, 8 * MINUTE))) == []
+
+
+def test_a_stray_first_time_is_no_history():
+    assert told(learned([(-1e9, "web", "page shown"), *WEB])) == []
+
+
+def test_it_watches_within_a_pipeline():
+    pipeline = compose.FuncTransformer(str.strip) | sf.Alerts() | sf.TFIDF()
+    for t in range(HOUR + 61):
+        pipeline.learn_one(" disk full " if t >= HOUR else "fine", t=t)
+    assert [alert.example for alert in pipeline[1].poll()] == ["disk full"]
+    assert pipeline[2].df("disk") == 61
 
 
 def test_an_incident_stays_open_while_its_fault_lasts_and_its_words_change():
@@ -266,7 +279,12 @@ def test_a_follower_that_starts_late_goes_on_from_the_merged_counts(monkeypatch)
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"recent": 100}, "span of time"), ({"min_ratio": -1}, "min_ratio"), ({"by": "a", "on": "a"}, "both")],
+    [
+        ({"recent": 100}, "span of time"),
+        ({"half_life": dt.timedelta(minutes=1)}, "at least recent"),
+        ({"min_ratio": -1}, "min_ratio"),
+        ({"by": "a", "on": "a"}, "both"),
+    ],
 )
 def test_bad_settings_are_refused(settings, cause):
     with pytest.raises((TypeError, ValueError), match=cause):

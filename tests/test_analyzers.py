@@ -85,7 +85,11 @@ def test_what_is_no_record_is_refused():
 
 @pytest.mark.parametrize(
     ("analyzer", "name", "value"),
-    [("log", "tokenizer", str.split), ("fields", "ngram_range", (1, 2)), ("fields", "stop_words", "english")],
+    [
+        ("fields", "tokenizer", str.split),
+        ("fields", "ngram_range", (1, 2)),
+        ("fields", "stop_words", "english"),
+    ],
 )
 def test_an_option_that_does_not_apply_is_refused(analyzer, name, value):
     with pytest.raises(ValueError, match=f"{name} does not apply with analyzer='{analyzer}'"):

@@ -14,6 +14,7 @@ from .journal import Journal, as_text
 from .routine import MEMORY, Spell
 
 LOOKS = 5  # in each `recent`
+WARM_UP = 3  # times `recent`
 COMPARED = 60  # of a key's hot terms, how many are compared by their documents
 
 _TOLD = 20  # terms in an alert
@@ -68,11 +69,11 @@ class Look:
     def hot(self, silences: Iterable[Spell]) -> list[Hot]:
         """Best first. The earlier rate is over all of the stream's time but the key's `silences`."""
         rule, edge = self.rule, self.time - self.rule.recent
-        if self.time - self.start < 3 * rule.recent:
+        if self.time - self.start < WARM_UP * rule.recent:
             return []
         exposure = self._weighted_time(self.start, edge)
         exposure -= sum(self._weighted_time(spell.start, min(spell.end, edge)) for spell in silences)
-        share = rule.recent / max(exposure, rule.recent)  # of an earlier count that is expected now
+        share = rule.recent / max(exposure, rule.recent / 2)  # of an earlier count that is expected now
         found = []
         for term, count, earlier in self.counts._frequent(rule.min_count, rule.min_ratio * share):
             # Both counts against their common rate, since early in a stream the earlier one is uncertain too.

@@ -13,7 +13,7 @@ from .._kernels.per_key import Roster
 from . import alert as alerts
 from .alert import Alert
 from .journal import Journal
-from .look import LOOKS, Look, Rule
+from .look import LOOKS, WARM_UP, Look, Rule
 from .watch import Watch
 
 
@@ -25,6 +25,11 @@ class Lookout:
         self.start = math.inf  # the stream's first time
         self.watches: dict[Hashable, Watch] = {}
         self.unpolled: collections.deque[Alert] = collections.deque()
+
+    def begin(self, now: float, time: float) -> None:
+        """Take note of where the stream starts. A stray first time, such as 0, must not pass for history."""
+        if now - self.start < WARM_UP * self.rule.recent and time - now > self.rule.memory:
+            self.start = time
 
     def look_after(self, time: float) -> float:
         """The first whole multiple of a fifth of `recent` that is later than `time`."""

@@ -69,8 +69,6 @@ class Times:
             self.previous = seconds
         return seconds
 
-    read = seconds
-
     def column(self, values: Any) -> tuple[Seconds, dict[int, ValueError]]:
         """`seconds` of each value of a list or an array, with NaN for a bad one, and the errors by row."""
         whole = self._at_once(values) if len(values) else None

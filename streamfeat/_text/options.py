@@ -44,7 +44,7 @@ _HELP = {
     "preprocessor": "A function from string to string, in place of `strip_accents` and `lowercase`.",
     "stop_words": 'Words to leave out: a collection, or `"english"`.',
     "tokenizer_pattern": "A regular expression whose matches are the tokens.",
-    "tokenizer": "A function from string to tokens, such as `jieba.lcut`.",
+    "tokenizer": "A function from string to tokens, such as `jieba.lcut`, in place of the built-in rule.",
     "ngram_range": "The fewest and the most words, or characters, in a term.",
     "keep_numbers": "Whether to keep the tokens that hold a digit.",
     "analyzer": (
@@ -55,7 +55,7 @@ _HELP = {
 # The options that make no sense with each analyzer.
 _UNSUITED = {
     "word": (),
-    "log": ("tokenizer", "tokenizer_pattern"),
+    "log": (),
     "char_wb": ("stop_words", "tokenizer", "tokenizer_pattern"),
     "fields": tuple(name for name in ALL if name not in ("on", "lowercase", "analyzer")),
 }

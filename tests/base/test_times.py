@@ -62,7 +62,7 @@ def test_a_count_since_1970_goes_by_its_size(per_second, kind, in_order):
 def test_in_order_the_first_sound_number_settles_the_unit():
     times = Times()
     with pytest.raises(ValueError, match="between the years"):
-        times.read("1e400")
+        times.seconds("1e400")
     assert [times.seconds(value) for value in (1_701_101_112_000, 5000)] == [1_701_101_112, 5]
 
 
@@ -86,9 +86,9 @@ def test_what_is_no_time_is_refused(written, cause, in_order):
 @pytest.mark.parametrize("written", ["01/02/2024", "15:30", "yesterday"])
 def test_the_way_out_is_one_that_the_reader_has(written):
     with pytest.raises(ValueError, match="pass time_format"):
-        Times().read(written)
+        Times().seconds(written)
     with pytest.raises(ValueError, match="ISO 8601") as caught:
-        Times(in_order=False).read(written)
+        Times(in_order=False).seconds(written)
     assert "time_format" not in str(caught.value) and not isinstance(caught.value, Ambiguous)
 
 
