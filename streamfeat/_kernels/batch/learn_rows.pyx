@@ -2,9 +2,8 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from streamfeat._kernels.base cimport Span, amount, is_missing
-from streamfeat._kernels.counts cimport MAX_CHARACTERS, Document
-from streamfeat._kernels.tokenize cimport RAW, Reader
+from streamfeat._kernels.base cimport amount, is_missing, prefetch
+from streamfeat._kernels.counts cimport Document
 from streamfeat._kernels.topk cimport TextStream
 
 
@@ -18,13 +17,17 @@ def learn_rows(TextStream stream not None, rows, y, w, t, locate):
     cdef size_t row, start = rows.start, size = (<Bags?>rows).size if part is None else part.size
     for row in range(start, start + size):
         PyErr_CheckSignals()
+        if part is not None and row + 4 < start + size:
+            prefetch(part.spans[row + 4 - start].data)
         try:
             label = at(y, row)
             if stream.labelled and is_missing(label):
                 continue
             weight, time = amount("w", at(w, row)), stream.clock.time_of(at(t, row))
-            is_read = part is not None and scan_in_place(stream.reader, part.spans[row - start], scratch)
-            stream.learn_at(scratch if is_read else rows[row - start], label, weight, time)
+            x = None
+            if part is not None and part.spans[row - start].width != NOT_TEXT:
+                x = stream.reader.read_span(part.spans[row - start], scratch)
+            stream.learn_at(rows[row - start] if x is None else x, label, weight, time)
         except Exception as error:
             locate(error, row)
             raise
@@ -36,11 +39,3 @@ cdef inline object at(values, size_t row):
     if row >= <size_t>len(<list>values):
         raise IndexError("a list of labels, weights or times is shorter than the batch")
     return (<list>values)[row]
-
-
-cdef bint scan_in_place(Reader reader, Span text, Document document) except -1:
-    """False for a row that takes more than the built-in scan."""
-    if text.data == NULL or text.size > MAX_CHARACTERS or not reader.built_in:
-        return False
-    document.tallied, document.edition = False, 0
-    return reader.scan(text, RAW, document, True)

@@ -8,7 +8,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 
-from streamfeat._kernels.base cimport is_due, pop, push, reserve_heap
+from streamfeat._kernels.base cimport free_heap, is_due, pop, push, reserve_heap
 from streamfeat._kernels.counts cimport DROP, PLAN, REMOVE
 
 
@@ -21,8 +21,8 @@ cdef class Window:
         cdef size_t i
         for i in range(self.size()):
             PyMem_Free(self.at(i))
-        PyMem_Free(self.staying.records)
-        PyMem_Free(self.leaving.records)
+        free_heap(&self.staying)
+        free_heap(&self.leaving)
 
     def __sizeof__(self):
         return sizeof(Window) + self.n_bytes + (self.staying.capacity + self.leaving.capacity) * sizeof(void*)

@@ -15,7 +15,8 @@ cdef struct Shadow:  # what a window keeps beside each count
 
 cdef struct CountArray:
     double* values  # by id, in the table's unit; 0 for a free id
-    Shadow* shadows  # by id; NULL without a window
+    Shadow* shadows  # by id; NULL without a window, and with one until `cast_shadows`
+    Shadow* shadow_room  # their allocation, so that casting them cannot fail
 
 
 cdef struct Part:  # one document's entries in one table, and what a unit of weight adds to each
@@ -91,6 +92,7 @@ cdef inline void fetch(Counts counts, uint32_t id) noexcept nogil:
         prefetch(&counts.second.values[id])
     if counts.windowed:
         prefetch(&counts.references[id])
+    if counts.count.shadows != NULL:
         prefetch(&counts.count.shadows[id])
         if counts.has_second:
             prefetch(&counts.second.shadows[id])

@@ -22,9 +22,9 @@ cdef class Counts:
         PyMem_Free(self.held)
         PyMem_Free(self.free)
         PyMem_Free(self.count.values)
-        PyMem_Free(self.count.shadows)
+        PyMem_Free(self.count.shadow_room)
         PyMem_Free(self.second.values)
-        PyMem_Free(self.second.shadows)
+        PyMem_Free(self.second.shadow_room)
         PyMem_Free(self.untouched)
         PyMem_Free(self.references)
         PyMem_Free(self.missed)
@@ -222,7 +222,9 @@ cdef int make_room(Counts self, size_t extra) except -1 with gil:
 cdef int grow_column(CountArray* column, size_t capacity, bint windowed) except -1:
     column.values = <double*>resized(column.values, capacity, sizeof(double))
     if windowed:
-        column.shadows = <Shadow*>resized(column.shadows, capacity, sizeof(Shadow))
+        column.shadow_room = <Shadow*>resized(column.shadow_room, capacity, sizeof(Shadow))
+    if column.shadows != NULL:
+        column.shadows = column.shadow_room
     return 0
 
 

@@ -1,5 +1,8 @@
 """How a document changes counts under a window, where its removal must undo its addition.
 
+Small whole numbers add up exactly, so the shadows that hold rounding errors are cast only once a document
+needs them.
+
 An entry that no other document holds needs none of that arithmetic: it is set when the document comes, and
 released when it goes. In a small window that is every other entry, in no order that a branch could predict,
 so the two kinds are sorted apart first.
@@ -22,6 +25,11 @@ cdef inline size_t change(Counts counts, const Part* part, double weight, Step s
     """Returns how many ids no document holds any more. They wait on the stack, where `release` will put them."""
     cdef Places lone, shared
     cdef size_t i, start, end = 0, n_left = 0
+    if counts.count.shadows == NULL:
+        if step != PLAN and (step == DROP or is_whole(part, weight)):
+            return change_exactly(counts, part, weight, step == ADD)
+        cast_shadows(&counts.count, counts.end)
+        cast_shadows(&counts.second, counts.end if counts.has_second else 0)
     while end < part.size:
         start, end = end, min(part.size, end + PLACES_AT_ONCE)
         sort_out(counts, part.ids, start, end, step, &lone, &shared)
@@ -37,6 +45,48 @@ cdef inline size_t change(Counts counts, const Part* part, double weight, Step s
         if counts.has_second:
             update(counts.second, part.ids, part.second, &shared, weight, step)
     return n_left
+
+
+cdef inline bint is_small_and_whole(double amount) noexcept nogil:
+    return amount <= 65536 and amount == <uint32_t>amount
+
+
+cdef inline bint is_whole(const Part* part, double weight) noexcept nogil:
+    """Whether all that the part adds is so small that no window which fits in memory can round its sum."""
+    cdef bint whole = is_small_and_whole(weight)
+    cdef size_t i
+    for i in range(part.size if part.first != NULL else 0):
+        whole &= is_small_and_whole(weight * part.first[i])
+    for i in range(part.size if part.second != NULL else 0):
+        whole &= is_small_and_whole(weight * part.second[i])
+    return whole
+
+
+cdef inline size_t change_exactly(Counts counts, const Part* part, double weight, bint adds) noexcept nogil:
+    cdef uint32_t* left = counts.free + counts.n_free
+    cdef uint32_t id
+    cdef size_t i, n_left = 0
+    if not adds:
+        weight = -weight
+        for i in range(part.size):
+            fetch(counts, part.ids[i])
+    for i in range(part.size):
+        id = part.ids[i]
+        counts.count.values[id] += amount_at(part.first, i, weight)
+        if counts.has_second:
+            counts.second.values[id] += amount_at(part.second, i, weight)
+        counts.references[id] += 1 if adds else -1
+        if not adds:  # this id is still in use, so the stack has room for it
+            left[n_left] = id
+            n_left += counts.references[id] == 0
+    return n_left
+
+
+cdef inline void cast_shadows(CountArray* column, size_t end) noexcept nogil:
+    cdef size_t id
+    column.shadows = column.shadow_room
+    for id in range(end):
+        column.shadows[id] = Shadow(0, column.values[id], 0)
 
 
 cdef inline void sort_out(

@@ -6,7 +6,7 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from streamfeat._kernels.base cimport (
     NONE, SMALLEST, Clock, Guard, Move, Stream, amount, arrival, decay, fetch_object, is_late, is_missing,
-    move_for, prefetch,
+    move_for,
 )
 from streamfeat._kernels.counts cimport ADD, Counts, Document, Vocabulary, fetch, single
 from streamfeat._kernels.tokenize cimport Reader
@@ -79,8 +79,8 @@ cdef class TextStream(Stream):
         cdef Move move = move_for(self.clock, time)
         cdef Record* record = NULL
         fetch(self.corpus.totals, 0)
-        if self.window is not None:
-            prefetch(self.window.staying.records)
+        if self.window is not None and self.window.staying.size > 4:
+            fetch_object(self.window.staying.records[4], 256)  # it is soon to expire
         if is_late(self.clock, time):
             self.clock.late += 1
             return 0
