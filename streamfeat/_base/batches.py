@@ -271,12 +271,6 @@ def sparse_rows(results: list[Row], columns: Sequence[Any]) -> Any:
     return sparse.csr_matrix(parts, shape=(len(results), len(columns))).sorted_indices()
 
 
-def sparse_matrix(results: list[Row], positions: Mapping[Any, int], width: int) -> Any:
-    matrix = sparse_rows(results, MatrixColumns(positions)).tocoo()
-    where = (matrix.row, np.array([*positions.values()], int)[matrix.col])
-    return type(matrix)((matrix.data, where), (len(results), width)).tocsr()
-
-
 def series_like(X: Any, values: list[Any]) -> Any:
     """`values` as a series of the library that `X` is from; else as they are."""
     from river.utils import dataframe

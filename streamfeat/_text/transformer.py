@@ -23,8 +23,11 @@ if TYPE_CHECKING:
 class SparseBatch(NamedTuple):
     """What `transform_sparse` gives: a scipy CSR `matrix`, and the feature of each of its `columns`."""
 
-    matrix: csr_matrix  # of floats, with a row for each document
-    columns: Sequence[Any]  # each column's feature
+    matrix: csr_matrix
+    columns: Sequence[Any]
+
+
+SparseBatch.__module__ = "streamfeat"  # its public name, for pickles
 
 
 class TextReader(TextModel, base.MiniBatchTransformer):

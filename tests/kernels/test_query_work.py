@@ -161,3 +161,31 @@ def test_a_transform_does_not_score_all_of_a_large_k(model):
     model = model.clone()
     work = work_per_query(model, lambda x, y: model.transform_one(x), documents(), 300)
     assert work["scored"] < 2400
+
+
+def rare_terms(n, seed):
+    """Most terms occur once, so thousands tie, and some of those come back."""
+    draw = random.Random(seed)
+    for _ in range(n):
+        yield [f"w{draw.randrange(40_000)}" for _ in range(5)], draw.random() < 0.3
+
+
+@pytest.mark.parametrize("memory", [{}, {"window": 2500}, {"max_terms": 12_000}])
+@pytest.mark.parametrize(
+    "model", [sf.TermSelector(2000), sf.TermSelector(2000, measure="pmi"), sf.TFIDF(k=5000)]
+)
+@pytest.mark.filterwarnings("ignore:the cap")
+def test_a_cut_inside_a_mass_of_ties_is_exact_and_scores_few(model, memory):
+    model = model.clone(memory)
+    model.learn_many(*list(zip(*rare_terms(3000, 0), strict=True))[: 1 + model._supervised])
+    scanned, everything = model.clone(include_attributes=True), [f"w{i}" for i in range(40_000)]
+    scored = 0
+    for step, (x, y) in enumerate(rare_terms(300, 1)):
+        for each in (model, scanned):
+            each.learn_one(x, *[y] * model._supervised)
+        before = topk.work()["scored"]
+        model.transform_one(x)
+        scored += topk.work()["scored"] - before
+        if step % 30 == 29:
+            assert model.transform_one(everything).keys() == dict(scanned.top_k()).keys()
+    assert scored / 300 < 0.6 * model.k or memory

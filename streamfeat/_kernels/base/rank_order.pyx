@@ -41,9 +41,9 @@ cdef class Namer:
     cdef str sort_key(self, uint32_t id):
         return by_name(self.feature(id))
 
-    cdef double initials(self, uint32_t id) noexcept:
-        """A number that is no greater for an earlier sort key, and needs no string; or −1."""
-        return -1
+    cdef bint precedes(self, uint32_t a, uint32_t b) except -1:
+        """By sort key. A subclass may tell without making strings."""
+        return PyUnicode_Compare(self.sort_key(a), self.sort_key(b)) < 0
 
 
 cdef class Listed(Namer):
@@ -140,57 +140,32 @@ cdef bint tied(double a, double b) noexcept:
 
 cdef bint is_by_name(const Item* items, size_t size, size_t k, Namer namer) except -1:
     """Whether the k first names are at the front, in order, as the last query will mostly have left them."""
-    cdef str name, last = namer.sort_key(items[0].id)
     cdef size_t i
     for i in range(1, size):
-        name = namer.sort_key(items[i].id)
-        if PyUnicode_Compare(name, last) < 0:
+        if namer.precedes(items[i].id, items[min(i, k) - 1].id):
             return False
-        if i < k:
-            last = name
     return True
 
 
-cdef Py_ssize_t shortlist(Item* items, size_t size, size_t k, Namer namer) except -1:
-    """Bring to the front, and count, the items whose initials leave them a chance of the k first names."""
-    cdef size_t i, kept = 0
-    cdef Item* initials = <Item*>resized(NULL, size, sizeof(Item))
-    cdef bint all_known = True
-    for i in range(size):
-        initials[i] = Item(-namer.initials(items[i].id), 0, i)
-        all_known &= initials[i].score <= 0
-    select(initials, size, k)
-    cdef double last = -initials[k - 1].score
-    PyMem_Free(initials)
-    for i in range(size):
-        if not all_known or namer.initials(items[i].id) <= last:
-            items[kept], items[i] = items[i], items[kept]
-            kept += 1
-    return kept
+cdef int order_by_name(Item* items, size_t size, size_t start, size_t end, Namer namer) except -1:
+    """Quicksort, as far as it takes to give the places from `start` to `end` their items.
 
-
-cdef int order_by_name(Item* items, size_t size, size_t k, Namer namer) except -1:
-    """Bring the k first names to the front, in order, without sorting a mass tie."""
-    cdef list kept = []
-    cdef str last = None
-    cdef size_t i, place
-    for i in range(size):
-        name = namer.sort_key(items[i].id)
-        if last is None or name < last:
-            kept.append((name, i))
-            if <size_t>len(kept) == 2 * k:
-                kept.sort()
-                del kept[k:]
-                last = kept[k - 1][0]
-    kept.sort()
-    for place in range(k):
-        items[<size_t>kept[place][1]].tie = place + 1
-    for i in range(size):
-        while items[i].tie and items[i].tie != i + 1:
-            place = items[i].tie - 1
-            items[i], items[place] = items[place], items[i]
-    for i in range(k):
-        items[i].tie = 0
+    Lomuto's scheme stays within bounds whatever a user's `__str__` answers. Equal names go to either side.
+    """
+    cdef size_t i, split
+    cdef uint32_t pivot
+    while size > 1 and start < end:
+        i = ((<uint64_t>size * 0x9E3779B97F4A7C15ULL + items[0].id) >> 7) % size
+        items[0], items[i] = items[i], items[0]
+        split, pivot = 0, items[0].id
+        for i in range(1, size):
+            if namer.precedes(items[i].id, pivot) if i % 2 else not namer.precedes(pivot, items[i].id):
+                split += 1
+                items[split], items[i] = items[i], items[split]
+        items[0], items[split] = items[split], items[0]
+        order_by_name(items, split, start, min(end, split), namer)
+        split += 1
+        items, size, start, end = items + split, size - split, max(start, split) - split, max(end, split) - split
     return 0
 
 
@@ -202,7 +177,7 @@ cdef Py_ssize_t best(
     An item's real score is `score × unit`, and −inf leaves it out. Unless `ordered`, names decide only a tie
     at the k-th place, and the items before it may be in any order.
     """
-    cdef size_t i, j, end, n_tied, start = 0
+    cdef size_t i, j, end, start = 0
     size = drop_unscored(items, size)
     k = end = min(k, size)
     if k == 0 or (k == size and not ordered):
@@ -227,9 +202,10 @@ cdef Py_ssize_t best(
         j = i + 1
         while j < end and tied(items[j - 1].score * unit, items[j].score * unit):
             j += 1
-        n_tied = j - i if j <= k + 8 else shortlist(items + i, j - i, k - i, namer)
-        if n_tied > 1 and not is_by_name(items + i, n_tied, min(j, k) - i, namer):
-            order_by_name(items + i, n_tied, min(j, k) - i, namer)
+        if not ordered:
+            order_by_name(items + i, j - i, min(j, k) - i, min(j, k + 1) - i, namer)
+        elif not is_by_name(items + i, j - i, min(j, k) - i, namer):
+            order_by_name(items + i, j - i, 0, min(j, k) - i, namer)
         i = j
     return k
 

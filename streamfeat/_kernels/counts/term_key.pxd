@@ -2,7 +2,7 @@
 
 from cpython.mem cimport PyMem_RawFree
 from libc.stdint cimport uint32_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 from streamfeat._kernels.base cimport raw_resized
 
@@ -40,6 +40,12 @@ cdef inline uint32_t length_of(const Term* term) noexcept nogil:
     elif length == OTHER:
         length = OBJECT
     return length
+
+
+cdef inline bint precedes(const Term* a, const Term* b) noexcept:
+    """Of two texts. UTF-8 sorts as Python's strings do."""
+    cdef int order = memcmp(text_of(a), text_of(b), min(length_of(a), length_of(b)))
+    return order < 0 if order else length_of(a) < length_of(b)
 
 
 cdef inline uint32_t term_hash(const Term* term) noexcept nogil:

@@ -28,7 +28,6 @@ cdef class Vocabulary(Counts):
     cdef object name(self, uint32_t id)
     cdef object passing_name(self, uint32_t id)
     cdef int add_to(self, Document document, uint32_t id) except -1
-    cdef double initials(self, uint32_t id) noexcept
     cdef uint32_t tie(self, uint32_t id) noexcept
 
 

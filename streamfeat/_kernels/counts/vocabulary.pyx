@@ -146,16 +146,6 @@ cdef class Vocabulary(Counts):
             return document.add(self.names[id], 1)
         return document.add_text(Span(text_of(term), length_of(term), UTF8), 1)
 
-    cdef double initials(self, uint32_t id) noexcept:
-        """The term's first four bytes as a number, which orders as strings do; −1 for any other key."""
-        cdef const Term* term = &self.terms[id]
-        cdef uint64_t[2] head
-        cdef const unsigned char* b = <unsigned char*>head
-        if term.kind == OTHER:
-            return -1
-        read_head(text_of(term), length_of(term), head)
-        return <uint32_t>b[0] << 24 | <uint32_t>b[1] << 16 | <uint32_t>b[2] << 8 | b[3]
-
     cdef uint32_t tie(self, uint32_t id) noexcept:
         """A number that follows from the term alone. Other objects' hashes may differ by process."""
         return hash_at(self, id) if self.terms[id].kind != OTHER or type(self.names[id]) is int else 0

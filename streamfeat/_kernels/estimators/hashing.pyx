@@ -8,10 +8,9 @@ as in Boyer and Moore's majority vote, which leaves one name a bucket: the major
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memcmp
 
 from streamfeat._kernels.base cimport NONE, IdLists, first_member
-from streamfeat._kernels.counts cimport OBJECT, OTHER, Document, Part, Term, Token, length_of, text_of
+from streamfeat._kernels.counts cimport OBJECT, OTHER, Document, Part, Term, Token, length_of, precedes, text_of
 from streamfeat._kernels.corpus cimport Corpus, Record, new_record
 from streamfeat._kernels.batch cimport Bags
 
@@ -171,11 +170,6 @@ cdef class BucketCorpus(Corpus):
         cdef double runner_up
         id = self.leader(id, &runner_up)
         return None if id == NONE else self.terms.name(id)
-
-
-cdef bint precedes(const Term* a, const Term* b) noexcept:
-    cdef int order = memcmp(text_of(a), text_of(b), min(length_of(a), length_of(b)))
-    return order < 0 if order else length_of(a) < length_of(b)
 
 
 @cython.final

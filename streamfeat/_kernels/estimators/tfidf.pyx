@@ -57,6 +57,9 @@ cdef class MeanTfidf(Scorer):
             return 0
         return signed_with(signed_with(0, ranked.count.values[id]), ranked.second.values[id])
 
+    cdef bint keeps_signature(self, uint32_t id) noexcept:
+        return lasting(&self.corpus.ranked.count, id) == self.corpus.ranked.count.values[id]
+
     cdef double least(self, uint32_t id) noexcept:
         # Untouched, df cannot rise, and the total and N fall only to their lasting parts.
         cdef double df = self.corpus.ranked.count.values[id], n = lasting(&self.corpus.totals.count, 0)

@@ -9,7 +9,7 @@ from streamfeat._kernels.base cimport (
     NONE, Flagged, Item, Namer, by_name, clear_flags, drop_unscored, first_member, flags_of, reserve_flags,
     resized, select, set_flags,
 )
-from streamfeat._kernels.counts cimport Counts, Pairs
+from streamfeat._kernels.counts cimport OTHER, Counts, Pairs, Term, precedes
 
 cdef double COMMON = 8  # times the mean count, which at most one entry in so many can have
 
@@ -35,7 +35,7 @@ cdef class Selection(Namer):
 @cython.no_gc_clear
 cdef class Candidates(Selection):
     def __cinit__(self, Scorer scorer not None):
-        self.scorer, self.ties, self.sort_keys = scorer, Ties(scorer), {}
+        self.scorer, self.ties, self.sort_keys = scorer, Ties(scorer, False), {}
         if scorer.label != NONE and not scorer.epoch.by_label:
             scorer.corpus.pairs.chain_both_sides()
             scorer.epoch.by_label, scorer.epoch.is_open = True, False
@@ -49,8 +49,11 @@ cdef class Candidates(Selection):
     cdef object feature(self, uint32_t id):
         return self.scorer.corpus.feature(id)
 
-    cdef double initials(self, uint32_t id) noexcept:
-        return self.scorer.corpus.terms.initials(id) if self.scorer.corpus.ranked is self.scorer.corpus.terms else -1
+    cdef bint precedes(self, uint32_t a, uint32_t b) except -1:
+        cdef const Term* terms = self.scorer.corpus.terms.terms
+        if self.scorer.corpus.ranked is self.scorer.corpus.terms and terms[a].kind != OTHER != terms[b].kind:
+            return precedes(&terms[a], &terms[b])
+        return Namer.precedes(self, a, b)
 
     cdef str sort_key(self, uint32_t id):
         """Ties are ordered at every query, so keys that take work to make are kept."""
@@ -75,7 +78,6 @@ cdef void score_candidates(Candidates self) noexcept:
     cdef const double* counts = scorer.corpus.ranked.count.values
     cdef double threshold = max(scorer.threshold(), 1e-300)
     cdef size_t i
-    scorer.fetch(self.items, self.size)
     for i in range(self.size):
         self.items[i].score = -INFINITY
         if counts[self.items[i].id] >= threshold:
@@ -87,7 +89,7 @@ cdef int thin(Candidates self, size_t k) except -1:
     """Set aside what masses of ties hold beyond k, and some to spare. The flags are the caller's to mend."""
     cdef size_t room = k + k // 2 + 32
     if self.bounded and self.size >= 2 * room:
-        self.size = self.ties.thin(self.items, self.size, room)
+        self.size = self.ties.thin(self.items, self.size, room, self)
         self.sort_keys.clear()
     self.thin_at = self.size + max(self.size // 2, room)
     return 0

@@ -2,7 +2,6 @@ cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from streamfeat._kernels.base cimport Item
 from streamfeat._kernels.counts cimport Counts, lasting
 from streamfeat._kernels.corpus cimport Corpus, Record, Window
 
@@ -47,11 +46,11 @@ cdef class Scorer:
 
     cdef int prepare(self) except -1
     cdef double least_count(self, double bar) noexcept
-    cdef void fetch(self, const Item* items, size_t size) noexcept
     cdef double score(self, uint32_t id) noexcept
     cdef double bound(self, uint32_t id, double bar) noexcept
     cdef double threshold(self) noexcept
     cdef uint64_t signature(self, uint32_t id) noexcept
+    cdef bint keeps_signature(self, uint32_t id) noexcept
     cdef int anchor(self) except -1
     cdef bint is_anchored(self) noexcept
     cdef double least(self, uint32_t id) noexcept

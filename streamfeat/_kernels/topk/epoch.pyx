@@ -10,7 +10,7 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 
-from streamfeat._kernels.base cimport NONE, Item, resized
+from streamfeat._kernels.base cimport NONE, resized
 from streamfeat._kernels.counts cimport Counts, Part
 from streamfeat._kernels.corpus cimport Corpus, Record, Window, filter_at, mass_of
 
@@ -111,9 +111,6 @@ cdef class Scorer:
         """A count below which no untouched entry reaches the bar in this epoch. For a label, its cell's."""
         return 0
 
-    cdef void fetch(self, const Item* items, size_t size) noexcept:
-        """Start to load what the scores of these will need."""
-
     cdef double score(self, uint32_t id) noexcept:
         """The entry's score now, or −inf if a filter other than the minimum count leaves it out."""
         return -INFINITY
@@ -135,6 +132,10 @@ cdef class Scorer:
         has this signature at the time.
         """
         return 0
+
+    cdef bint keeps_signature(self, uint32_t id) noexcept:
+        """Whether the counts behind the entry's signature stay until it is touched or the epoch ends."""
+        return False
 
     cdef int anchor(self) except -1:
         """Begin a period for `least`. It ends with the epoch, or once `is_anchored` is false."""

@@ -19,7 +19,8 @@ scored again, since corn stays under 41.3. A document with "corn" 12 times touch
 candidate ever fall under 60, a term that was left out might beat it, and the query scans.
 
 A transform needs no order, so for a large k the same is done from above: entries whose lower bound is over a
-ceiling, a little above the k-th score, are safe, and only those near the k-th place are scored.
+ceiling, a little above the k-th score, are safe, and only those near the k-th place are scored. Where
+that place lies in a mass of ties, so are only the names near it.
 """
 
 cimport cython
@@ -57,6 +58,9 @@ def use_bounds(bint flag):
 @cython.final
 @cython.no_gc_clear
 cdef class Index(Candidates):
+    def __cinit__(self, Scorer scorer not None):
+        self.ties_ahead = Ties(scorer, True)
+
     cdef list top(self, size_t k, entry):
         self.select(k)
         return entries(self.items, self.n_chosen, self.scorer.unit, self, entry)
@@ -91,7 +95,7 @@ cdef int update(Index self, size_t k, bint ordered) except -1:
     if ordered or k != self.k:
         self.streak = 0
     self.k, self.is_ordered = k, ordered
-    if self.n_safe and not (current and self.streak):
+    if not (current and self.streak and self.n_safe):
         recall(self)
     if k == 0:
         return 0
@@ -155,7 +159,7 @@ cdef bint rank(Index self) except -1:
         last > self.ceiling or self.scorer.threshold() > self.safe_count or not self.scorer.is_anchored()
     ):
         return False
-    return last >= self.bar and (not self.ties.witnesses or self.ties.lose(&self.flags, CHOSEN))
+    return last >= self.bar and self.ties.hold(&self.flags, CHOSEN) and self.ties_ahead.hold(&self.flags, CHOSEN)
 
 
 cdef void unchoose(Index self) noexcept:
@@ -216,7 +220,7 @@ cdef int recheck(Index self, size_t start, size_t end) except -1:
 
 
 cdef int make_safe(Index self) except -1:
-    """Take the chosen entries that will stay above a ceiling out of the items."""
+    """Take the chosen entries that will stay above a ceiling, or ahead in a tie, out of the items."""
     cdef size_t i, kept = 0, place = self.n_chosen - spare(self.n_chosen)
     cdef double slack = self.scorer.epoch.slack, work = self.scorer.work
     self.scorer.anchor()
@@ -225,8 +229,15 @@ cdef int make_safe(Index self) except -1:
     if self.n_chosen + spare(self.k) < self.k:  # there is room for every entry, whatever its score
         self.ceiling = -1e300
     self.safe_count = self.scorer.threshold() * (1 + 2 * slack)
+    cdef size_t size = self.size, n_rest = self.size - self.n_chosen
+    self.size = self.n_chosen + self.ties.thin(self.items + self.n_chosen, n_rest, spare(self.k), self)
+    for i in range(self.size, size):
+        set_flags(&self.flags, self.items[i].id, 0)
+    cdef size_t first_ahead = self.ties_ahead.thin(self.items, self.n_chosen, spare(self.k), self)
     for i in range(self.size):
-        if i < place and self.items[i].score > self.ceiling and stays_safe(self, self.items[i].id):
+        if i < self.n_chosen and (
+            i >= first_ahead or (self.items[i].score > self.ceiling and stays_safe(self, self.items[i].id))
+        ):
             set_flags(&self.flags, self.items[i].id, SAFE | CHOSEN)
             self.n_safe += 1
         else:
@@ -243,7 +254,8 @@ cdef int make_safe(Index self) except -1:
 cdef int recall(Index self) except -1:
     """Make the safe entries candidates again."""
     cdef size_t at
-    for at in range(self.flags.n_slots):
+    self.ties_ahead.witnesses.clear()
+    for at in range(self.flags.n_slots if self.n_safe else 0):
         if self.flags.slots[at].bits & SAFE:
             append(self, self.flags.slots[at].key - 1)
             self.flags.slots[at].bits, self.n_safe = CANDIDATE, self.n_safe - 1

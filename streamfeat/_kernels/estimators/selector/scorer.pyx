@@ -89,6 +89,9 @@ cdef class TermScorer(Scorer):
             cells += signed_with(signed_with(0, cell.label), cell.present)
         return signed_with(cells, self.corpus.terms.count.values[id])
 
+    cdef bint keeps_signature(self, uint32_t id) noexcept:
+        return self.label == NONE and lasting(&self.corpus.terms.count, id) == self.corpus.terms.count.values[id]
+
     cdef int anchor(self) except -1:
         """An untouched term's score falls as its labels grow, so each label gets a limit.
 
