@@ -53,7 +53,9 @@ cdef inline size_t bins_of_cluster(size_t n_bins, double share) noexcept:
     return max(min(n_bins, CLUSTER_BINS), <size_t>(n_bins * share + 1e-6))
 
 
-cdef void cut_run(Buckets buckets, double* masses, size_t start, size_t stop, size_t n_bins, uint32_t* bins) noexcept:
+cdef void cut_run(
+    Buckets buckets, double* masses, size_t start, size_t stop, size_t n_bins, uint32_t* bins
+) noexcept:
     cdef size_t i
     if buckets.may_repeat:
         cut_at_middles(masses + start, buckets.positions + start, stop - start, n_bins, bins + start)
@@ -79,11 +81,13 @@ cdef inline bint is_chasm(Buckets buckets, size_t right) noexcept:
         low, high = low - 1, high + 1
     if (positions[right] - positions[left]) >> 2 <= (positions[left] - positions[low]):
         return False
-    cdef double first = number_at(positions[left] + buckets.offset), last = number_at(positions[right] + buckets.offset)
-    cdef double steps = max(
-        first - number_at(positions[low] + buckets.offset), number_at(positions[high] + buckets.offset) - last
-    )
-    return last - first > CHASM * steps
+    cdef double steps = max(distance(buckets, low, left), distance(buckets, right, high))
+    return distance(buckets, left, right) > CHASM * steps
+
+
+cdef inline double distance(Buckets buckets, size_t low, size_t high) noexcept:
+    cdef uint64_t offset = buckets.offset
+    return number_at(buckets.positions[high] + offset) - number_at(buckets.positions[low] + offset)
 
 
 cdef int add_buckets(Query query, Histogram newest) except -1:
@@ -138,7 +142,7 @@ cdef Buckets gathered(Query query, Histogram newest, size_t most_buckets) except
         histogram = histogram.older
     cdef uint64_t* middles = <uint64_t*>query.middles.room(size, sizeof(uint64_t))
     cdef TwoWeights* pairs = <TwoWeights*>query.pairs.room(size, sizeof(TwoWeights))
-    cdef Line* lines = <Line*>query.lines.room(size, sizeof(Line))  # they share their cells with a histogram's
+    cdef Line* lines = <Line*>query.lines.room(size, sizeof(Line))  # the cells stay the histogram's
     size, histogram = 0, newest
     while histogram is not None:  # merged in from the back, so that nothing is overwritten
         shift = least_shift(histogram.buckets, histogram.size, histogram.shift, most_buckets)

@@ -36,10 +36,12 @@ cdef class Categorical(Feature):
     def __cinit__(self):
         cdef Rules rules = self.rules
         self.ids, self.values, self.excess = {}, [], INFINITY
-        self.is_plain = rules.declares(self.name) if rules.neighbors else rules.auto and rules.declared is True
-        self.is_plain &= not rules.numeric_target
         if rules.numeric_target:
             self.sample = DistinctSample(rules)
+        elif rules.neighbors:
+            self.is_plain = rules.declares(self.name)
+        else:
+            self.is_plain = rules.auto and rules.declared is True
 
     def __dealloc__(self):
         free_lines(self.lines, self.end)
@@ -176,7 +178,7 @@ cdef class Categorical(Feature):
 
     cdef double ceiling(self, Query query) except -1:
         cdef size_t id
-        if self.size > MANY_LINES and takes_chance_off(self):  # chance keeps it high, so `excess` serves instead
+        if self.size > MANY_LINES and takes_chance_off(self):  # it would be high, so `excess` serves
             return query.classes.entropy
         query.table.begin(self.end)
         for id in range(self.end):
@@ -237,13 +239,14 @@ cdef inline bint has_unique_values(Categorical self, double n_pairs) noexcept:
 
 
 cdef bint is_identifier(Categorical self) noexcept:
-    """Whether its values say nothing beyond being there. Chance would show as much, but slowly and roughly."""
+    """Whether its values say nothing beyond being there. Chance would show that, but only roughly."""
     if self.is_plain or self.rows < TRIAL_ROWS:
         return False
     if self.is_hashed:
         return has_unique_values(self, self.n_pairs)
-    # "neighbors" takes no chance off, so there it has to be enough that most values are unique.
-    return self.size == self.rows or (2 * self.size > self.rows and not takes_chance_off(self) and self.rules.neighbors)
+    if not takes_chance_off(self):  # under "neighbors", so it has to be enough that most values are unique
+        return 2 * self.size > self.rows
+    return self.size == self.rows
 
 
 cdef inline size_t regime_of(Categorical self, Query query) noexcept:
@@ -325,7 +328,7 @@ cdef int become_hashed(Categorical self) except -1:
 
 
 cdef dict with_mention(dict counts, value, size_t n_rows):
-    """Misra and Gries's summary: when it is full, the median count is taken off all, and the rarer half goes."""
+    """Misra and Gries's summary: when it is full, all lose the median count, and the rarer half goes."""
     cdef dict kept = {}
     counts[value] = counts.get(value, 0) + n_rows
     if len(counts) <= MAX_NAMES:

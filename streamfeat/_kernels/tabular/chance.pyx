@@ -1,7 +1,7 @@
 """The mutual information that shuffled labels would show, a line at a time.
 
 With the margins fixed, a cell's count n is hypergeometric, and N × MI is the sum of n ln(n / mean) over
-the cells (Vinh, Epps and Bailey, 2010). The usual (rows − 1)(columns − 1) / 2 holds only if no cell is small.
+the cells (Vinh, Epps and Bailey, 2010). The usual (rows − 1)(columns − 1) / 2 holds only if none is small.
 
 Where the rows of some classes weigh more than those of others, each cell's part is weighed likewise. A line's
 weight M then varies under shuffling too, and M ln(M / mean) has to be taken off again.
@@ -9,7 +9,6 @@ weight M then varies under shuffling too, and M ln(M / mean) has to be taken off
 
 cimport cython
 from libc.math cimport exp, log
-from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
@@ -114,14 +113,15 @@ cdef inline double share_of(Chance self, size_t run) noexcept:
 
 cdef double line_chance(Chance self, double n_rows) except? -1:
     cdef size_t i
-    cdef double chance = 0, whole = max(n_rows, 1.0)
+    cdef double correction, chance = 0, whole = max(n_rows, 1.0)
     for i in range(self.n_runs):
         chance += (
             self.runs[i].count * self.runs[i].row_weight * expected(n_rows, self.runs[i].n_rows, self.n_rows)
         )
     if self.variance > 1e-18 and whole < self.n_rows:
-        # The rows are drawn with replacement there, and the last factor is the usual correction for that.
-        chance -= self.mean * min(n_rows, 1.0) * of_margin(self, whole) * (self.n_rows - whole) / (self.n_rows - 1)
+        # `of_margin` draws the rows with replacement, which this usual factor makes up for.
+        correction = (self.n_rows - whole) / (self.n_rows - 1)
+        chance -= self.mean * min(n_rows, 1.0) * of_margin(self, whole) * correction
     return chance
 
 

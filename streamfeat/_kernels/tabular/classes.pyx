@@ -1,8 +1,8 @@
 """The columns of every contingency table, read once for all features: labels, or bins of a numeric target.
 
 Chance and evidence depend on how many rows a weight stands for. A class's weights are numbers of rows if they
-are whole and differ. Otherwise its rows count as Kish's effective number, (Σw)² / Σw², which is their true
-number under class weights, or one weight for all. Decay lowers that number alike for all classes.
+are whole and differ. Otherwise its rows count as Kish's effective number, (Σw)² / Σw². That is their
+true number under class weights, or one weight for all. Decay lowers that number alike for all classes.
 """
 
 cimport cython
@@ -94,13 +94,13 @@ cdef class Classes:
 
     cdef Chance chance(self):
         cdef size_t i
-        cdef Class* entry
+        cdef double total, per_weight
         if not self.expects:
             self.expectation.begin(self.size)
             for i in range(self.size):
-                entry = &self.entries[i]
-                if entry.total > 0:
-                    self.expectation.add_class(entry.total * entry.per_weight / self.unit, 1 / entry.per_weight)
+                total, per_weight = self.entries[i].total, self.entries[i].per_weight
+                if total > 0:
+                    self.expectation.add_class(total * per_weight / self.unit, 1 / per_weight)
             self.expectation.finish()
             self.expects = True
         return self.expectation
@@ -115,8 +115,10 @@ cdef int sum_labels(Classes self, Labels labels, size_t n_classes) except -1:
     for i in range(labels.end):
         entry, label = &self.entries[self.class_of[i]], &labels.entries[i]
         entry.total += label.weight.high
-        entry.count, entry.fractional = entry.count + label.count.high, entry.fractional + label.fractional.high
-        entry.first, entry.second = entry.first + label.first.high, entry.second + label.second.high
+        entry.count += label.count.high
+        entry.first += label.first.high
+        entry.second += label.second.high
+        entry.fractional += label.fractional.high
     for i in range(n_classes):
         entry = &self.entries[i]
         entry.per_weight = rows_per_weight(entry.count, entry.first, entry.second, entry.fractional)

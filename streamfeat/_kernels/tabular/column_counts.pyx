@@ -81,14 +81,18 @@ cdef struct ColumnCounts:
     size_t n_sampled, n_missing
 
 
-cdef inline void count_number(ColumnCounts* counts, Numbers column, size_t i, uint64_t bits, size_t place) noexcept:
+cdef inline void count_number(
+    ColumnCounts* counts, Numbers column, size_t i, uint64_t bits, size_t place
+) noexcept:
     cdef size_t label = column.labels[i]
     counts.weights[place * column.n_labels + label] += 1 if column.weights == NULL else column.weights[i]
     counts.sampled[counts.n_sampled] = i  # without a branch, which could not be predicted
     counts.n_sampled += hash_of_bits(bits) <= column.limits[label]
 
 
-cdef inline size_t count_known(BucketIndex* index, ColumnCounts* counts, Numbers column, size_t i, int shift) noexcept:
+cdef inline size_t count_known(
+    BucketIndex* index, ColumnCounts* counts, Numbers column, size_t i, int shift
+) noexcept:
     """Count rows from the i-th on, up to the first that is not in its bucket's first slot.
 
     While the shift leaves the exponent whole, no bucket has NaN or infinity.
@@ -107,7 +111,9 @@ cdef inline size_t count_known(BucketIndex* index, ColumnCounts* counts, Numbers
     return i
 
 
-cdef int count_column(BucketIndex* index, ColumnCounts* counts, Numbers column, int shift, size_t most) except -1:
+cdef int count_column(
+    BucketIndex* index, ColumnCounts* counts, Numbers column, int shift, size_t most
+) except -1:
     """Add to `counts`, which begin as zeros, and give the shift, which is at least this one."""
     cdef uint64_t bits
     cdef double number

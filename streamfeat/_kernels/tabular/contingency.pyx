@@ -93,7 +93,7 @@ cdef class Contingency:
         return square
 
     cdef inline int end_line(self, double square) except -1:
-        """With its `square`, a line counts as the rows that it has; with 0, as those that its weight suggests.
+        """With its `square`, a line counts as the rows it has; with 0, as those its weight suggests.
 
         The difference matters for a rare value: one row that weighs twice the usual is not two that agree.
         """
@@ -134,7 +134,7 @@ cdef class Contingency:
         cdef size_t i
         cdef const Class* entry
         cdef double absent, decayed = 0
-        # Over the classes that never have the feature: Σ weight × ln(N / weight), their weight, and their rows.
+        # Over the classes that never have the feature: Σ weight × ln(N / weight), their weight and rows.
         cdef Sum never = Sum(classes.entropy * classes.total, 0), others = Sum(classes.total, 0)
         cdef Sum other_rows = Sum(classes.decayed, 0), line = Sum(0, 0)
         cdef bint has_others = self.n_present < classes.n_held

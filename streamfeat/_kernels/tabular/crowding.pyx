@@ -52,7 +52,9 @@ cdef inline double mass_around(
     return mass / 2
 
 
-cdef Py_ssize_t find_crowded_numbers(Query query, Histogram histogram, double leniency, Range** found) except -1:
+cdef Py_ssize_t find_crowded_numbers(
+    Query query, Histogram histogram, double leniency, Range** found
+) except -1:
     cdef int shift = histogram.query_shift()
     if not shift or histogram.sample is None:
         return 0

@@ -40,7 +40,7 @@ cdef struct Observation:
 @cython.final
 @cython.no_gc
 cdef class DistinctSample:
-    """Observations are appended, and those that repeat are merged only when room runs out or a query comes."""
+    """Observations are appended, and those that repeat are merged when room runs out or a query comes."""
 
     cdef Observation* items
     cdef size_t size, capacity  # in items
@@ -69,9 +69,10 @@ cdef class DistinctSample:
         return (target == 0) + (fabs(target) < 1e15 and target == <int64_t>target)
 
     cdef inline bint is_under(self, const Observation* item, const uint8_t* levels) noexcept:
+        cdef uint64_t limit = limit_of(levels[self.stratum_of(item.label)])
         if self.numeric:
-            return split_mix(item.position, hash_of_bits(item.label)) <= limit_of(levels[self.stratum_of(item.label)])
-        return hash_of_bits(bits_at(item.position)) <= limit_of(levels[item.label])
+            return split_mix(item.position, hash_of_bits(item.label)) <= limit
+        return hash_of_bits(bits_at(item.position)) <= limit
 
     cdef int reserve_strata(self, size_t n_strata) except -1:
         if n_strata > self.n_strata:
@@ -195,7 +196,7 @@ cdef class DistinctSample:
 
 
 cdef inline uint64_t hash_of_bits(uint64_t bits) noexcept nogil:
-    """A whole number's bits end in zeros, which a multiplication would hardly mix, so the halves swap first."""
+    """A whole number's bits end in zeros, which a product would hardly mix, so the halves swap first."""
     return (bits >> 32 | bits << 32) * 0x9E3779B97F4A7C15ULL
 
 

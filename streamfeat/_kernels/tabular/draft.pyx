@@ -46,8 +46,10 @@ cdef Draft new_draft(Table source, y, keys, const double[::1] weights):
     cdef Draft self = Draft()
     cdef list states = [export(source, False)] if source.labels.size else []
     cdef size_t i, size = len(y)
-    if not 0 < size < UINT32_MAX or (weights is not None and not (len(weights) == size and np.min(weights) > 0)):
-        raise ValueError("there is no row, or the weights do not suit the rows")
+    if not 0 < size < UINT32_MAX:
+        raise ValueError("there is no row, or there are too many")
+    if weights is not None and not (len(weights) == size and np.min(weights) > 0):
+        raise ValueError("the weights do not suit the rows")
     self.count_room, self.limit_room, self.row_room = Scratch(), Scratch(), Scratch()
     self.targets, coming = None, None
     if source.labels.numeric:
@@ -138,16 +140,15 @@ cdef int count_numbers(Draft self, Numeric feature, const double* numbers) excep
     cdef BucketIndex index
     cdef size_t place, label, n_labels = self.table.labels.end
     cdef double weight
-    cdef DistinctSample part = guessed_sample(self, None if feature.newest is None else feature.newest.sample, 1)
+    cdef Histogram histogram = feature.histogram(0)
+    cdef DistinctSample part = guessed_sample(self, histogram.sample, 1)
     cdef Numbers column = Numbers(numbers, &self.labels[0], NULL, len(self.labels), n_labels, self.limits)
     if self.weights is not None:
         column.weights = &self.weights[0]
     cdef ColumnCounts counts = no_counts(self, column)
-    cdef int shift = 0 if feature.newest is None else feature.newest.shift
-    shift = count_column(&index, &counts, column, shift, feature.rules.most_buckets)
+    cdef int shift = count_column(&index, &counts, column, histogram.shift, feature.rules.most_buckets)
     if counts.n_missing == column.size:
         return 0
-    cdef Histogram histogram = feature.histogram(0)
     cdef bint is_exact = not (shift or feature.rules.numeric_target)
     if not is_exact:
         histogram.begin_sample()
@@ -222,10 +223,11 @@ cdef bint sample_by_guess(
 
 
 cdef bint put_sampled(Draft self, DistinctSample sample, Numbers column, ColumnCounts counts) except -1:
-    cdef size_t i, row
+    cdef size_t i
+    cdef Row row
     for i in range(counts.n_sampled):
-        row = counts.sampled[i]
-        sample.put(Observation(position_of(column.numbers[row]), column.labels[row], row_at(self, row).weight))
+        row = row_at(self, counts.sampled[i])
+        sample.put(Observation(position_of(column.numbers[counts.sampled[i]]), row.label, row.weight))
     return True
 
 

@@ -23,9 +23,9 @@ cdef class Exporter:
         self.writers, self.names, self.values, self.label_keys = {}, [], [], []
         for name in RECORDS:
             self.writers[name] = RecordWriter(name)
-        self.features, self.grids, self.lines = self.writers["features"], self.writers["grids"], self.writers["lines"]
-        self.cells, self.levels = self.writers["cells"], self.writers["levels"]
-        self.observations = self.writers["observations"]
+        self.features, self.grids = self.writers["features"], self.writers["grids"]
+        self.lines, self.cells = self.writers["lines"], self.writers["cells"]
+        self.levels, self.observations = self.writers["levels"], self.writers["observations"]
         self.labels, self.place_room, self.value_room = labels, Scratch(), Scratch()
         self.places = <uint32_t*>self.place_room.room(labels.end, sizeof(uint32_t))
 
@@ -160,14 +160,14 @@ cdef int export_sampled(Exporter out, Sampled feature, FeatureRecord* record) ex
 
 
 cdef int export_sample(Exporter out, const Sample* sample, FeatureRecord* record) except -1:
-    cdef RecordWriter samples = out.writers["samples"]
-    (<SampleRecord*>samples.append(1))[0] = SampleRecord(sample.serial, sample.value, out.places[sample.label])
+    cdef SampleRecord* place = <SampleRecord*>(<RecordWriter>out.writers["samples"]).append(1)
+    place[0] = SampleRecord(sample.serial, sample.value, out.places[sample.label])
     record.n_samples += 1
     return 0
 
 
 cdef EntryRecord* export_rows(Exporter out, Table table) except NULL:
-    """The rows by time. Their entries go feature by feature, and each `cursor` is left at its feature's end."""
+    """The rows by time. Their entries go feature by feature, and each `cursor` is left at their end."""
     cdef size_t i, j, at = 0, size = table.window.size
     cdef Row* rows = <Row*>(<RecordWriter>out.writers["rows"]).append(size)
     cdef EntryRecord* entries = <EntryRecord*>(<RecordWriter>out.writers["entries"]).append(table.n_entries)

@@ -138,7 +138,10 @@ def of_words(const uint64_t[::1] words not None, valid):
 
 
 def of_offsets(
-    const Offset[::1] starts not None, const Offset[::1] stops not None, const uint8_t[::1] data not None, valid
+    const Offset[::1] starts not None,
+    const Offset[::1] stops not None,
+    const uint8_t[::1] data not None,
+    valid,
 ):
     """Codes and strings of Arrow's layout in which each text lies between two offsets."""
     cdef Factors factors = Factors()

@@ -56,8 +56,8 @@ cdef Draws draw_bucket(Query query, Histogram histogram, Range bucket, const uin
     cdef Cell cell
     sample.sort()
     cdef size_t start = sample.place_of(bucket.first, 0), stop = sample.place_of(bucket.last, <uint64_t>-1)
-    cdef bint is_one_number = stop - start < 2 or sample.items[start].position == sample.items[stop - 1].position
-    if is_one_number and not sample.may_be_stale():
+    cdef bint is_one = stop - start < 2 or sample.items[start].position == sample.items[stop - 1].position
+    if is_one and not sample.may_be_stale():
         return Draws(NULL, 0)
     if levels[0] == NULL:
         levels[0] = levels_of(query, sample)
@@ -105,7 +105,7 @@ cdef Draws drawn(
     cdef size_t i
     cdef uint32_t id
     cdef int level, least = 0 if sample.numeric else TOP_LEVEL
-    cdef double unit, shared
+    cdef double unit, rate, shared
     cdef const Observation* item
     for i in range(0 if sample.numeric else min(sample.n_strata, query.labels.end)):
         least = min(least, levels[i]) if query.labels.entries[i].rows else least
@@ -117,9 +117,9 @@ cdef Draws drawn(
                 # Where all strata keep the same numbers, the rows vary as rows do. As far as one keeps
                 # fewer, the rows of a number come or go together, and count as one.
                 level, unit = levels[sample.stratum_of(item.label)], query.row_weight(id)
-                shared = rate_of(max(0, level - least))
-                unit = max(unit, shared * unit + (1 - shared) * item.weight) / rate_of(level)
-                draws.items[draws.size] = Draw(item.position, item.label, item.weight / rate_of(level), unit, id)
+                rate, shared = rate_of(level), rate_of(max(0, level - least))
+                unit = max(unit, shared * unit + (1 - shared) * item.weight) / rate
+                draws.items[draws.size] = Draw(item.position, item.label, item.weight / rate, unit, id)
                 draws.size += 1
     return draws
 

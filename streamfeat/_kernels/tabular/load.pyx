@@ -32,9 +32,9 @@ cdef class Loader:
         self.readers, self.values, self.factor = {}, list(state["values"]), factor
         for name in RECORDS:
             self.readers[name] = RecordReader(state, name)
-        self.features, self.grids, self.lines = self.readers["features"], self.readers["grids"], self.readers["lines"]
-        self.cells, self.levels = self.readers["cells"], self.readers["levels"]
-        self.observations = self.readers["observations"]
+        self.features, self.grids = self.readers["features"], self.readers["grids"]
+        self.lines, self.cells = self.readers["lines"], self.readers["cells"]
+        self.levels, self.observations = self.readers["levels"], self.readers["observations"]
         self.id_room, self.value_room, self.row_room = Scratch(), Scratch(), Scratch()
 
     cdef inline Py_ssize_t label_at(self, uint64_t place) except -1:
@@ -170,7 +170,8 @@ cdef int load_sample(DistinctSample sample, Loader source, GridRecord grid) exce
     if sample is None:
         return 0
     for i in range(grid.n_levels):
-        stratum = checked(levels[i].stratum, TARGET_STRATA) if sample.numeric else source.label_at(levels[i].stratum)
+        place = levels[i].stratum
+        stratum = checked(place, TARGET_STRATA) if sample.numeric else source.label_at(place)
         sample.raise_level(stratum, checked(levels[i].level, TOP_LEVEL + 1))
     sample.expect(grid.n_observations)
     for i in range(grid.n_observations):
@@ -273,16 +274,18 @@ cdef int load_rows(Table table, Loader source) except -1:
 
 
 cdef int load_entries(Feature feature, Loader source, FeatureRecord record) except -1:
-    cdef RecordReader samples = source.readers["samples"]
-    cdef const EntryRecord* records = <const EntryRecord*>(<RecordReader>source.readers["entries"]).take(record.n_rows)
+    cdef RecordReader samples = source.readers["samples"], entries = source.readers["entries"]
+    cdef const EntryRecord* records = <const EntryRecord*>entries.take(record.n_rows)
     cdef const SampleRecord* serials = <const SampleRecord*>samples.peek(record.n_samples)
     cdef bint is_categorical = type(feature) is Categorical
-    cdef bint keeps_serials = type(feature) is Sampled and not feature.rows and record.n_samples == record.n_rows
-    cdef uint32_t* ids = <uint32_t*>source.value_room.room(min(record.n_values, len(source.values)), 4)
+    cdef bint has_serials = type(feature) is Sampled and record.n_samples == record.n_rows
+    cdef bint keeps_serials = has_serials and not feature.rows
+    cdef list values = source.take_values(record.n_values if is_categorical else 0)
+    cdef uint32_t* ids = <uint32_t*>source.value_room.room(len(values), sizeof(uint32_t))
     cdef size_t i
     cdef Row* row
     cdef Entry* entry
-    for i, value in enumerate(source.take_values(record.n_values) if is_categorical else ()):
+    for i, value in enumerate(values):
         ids[i] = (<Categorical>feature).intern(value, 1)
     for i in range(record.n_rows):
         if i and records[i].row <= records[i - 1].row:

@@ -63,7 +63,9 @@ RECORDS = {
         "fractional:f8 fractional_low:f8 n_rows:i8 bucket:i8 era:f8 shift:i8",
         sizeof(Label),
     ),
-    "features": layout("n_rows:i8 n_seen:i8 kind:u4 n_grids:u4 n_values:u4 n_samples:u4", sizeof(FeatureRecord)),
+    "features": layout(
+        "n_rows:i8 n_seen:i8 kind:u4 n_grids:u4 n_values:u4 n_samples:u4", sizeof(FeatureRecord)
+    ),
     "grids": layout("era:f8 shift:u4 n_lines:u4 n_levels:u4 n_observations:u4", sizeof(GridRecord)),
     "lines": layout("key:i8 n_cells:i8", sizeof(LineRecord)),
     "cells": layout("weight:f8 low:f8 square:f8 label:u4 n_rows:u4", sizeof(Cell)),

@@ -62,7 +62,7 @@ cdef class Sampled(Feature):
         cdef size_t i
         cdef Draws draws = draw_reservoir(self, query)
         split.add_draws(draws)
-        for i in range(self.present.size):  # a label that the sample has missed is not absent, but has no range
+        for i in range(self.present.size):  # a label that the sample missed is not absent, but has no range
             if not query.inner.classes.entries[self.present.cells[i].label].total:
                 if self.present.cells[i].label == split.label:
                     split.own_total -= self.present.cells[i].weight
@@ -91,7 +91,7 @@ cdef Draws draw_reservoir(Sampled self, Query query) except *:
         if label != NONE:
             draws.items[draws.size] = Draw(position_of(reservoir.slots[i].value), label, 1, 1, label)
             draws.size += 1
-    qsort(draws.items, draws.size, sizeof(Draw), by_position_and_label)  # a draw begins as an observation does
+    qsort(draws.items, draws.size, sizeof(Draw), by_position_and_label)  # it begins as an Observation
     query.inner.classes.begin(query.classes.size)
     for i in range(self.present.size):
         query.inner.classes.entries[self.present.cells[i].label].total = self.present.cells[i].weight

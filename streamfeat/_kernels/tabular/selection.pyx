@@ -7,7 +7,6 @@ asked in between.
 """
 
 cimport cython
-from libc.stdint cimport uint32_t
 
 from streamfeat._kernels.base cimport Item, best, discoveries, entries
 

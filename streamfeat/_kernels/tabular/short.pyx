@@ -72,7 +72,7 @@ cdef bint list_rows(Histogram histogram, size_t n_rows, Occurrence* rows) noexce
         for j in range(histogram.n_cells(i)):
             cell = histogram.cell_at(i, j)
             count = cell.weight * per_weight
-            if not (fabs(count - <size_t>(min(count, SHORT) + 0.5)) <= 1e-9 * count and size + count < n_rows + 0.5):
+            if not size + count < n_rows + 0.5 or fabs(count - <size_t>(count + 0.5)) > 1e-9 * count:
                 return False
             for number in range(<size_t>(count + 0.5)):
                 rows[size] = Occurrence(histogram.buckets[i], cell.label, number)

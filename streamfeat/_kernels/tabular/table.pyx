@@ -155,7 +155,7 @@ cdef class Table:
         return kept
 
     cdef void expire(self, double cutoff, double* turnover) noexcept:
-        """Take back the window's rows of `cutoff` or before, and add the share that each had to `turnover`."""
+        """Take back the window's rows of `cutoff` or before, and add each one's share to `turnover`."""
         cdef size_t i
         cdef Row* row
         cdef Entry* entry

@@ -246,7 +246,7 @@ def kept_cells(dict row not None, frozenset names):
 
 
 cdef int take_row(TableStream self, y, double weight, double time, bint in_batch) except -1:
-    """Take the row that was read. After a batch the selection is due, and so is exact when it is asked for."""
+    """Take the row that was read. After a batch the selection is due, and so exact when it is asked for."""
     cdef Selection selection = self.selection
     take(self, y, weight, arrival(self.clock, time))
     self.n_calls += 1
@@ -286,7 +286,8 @@ cdef int absorb(TableStream self, dict state, bint loading) except -1:
     selection.rate = self.selection.rate
     if loading and selection.rate:
         saved = state["selection"]
-        selection.names, selection.came, selection.left = frozenset(saved["names"]), saved["came"], saved["left"]
+        selection.names = frozenset(saved["names"])
+        selection.came, selection.left = saved["came"], saved["left"]
     if self.table.labels.size:
         states, factors = [export(self.table, False), state], [move.ours, move.theirs]
     cdef Table table = loaded(self.rules, states, factors)
