@@ -1,4 +1,3 @@
-include "stats/fixed_point.pxd"
 include "stats/knn/points.pxd"
 include "stats/knn/id_array.pxd"
 include "stats/knn/neighbors.pxd"

@@ -1,6 +1,8 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
+from streamfeat._kernels.base cimport Sum
+
 
 cdef struct Ball:
     Point centre  # the point whose ball this is
@@ -27,7 +29,7 @@ cdef class Neighborhoods:
     cdef Group* groups  # by label
     cdef size_t n_groups, group_capacity  # in use, and allocated
     cdef IdArray everyone  # all balls in order, but for a label's only one: that has no neighbour
-    cdef Fixed total  # of ψ(m) over `everyone`
+    cdef Sum total  # of ψ(m) over `everyone`; exact, since each is a multiple of 2**-52
 
     cdef int fill(self, Labelled* points, size_t size) except -1
     cdef int add(self, Labelled point) except -1

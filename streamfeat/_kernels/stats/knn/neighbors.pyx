@@ -14,8 +14,9 @@ from libc.string cimport memmove
 
 from streamfeat._kernels.base cimport NONE, Sum, accumulate, prefetch, resized, roomier
 
-cdef Fixed* psi = NULL  # ψ(n) + γ for n > 0, shared by all; Euler's γ cancels in Ross's formula
+cdef double* psi = NULL  # ψ(n) + γ for n > 0, shared by all; Euler's γ cancels in Ross's formula
 cdef size_t n_psi = 0
+cdef Sum harmonic = Sum(0, 0)  # the last of those, before it was rounded
 
 
 @cython.final
@@ -96,12 +97,13 @@ cdef class Neighborhoods:
         cdef size_t i, size, n = self.everyone.size, n_held = 0
         if n == 0 or centre(self, &self.everyone, 0).value == centre(self, &self.everyone, n - 1).value:
             return 0  # all that is left to measure is the jitter
-        cdef Fixed total = minus(times(psi[n], n), self.total)
+        cdef Sum total = Sum(-self.total.high, -self.total.low)
         for i in range(self.n_groups):
             size = self.groups[i].members.size
-            total = minus(total, times(minus(psi[size], psi[min(self.k, size - 1)]), size))
+            if size > 1:
+                accumulate(&total.high, &total.low, size * (psi[n] - psi[size] + psi[min(self.k, size - 1)]))
             n_held += size
-        return min(quotient(total, n), label_entropy(self, n_held)) if is_positive(total) else 0
+        return min(total.high / n, label_entropy(self, n_held)) if total.high > NOISE * n else 0
 
 
 cdef double label_entropy(Neighborhoods self, size_t n) noexcept:
@@ -132,7 +134,8 @@ cdef size_t leave(Neighborhoods self, uint32_t id) noexcept:
 
 
 cdef inline void set_m(Neighborhoods self, Ball* ball, uint32_t m) noexcept:
-    self.total = plus(self.total, minus(psi[m], psi[ball.m]))
+    accumulate(&self.total.high, &self.total.low, psi[m])
+    accumulate(&self.total.high, &self.total.low, -psi[ball.m])
     ball.m = m
 
 
@@ -275,9 +278,10 @@ cdef int reserve_balls(Neighborhoods self, size_t capacity) except -1:
     global psi, n_psi
     cdef size_t n
     if capacity >= n_psi:
-        psi = <Fixed*>resized(psi, capacity + 1, sizeof(Fixed))
+        psi = <double*>resized(psi, capacity + 1, sizeof(double))
         for n in range(n_psi, capacity + 1):
-            psi[n] = plus(psi[n - 1], reciprocal(n - 1)) if n > 1 else make(0, 0)
+            accumulate(&harmonic.high, &harmonic.low, 1.0 / (n - 1) if n > 1 else 0)
+            psi[n] = harmonic.high
         n_psi = capacity + 1
     self.balls = <Ball*>resized(self.balls, capacity, sizeof(Ball))
     self.ball_capacity = capacity
