@@ -45,7 +45,8 @@ class Alerts(Stateful, base.Transformer):
     weeks is routine, and raises no alert.
 
     It looks at whole multiples of a fifth of `recent`, in event time, so polling and batching change
-    nothing. The first three times `recent` only teach it what is usual.
+    nothing. The first three times `recent` only teach it what is usual. To give examples, it keeps the
+    recent documents as they came, also in a saved state.
 
     Parameters
     ----------

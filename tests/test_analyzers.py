@@ -92,7 +92,7 @@ def test_what_is_no_record_is_refused():
     ],
 )
 def test_an_option_that_does_not_apply_is_refused(analyzer, name, value):
-    with pytest.raises(ValueError, match=f"{name} does not apply with analyzer='{analyzer}'"):
+    with pytest.raises(ValueError, match=f"{name} does not apply with analyzer '{analyzer}'"):
         sf.TFIDF(analyzer=analyzer, **{name: value})
 
 

@@ -133,7 +133,7 @@ def checked(
     for name in _UNSUITED[analyzer]:
         if options[name] != _PARAMETERS[name].default:
             raise SettingError(
-                "{} does not apply with {analyzer}={!r}; set {analyzer} to 'word'", Setting(name), analyzer
+                "{} does not apply with {analyzer} {!r}; set {analyzer} to 'word'", Setting(name), analyzer
             )
     return options
 
