@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._base import batches
 from .._base.contract import Estimator
 from .._base.forgetting import is_future
+from .._base.keyed_texts import Records
 from .._base.traits import Traits
 from . import columns
 
@@ -55,8 +56,10 @@ class Events:
         if (
             len(self) >= _WORTH_A_BATCH and type(estimator) is estimator._kind()
         ):  # a subclass may learn its own way
+            is_keyed_text = traits.on is not None and self.keys is not None
+            X = Records({traits.on: self.X, traits.by: self.keys}) if is_keyed_text else self.shaped(traits)
             try:
-                estimator.learn_many(self.shaped(traits), *_given(self.y), w=self.w, t=t)
+                estimator.learn_many(X, *_given(self.y), w=self.w, t=t)
             except faults as error:
                 learned = vars(error).get("row", 0)
             else:

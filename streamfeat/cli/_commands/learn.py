@@ -6,6 +6,7 @@ import argparse
 import os
 from typing import Any
 
+from ..._base.contract import Estimator
 from .._input.settings import InputSettings
 from .._messages import Failure, note, require
 from .._read import default_columns
@@ -15,7 +16,7 @@ from .._run.checkpoints import locked
 from .._run.run import Run
 from .._run.settings import RunSettings
 from .._view import pictures
-from .._view.board import Board
+from .._view.board import Board, inner
 from . import catalog, conflicts, estimators, resuming, settings
 
 
@@ -30,23 +31,10 @@ def run(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
     outputs = [path for path in (options.state, options.plot, options.plot_ranks) if path is not None]
     sources = [Source(path, outputs) for path in options.files]
-    if options.sheet is not None and "xlsx" not in {
-        options.input_format or FORMATS.get(s.suffix) for s in sources
-    }:
+    forms = {options.input_format or FORMATS.get(source.suffix) for source in sources}
+    if options.sheet is not None and "xlsx" not in forms:
         raise Failure("--sheet needs a workbook (.xlsx)")
-    usual = default_columns(sources, ReadOptions.of(options))  # of the format, such as a log's "message"
-    progress: dict[str, Any] = {}
-    if is_resumed:
-        estimator, progress = resuming.resumed(options.state, options)
-    else:
-        if options.label is None and any(model.label for model in catalog.models(options.kind)):
-            options.label = usual.get("--label")
-        estimator = estimators.build(options)
-    columns = resuming.columns(options)
-    if estimator._traits.takes == "text" and not (options.text or options.fields):
-        options.text = usual.get("--text")
-    if options.time is None and options.spans:
-        options.time = usual.get("--time")
+    estimator, progress = _estimator(options, default_columns(sources, ReadOptions.of(options)), is_resumed)
     board = Board(estimator, settings.view(options))
     if options.jobs or options.scheduler:
         _check_workers(board, "--jobs" if options.jobs else "--scheduler")
@@ -58,35 +46,59 @@ def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
         state=options.state,
         checkpoint_interval=options.checkpoint_interval,
         no_live=options.no_live,
-        metrics=vars(options).get("metrics"),
+        metrics=options.metrics,
         jobs=options.jobs,
         scheduler=options.scheduler,
     )
-    return Run(run_settings, board, sources, progress | {"columns": columns}).run()
+    return Run(run_settings, board, sources, progress).run()
+
+
+def _estimator(
+    options: argparse.Namespace, usual: dict[str, str], is_resumed: bool
+) -> tuple[Estimator, dict[str, Any]]:
+    """The estimator and its progress. `options` get the format's `usual` columns, where any are needed."""
+
+    def fill(name: str) -> None:
+        if getattr(options, name) is None and (column := usual.get(f"--{name}")):
+            setattr(options, name, column if name == "label" else [column])
+
+    if options.time_format:
+        fill("time")
+    if is_resumed:
+        estimator, progress = resuming.resumed(options.state, options)
+    else:
+        if any(model.label for model in catalog.models(options.kind)):
+            fill("label")
+        estimator, progress = estimators.build(options), {}
+    progress["columns"] = resuming.columns(options)
+    if (
+        not (options.fields or inner(estimator)._settings().get("analyzer") == "fields")
+        and estimator._traits.takes == "text"
+    ):
+        fill("text")
+    if options.spans:
+        fill("time")
+    return estimator, progress
 
 
 def _input_settings(options: argparse.Namespace) -> InputSettings:
     given = vars(options)
     return InputSettings(
         reading=ReadOptions.of(options),
-        text=_several(options.text),
-        fields=_several(given.get("fields")),
+        text=tuple(options.text or ()),
+        fields=tuple(given.get("fields") or ()),
         label=options.label,
-        time=_several(options.time),
-        by=_several(options.by),
+        time=tuple(options.time or ()),
+        by=tuple(options.by or ()),
         weight=options.weight,
-        ignore=_several(given.get("ignore")),
+        ignore=tuple(given.get("ignore") or ()),
         multilabel=options.multilabel or "",
         time_format=options.time_format,
-        missing=_several(given.get("missing")),
+        missing=tuple(given.get("missing") or ()),
         decimal=given.get("decimal"),
         skip_bad_rows=options.skip_bad_rows,
         keeps_records=options.kind == "keywords",
     )
-
-
-def _several(names: list[str] | str | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())
 
 
 def _check_workers(board: Board, option: str) -> None:

@@ -76,7 +76,8 @@ class Documents:
                 break
             self.tally.reject(origin, row, reason)
         if stop is None:
-            yield from (*filter(len, parts), Reached(origin, origin.last))
+            yield from filter(len, parts)
+            yield Reached(origin, origin.last)
             return
         yield from filter(len, (part[part.rows < stop] for part in parts))
         yield Reached(origin, stop - 1)

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import dask.config
-import distributed
+import distributed as _distributed
 
 from ..._base import signals
 from .._messages import Failure
 
 _PATIENCE = 15  # seconds
 _LOOPBACK = "127.0.0.1"
+distributed: Any = _distributed  # it has no annotations
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ import dataclasses
 import datetime as dt
 
 from .._input.settings import InputSettings
+from .._service.options import Address
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,6 +20,6 @@ class RunSettings:
     state: str | None
     checkpoint_interval: float
     no_live: bool
-    metrics: tuple[str, int] | None
+    metrics: Address | None
     jobs: int | None
     scheduler: str | None
