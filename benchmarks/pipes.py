@@ -1,4 +1,4 @@
-"""The command on a pipe of JSON log lines: its speed against programs that only parse them, and its memory."""
+"""The command on a pipe of JSON log lines: its speed against programs that only parse, and its memory."""
 
 from __future__ import annotations
 

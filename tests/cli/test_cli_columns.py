@@ -76,7 +76,7 @@ def test_a_doubtful_mark_is_reported_and_never_changes_unnoticed(tmp_path):
 def test_text_among_numbers(tmp_path):
     message = refusal("columns", table(tmp_path, [*PRICES[:-1], "ask"]), "--label", "label")
     assert "line 41: 'ask' is not a number" in message and "--discrete 'price'" in message
-    report = run("columns", table(tmp_path, ["ask", *PRICES[1:]]), "--label", "label").err
+    report = run("columns", table(tmp_path, ["ask", *["1.5", "2.5", "4"] * 13]), "--label", "label").err
     assert "'price' looks like numbers" in report and "'ask'" in report
 
 
@@ -207,3 +207,11 @@ def test_addresses_are_categories_without_a_remark(tmp_path):
     addresses = ["192.168.100.200", "10.0.0.7"] * 20
     assert read_back(table(tmp_path, addresses)) == addresses
     assert not run("columns", table(tmp_path, addresses), "--label", "label").err
+
+
+def test_numbers_under_one_text_are_refused(tmp_path):
+    path = table(tmp_path, ["approx 900", *PRICES[1:]])
+    assert "--missing 'approx 900' or --discrete 'price'" in refusal(
+        "columns", path, "--label", "label", "--skip-bad-rows"
+    )
+    assert read_back(path, "--missing", "approx 900") == [None, *PRICES[1:]]

@@ -96,6 +96,10 @@ def _each(cells: Cells, column: Column, written: list[Any], delimiter: str | Non
 
 def _plain_numbers(cells: Cells, column: Column, array: Any) -> Any:
     """The floats, if Arrow can make them by itself: no units, no grouping, and a mark that is settled."""
+    if array.type == pa.float64() and not cells.has_sentinels:  # spares importing Arrow's functions
+        floats = np.frombuffer(array.buffers()[1], np.float64, len(array), 8 * array.offset)
+        if not np.isinf(floats).any():
+            return array
     import pyarrow.compute as pc
 
     if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import decimal
+import itertools
 import math
 import re
 import sys
@@ -11,7 +12,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from ..._base.dotted import flattened
-from .._messages import as_typed, note, quoted
+from .._messages import Failure, as_typed, note, quoted
 from .._read.names import folded
 from .labels import category, report_alike
 from .numbers import Notation, Numbers
@@ -19,11 +20,13 @@ from .values import plain
 
 _ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 MISSING = ("", "na", "n/a", "nan", "null", *_ERRORS)
-# A number, perhaps with a unit, but not an address or a version.
-_QUANTITY = re.compile(r"(?!\d+\.\d+\.)[-+($€£¥ ]*+\d[\d., ]*+[^\d.,]{0,5}")
+_DIGITS = r"(?!\d+\.\d+\.)[-+($€£¥ ]*+\d[\d., ]*+"  # but not an address or a version
+_PLAIN = re.compile(rf"{_DIGITS}[)€%]?")
+_QUANTITY = re.compile(rf"{_DIGITS}[^\d.,]{{0,5}}")  # a number, perhaps with a unit
 _ADDRESS = re.compile(
     r"\d\d?\d?(\.(1\d\d|2[0-4]\d|25[0-5])){3}"
 )  # of IP, which could pass for billions with grouping
+_SAMPLE, _STRAYS = 20, 2  # a column holds numbers if so few of its first values do not look like one
 _NUMERIC = re.compile(r"[-+]?(\.?\d|inf)")
 _REMEMBERED = 1000  # categories a column, to report on
 _ACCOUNTING_ZERO = "-   "  # the padding stands for the decimals and the bracket of a negative
@@ -36,12 +39,23 @@ class Column:
     is_discrete: bool = False
     is_numeric: bool | None = None
     is_target: bool = False
-    is_declared: bool = False  # as categories, by its file
+    is_declared: bool = False  # whether a file or a state has said which kind it is
     categories: dict[str, None] = dataclasses.field(default_factory=dict)  # the first few, in order
 
     def remember(self, value: Any) -> None:
         if len(self.categories) < _REMEMBERED and isinstance(value, str):
             self.categories[value] = None
+
+    def check_kind(self) -> None:
+        """Refuse numbers that count as categories only because a text came first, as they would score 0."""
+        if self.is_discrete or self.is_declared or len(self.categories) < _SAMPLE:
+            return
+        first = list(itertools.islice(self.categories, _SAMPLE))
+        if sum(not _PLAIN.fullmatch(value) for value in first) <= _STRAYS and not _PLAIN.fullmatch(first[0]):
+            raise Failure(
+                f"{quoted(self.name)} holds numbers, but its first value is {quoted(first[0])}; mend that, "
+                f"or pass {as_typed('--missing', first[0])} or {as_typed('--discrete', self.name)}"
+            )
 
     def report(self) -> None:
         self.notation.report()
@@ -74,7 +88,8 @@ class Cells:
         self._columns: dict[str, Column] = {}
         for name, is_numeric in known.items():
             if isinstance(name, str):
-                self._add(name).is_numeric = is_numeric
+                column = self._add(name)
+                column.is_numeric, column.is_declared = is_numeric, True
         for name in () if isinstance(discrete, str | bool) else discrete:
             self._add(str(name)).is_discrete = True
         self._ignored = set(map(folded, ignored))
@@ -162,6 +177,17 @@ class Cells:
         if abs(number) > sys.float_info.max:
             raise ValueError(f"{quoted(value)} in {quoted(column.name)} is infinite; pass it to --missing")
         return number
+
+    def check_kinds(self) -> None:
+        for column in self._columns.values():
+            column.check_kind()
+
+    def has_plain_numbers(self, name: str) -> bool:
+        """Whether a reader may parse the column as floats, with the same result."""
+        column = self.column(name)
+        if column is None or not column.is_numeric or column.notation.currency or self.has_sentinels:
+            return False
+        return self.numbers.settled_mark(column.notation) == "."
 
     def report(self) -> None:
         for column in self._columns.values():

@@ -55,6 +55,7 @@ class Interpreter(Fields):
         names |= numbered("--ignore", settings.ignore)
         names |= numbered("--discrete", discrete if isinstance(discrete, tuple) else ())
         self.wanted = Wanted(names, bool(named) or takes_all, others=takes_all, own=settings.keeps_records)
+        self._offered: set[str] = set()  # as `wanted.numbers`, once: a reader drops those that let it down
 
     def events(self, origin: Origin, reject: Reject) -> Iterator[Events]:
         batch, named = origin.batch, origin.batch.columns
@@ -63,6 +64,11 @@ class Interpreter(Fields):
         for part in self._content.stretches(batch):
             own, rest = columns.selected(named, part), columns.selected(batch.others, part)
             yield self.of_columns(own, origin.rows[part], reject, rest, origin)
+        if isinstance(self._content, Features):
+            self._cells.check_kinds()
+            numbers = set(filter(self._cells.has_plain_numbers, named.keys() - self._offered))
+            self.wanted.numbers |= numbers
+            self._offered |= numbers
 
     def report(self) -> None:
         self.labels.report()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..._kernels.tokenize import field_terms
 from ..._records import columns
 from ..._records.fields import Draft
+from ..._records.lines import uncolored
 from ..._text import options
 from .._messages import quoted
 from .._read.batch import RawBatch
@@ -18,10 +18,7 @@ from .cells import Cells
 from .labels import REACH_IN
 from .values import plain
 
-# The codes that color a log in a terminal would give terms such as `31merror`. They are ECMA-48's control
-# sequences; its commands, such as a link; and the choice of ASCII that ends `tput sgr0`.
-_ESCAPE = "\x1b"
-_CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]|\][^\a\x1b\r\n]*(?:\a|\x1b\\)|\(B)")
+_ESCAPE = "\x1b"  # starts each code that colors a log in a terminal
 
 
 class Texts:
@@ -81,7 +78,7 @@ def _document(name: str, cell: Any) -> Any:
     """Null is an empty document, and a list holds tokens."""
     value = plain(cell)
     if isinstance(value, str | int | float):
-        return _CODE.sub("", str(value)) if value == value else None
+        return uncolored(str(value)) if value == value else None
     if value is None or (isinstance(value, list) and all(isinstance(token, str) for token in value)):
         return value
     way_out = REACH_IN if isinstance(value, dict) else ""
