@@ -104,8 +104,10 @@ class Rows:
         delimiter, between = self.dialect.delimiter, len(self.header.names) - 1
         if not all(line.count(delimiter) == between or not line.strip() for line in lines):
             return False
-        is_prose = delimiter != "\t" and any(f"{delimiter} " in f"{line.rstrip()} " for line in lines)
-        return len(lines) >= _LINES_OF_PROSE or not is_prose
+        if delimiter == "\t" or len(lines) >= _LINES_OF_PROSE:
+            return True
+        # Prose has blank lines, and a space after a comma.
+        return all(line.strip() and f"{delimiter} " not in f"{line.rstrip()} " for line in lines)
 
     def _lines(self) -> Iterator[str]:
         text, taken, delimiter, width = self.text, self._taken, self.dialect.delimiter, 0
