@@ -50,7 +50,9 @@ def test_a_frame_comes_back_in_its_own_library(kind, frame):
     model.learn_many(X, *[LABELS] * (kind is sf.TermSelector))
     result = model.transform_many(X)
     assert type(result) is (pd.DataFrame if kind is sf.HashingTFIDF else type(X))
-    rows = nw.from_native(result.sparse.to_dense() if type(result) is pd.DataFrame else result).rows(named=True)
+    rows = nw.from_native(result.sparse.to_dense() if type(result) is pd.DataFrame else result).rows(
+        named=True
+    )
     for text, row in zip(TEXTS, rows, strict=True):
         assert {name: value for name, value in row.items() if value} == model.transform_one({"body": text})
 

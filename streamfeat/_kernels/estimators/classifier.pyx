@@ -15,13 +15,16 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport INFINITY, exp, log, sqrt
 from libc.stdint cimport uint32_t
 
-from streamfeat._kernels.base cimport NONE, Item, best, entries, first_member, resized
-from streamfeat._kernels.counts cimport Document, Pairs, single
+from streamfeat._kernels.base cimport NONE, Item, Link, best, entries, first_member, prefetch, resized
+from streamfeat._kernels.counts cimport Document, Pair, single
 from streamfeat._kernels.corpus cimport TERMS, LabelledCorpus
 from streamfeat._kernels.topk cimport id_of
 
-cdef double PMI_WEIGHT = 0.5, PMI_SMOOTHING = 0.25  # the second in documents
-cdef double SHIFT_WEIGHT = 2, SHIFT_SMOOTHING = 2  # likewise
+cdef extern from *:  # the constants of the formula above; the smoothings are in documents
+    const double PMI_WEIGHT "0.5"
+    const double PMI_SMOOTHING "0.25"
+    const double SHIFT_WEIGHT "2.0"
+    const double SHIFT_SMOOTHING "2.0"
 
 cdef enum:
     TERMS_AT_ONCE = 64
@@ -37,9 +40,10 @@ cdef inline double contribution(double count, double df, double share) noexcept:
     return PMI_WEIGHT * pmi + SHIFT_WEIGHT * (count - expected) / (df + SHIFT_SMOOTHING)
 
 
-cdef struct Walker:  # along one term's cells
-    uint32_t cell  # the next
-    double pull  # SHIFT_WEIGHT / (df + SHIFT_SMOOTHING)
+cdef struct Walkers:  # each along one term's cells
+    size_t size
+    uint32_t[TERMS_AT_ONCE] cells  # the next of each
+    double[TERMS_AT_ONCE] pulls  # SHIFT_WEIGHT / (df + SHIFT_SMOOTHING)
 
 
 @cython.final
@@ -62,8 +66,8 @@ cdef class Prediction:
     cdef int make(self, LabelledCorpus corpus, Document document) except -1:
         """O(terms × labels)."""
         cdef const double* weights = corpus.labels.count.values
-        cdef size_t label, start = 0, n_labels = corpus.labels.end
-        cdef double total = 0
+        cdef size_t i, label, start = 0, n_labels = corpus.labels.end
+        cdef double prior, total = 0
         self.corpus, self.n_labels = corpus, n_labels
         self.logits = <Item*>resized(NULL, n_labels + 1, sizeof(Item))
         self.shares = <double*>resized(NULL, 4 * n_labels + 1, sizeof(double))
@@ -75,12 +79,14 @@ cdef class Prediction:
         for label in range(n_labels):
             self.shares[label], self.sums[label] = self.shares[label] / total if total > 0 else 0, 0
         corpus.terms.find(document)
+        for i in range(document.size):
+            if document.tokens[i].id < corpus.pairs.chains.n_owners:
+                prefetch(corpus.pairs.chains.heads + document.tokens[i].id)
         while start < document.size:
             start = self.add_terms(document, start)
         for label in range(n_labels):
-            self.logits[label] = Item(-INFINITY, 0, label)
-            if weights[label] > 0:
-                self.logits[label].score = log(weights[label] / corpus.scale) + damping(self.n_known) * self.sums[label]
+            prior = log(weights[label] / corpus.scale) if weights[label] > 0 else -INFINITY
+            self.logits[label] = Item(prior + damping(self.n_known) * self.sums[label], 0, label)
         return 0
 
     cdef size_t add_terms(self, Document document, size_t start) noexcept:
@@ -88,13 +94,14 @@ cdef class Prediction:
 
         The PMIs are summed as the logarithm of a product, over as many terms as cannot overflow it.
         """
-        cdef Walker[TERMS_AT_ONCE] walkers
+        cdef Walkers walkers
         cdef double per_document = 1 / self.corpus.scale, df, highest = 1, pulled = 0
-        cdef size_t label, n_walkers = 0
+        cdef size_t label
         cdef uint32_t term
+        walkers.size = 0
         for label in range(self.n_labels):
             self.observed[label] = self.expected[label] = 1
-        while start < document.size and n_walkers < TERMS_AT_ONCE and highest < 1e140:
+        while start < document.size and walkers.size < TERMS_AT_ONCE and highest < 1e140:
             term, start = document.tokens[start].id, start + 1
             if term == NONE:
                 continue
@@ -102,32 +109,41 @@ cdef class Prediction:
             highest *= 1 + df / PMI_SMOOTHING
             for label in range(self.n_labels):
                 self.expected[label] *= 1 + df / PMI_SMOOTHING * self.shares[label]
-            walkers[n_walkers] = Walker(first_member(self.corpus.pairs.chains, term), SHIFT_WEIGHT / (df + SHIFT_SMOOTHING))
-            pulled += walkers[n_walkers].pull * df
-            n_walkers += walkers[n_walkers].cell != NONE
+            walkers.cells[walkers.size] = first_member(self.corpus.pairs.chains, term)
+            walkers.pulls[walkers.size] = SHIFT_WEIGHT / (df + SHIFT_SMOOTHING)
+            pulled += walkers.pulls[walkers.size] * df
+            walkers.size += walkers.cells[walkers.size] != NONE
             self.n_known += 1
-        self.add_cells(walkers, n_walkers)
+        self.add_cells(&walkers)
         for label in range(self.n_labels):
-            self.sums[label] += PMI_WEIGHT * log(self.observed[label] / self.expected[label]) - pulled * self.shares[label]
+            self.sums[label] += PMI_WEIGHT * log(self.observed[label] / self.expected[label])
+            self.sums[label] -= pulled * self.shares[label]
         return start
 
-    cdef void add_cells(self, Walker* walkers, size_t n_walkers) noexcept:
+    cdef void add_cells(self, Walkers* walkers) noexcept:
         """A term's cells lie all over memory, so the terms take one step each in turn, and wait together."""
-        cdef Pairs cells = self.corpus.pairs
+        cdef const Pair* keys = self.corpus.pairs.keys
+        cdef const Link* links = self.corpus.pairs.chains.links
+        cdef const double* counts = self.corpus.pairs.count.values
         cdef double count, per_document = 1 / self.corpus.scale
         cdef size_t i, n_left
-        cdef uint32_t label
-        cdef Walker walker
-        while n_walkers:
+        cdef uint32_t cell
+        while walkers.size:
+            for i in range(walkers.size):
+                cell = walkers.cells[i]
+                count, walkers.cells[i] = counts[cell] * per_document, links[cell].next
+                self.observed[keys[cell].right] *= 1 + count / PMI_SMOOTHING
+                self.sums[keys[cell].right] += walkers.pulls[i] * count
             n_left = 0
-            for i in range(n_walkers):
-                walker = walkers[i]
-                label, count = cells.keys[walker.cell].right, cells.count.values[walker.cell] * per_document
-                self.observed[label] *= 1 + count / PMI_SMOOTHING
-                self.sums[label] += walker.pull * count
-                walkers[n_left] = Walker(cells.chains.links[walker.cell].next, walker.pull)
-                n_left += walkers[n_left].cell != NONE
-            n_walkers = n_left
+            for i in range(walkers.size):
+                cell = walkers.cells[i]
+                walkers.cells[n_left], walkers.pulls[n_left] = cell, walkers.pulls[i]
+                n_left += cell != NONE
+                cell &= -<uint32_t>(cell != NONE)
+                prefetch(links + cell)
+                prefetch(keys + cell)
+                prefetch(counts + cell)
+            walkers.size = n_left
 
     cdef uint32_t likeliest(self) except? 0:
         """The label's id, with ties by name; NONE before the first label."""
@@ -151,7 +167,7 @@ cdef class Prediction:
         return result
 
     cdef list explanation(self, Document document, uint32_t label, entry):
-        cdef double per_document = 1 / self.corpus.scale, count, df
+        cdef double count, df
         cdef size_t i, size = 0
         cdef uint32_t term
         cdef VocabularyNames names = VocabularyNames(self.corpus.terms)
@@ -160,8 +176,9 @@ cdef class Prediction:
             for i in range(document.size):
                 term = document.tokens[i].id
                 if term != NONE:
-                    count, df = self.corpus.pairs.count_of(term, label), self.corpus.terms.count.values[term]
-                    items[size] = Item(contribution(count * per_document, df * per_document, self.shares[label]), 0, term)
+                    count = self.corpus.pairs.count_of(term, label) / self.corpus.scale
+                    df = self.corpus.terms.count.values[term] / self.corpus.scale
+                    items[size] = Item(contribution(count, df, self.shares[label]), 0, term)
                     size += 1
             return entries(items, best(items, size, size, 1, names), damping(size), names, entry)
         finally:

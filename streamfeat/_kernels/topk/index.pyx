@@ -245,6 +245,7 @@ cdef int make_safe(Index self) except -1:
             kept += 1
     self.sort_keys.clear()
     self.size, self.n_chosen, self.thin_at = kept, self.n_chosen - self.n_safe, 0
+    self.scan_work += self.scorer.work - work
     self.scorer.epoch.scan_work += self.scorer.work - work
     if not self.n_safe:
         self.streak = 0
