@@ -86,7 +86,7 @@ def speed() -> Iterator[Row]:
         )
     frame, y = table(10_000, 100)
     events = list(zip(frame.to_dicts(), y.tolist(), strict=True))
-    choices: list[dict[str, Any]] = [{}, {"method": "bins"}, {"method": "neighbors"}, {"half_life": 2000}]
+    choices: list[dict[str, Any]] = [{}, {"window": 2000}, {"half_life": 2000}, {"method": "neighbors"}]
     makers = [functools.partial(streamfeat.FeatureSelector, TELLING, **settings) for settings in choices]
     river = functools.partial(feature_selection.SelectKBest, stats.PearsonCorr(), TELLING)
     theirs, *ours = cpu_seconds(*(functools.partial(row_by_row, make, events) for make in (river, *makers)))
@@ -115,6 +115,12 @@ def memory() -> Iterator[Row]:
             f"a numeric feature after {n_rows:,} rows, {settings or 'defaults'}",
             f"{(held[1] - held[0]) / 10:,.0f} bytes",
         )
+    identifiers = pl.DataFrame({"id": [f"{i:032x}" for i in range(1_000_000)]})
+    tracemalloc.start()
+    selector = selected(identifiers, table(1_000_000, 1)[1])
+    held = [tracemalloc.get_traced_memory()[0]]
+    tracemalloc.stop()
+    yield Row(f"a category of {selector.n:,.0f} values", f"{held[0]:,} bytes")
 
 
 def growth() -> Iterator[Row]:
@@ -134,6 +140,12 @@ def shifted(means: Any, shares: Any, rng: Any, n: int) -> tuple[Any, Any, float]
     return rng.normal(means[y]), y, float(truth)
 
 
+def with_outliers(rng: Any, n: int) -> tuple[Any, Any, float]:
+    """One number in a hundred is spread thousands of times as wide as the rest, and says nothing."""
+    x, y, truth = shifted([0, 1], [1, 1], rng, n)
+    return np.where(rng.random(n) < 0.01, rng.uniform(-90, 90, n), 40.7 + x / 50), y, 0.99 * truth
+
+
 def correlated(correlation: float, rng: Any, n: int) -> tuple[Any, Any, float]:
     x, y = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], n).T
     return x, y, -np.log1p(-(correlation**2)) / 2
@@ -141,9 +153,10 @@ def correlated(correlation: float, rng: Any, n: int) -> tuple[Any, Any, float]:
 
 def errors() -> Iterator[Row]:
     """Root mean square, in nats. It includes the luck of the draw, which no estimator escapes."""
-    cases = {
+    cases: dict[str, Callable[[Any, int], tuple[Any, Any, float]]] = {
         "noise": functools.partial(shifted, [0, 0], [1, 1]),
         "two labels": functools.partial(shifted, [0, 1], [1, 1]),
+        "two labels and outliers": with_outliers,
         "a label of 0.2%": functools.partial(shifted, [0, 3], [499, 1]),
         "50 skewed labels": functools.partial(shifted, np.linspace(0, 6, 50), np.arange(1, 51) ** -1.5),
         "a number, correlation 0.6": functools.partial(correlated, 0.6),
