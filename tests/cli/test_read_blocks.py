@@ -11,7 +11,7 @@ from cli_support import run, saved, scores, term_information
 from read_support import batches, rows_of
 
 from streamfeat.cli._read import content
-from streamfeat.cli._read.formats import blocks, delimited, rows
+from streamfeat.cli._read.formats import blocks, delimited, hashes
 
 # For each column, its usual cells and its rare ones.
 WORDS = ["oil", "wheat, corn", 'a 15" screen', "two\nlines", "crlf\r\nand\rcr", "très bon; 好"]
@@ -48,7 +48,7 @@ FAULTS = [
 def small_blocks(monkeypatch):
     for name, value in (("_WORTH_ARROW", 0), ("_SMALLEST", 40), ("_FIRST_GROWTH", 2), ("_PER_COLUMN", 1)):
         monkeypatch.setattr(delimited, name, value)
-    monkeypatch.setattr(rows, "_SAMPLE", 3)
+    monkeypatch.setattr(hashes, "_SAMPLE", 3)
 
 
 def outcome(path, **how):

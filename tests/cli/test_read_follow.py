@@ -105,6 +105,15 @@ def test_a_writer_may_go_on_with_the_renamed_file(log):
     assert log.read == log.written
 
 
+def test_a_rotated_file_that_is_being_compressed_is_read_once(log):
+    log.follow()
+    log.write()
+    log.rotate("rename")
+    log.older("1.gz").write_bytes(gzip.compress(log.older().read_bytes())[:20])
+    log.follow(log.write)
+    assert log.read == log.written
+
+
 def test_the_file_may_be_absent_for_a_while(log):
     log.follow(log.path.unlink, int, log.write)
     assert log.read == log.written

@@ -10,10 +10,11 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import io
+import itertools
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from . import content, formats
 from .batch import RawBatch, Reading
@@ -31,29 +32,38 @@ class _Truncated(Exception):
 
 def batches(reading: Reading) -> Iterator[RawBatch]:
     """It never ends."""
-    source, positions = reading.source, reading.positions or Positions()
+    source, is_rotated = reading.source, False
+    positions = reading.positions or Positions()
     # A rotated file that the command names is read by itself.
     named = [os.stat(path) for path in reading.options.files if path != source.path and os.path.exists(path)]
-    cursor: Cursor | None = None
-    is_rotated = False
-
-    def place(again: Callable[[], Iterator[bytes]]) -> Cursor:
-        nonlocal cursor
-        cursor = positions.begin(0) if is_rotated else positions.claim(again, 0)
-        reading.is_resumed |= cursor.start > 0
-        return cursor
-
     while True:
         with _opened(source.path) as file:  # at once, so that no rotation from now on goes unseen
-            if is_rotated or not positions.is_empty:
-                rotated = _rotated(source.path, [os.fstat(file.fileno()), *named])
-                yield from _catch_up(reading, positions, rotated, is_sure=is_rotated)
-            with contextlib.suppress(_Truncated):
-                pieces = content.as_utf8(_growing(file, source), source, reading.options.encoding)
-                yield from formats.of_text(reading, pieces, place)
-        if cursor is not None:
-            positions.release(cursor)
-        cursor, is_rotated = None, True
+            while is_rotated or not positions.is_empty:
+                with contextlib.suppress(FileNotFoundError):  # the files are being moved or compressed
+                    rotated = _rotated(source.path, [os.fstat(file.fileno()), *named])
+                    yield from _catch_up(reading, positions, rotated, is_sure=is_rotated)
+                    break
+                time.sleep(_POLL)
+            pieces = content.as_utf8(_growing(file, source), source, reading.options.encoding)
+            yield from _read(reading, positions, pieces, is_new=is_rotated)
+        is_rotated = True
+
+
+def _read(
+    reading: Reading, positions: Positions, pieces: Iterator[bytes], *, is_new: bool
+) -> Iterator[RawBatch]:
+    """One file's batches. The place that it reaches is then there for its rotated self to claim."""
+    cursors: list[Cursor] = []
+
+    def place(again: formats.Content) -> Cursor:
+        cursors.append(positions.begin(0) if is_new else positions.claim(again, 0))
+        reading.is_resumed |= cursors[0].start > 0
+        return cursors[0]
+
+    with contextlib.suppress(_Truncated):
+        yield from formats.of_text(reading, pieces, place)
+    for cursor in cursors:
+        positions.release(cursor)
 
 
 def _opened(path: str) -> io.FileIO:
@@ -86,7 +96,7 @@ def _growing(file: io.FileIO, source: Source) -> Iterator[bytes]:
 
 
 def _catch_up(
-    reading: Reading, positions: Positions, rotated: list[str], *, is_sure: bool
+    reading: Reading, positions: Positions, rotated: dict[str, os.stat_result], *, is_sure: bool
 ) -> Iterator[RawBatch]:
     """The rest of the newest rotated file that has been begun, and all of those that came after it.
 
@@ -95,33 +105,46 @@ def _catch_up(
     """
     options = dataclasses.replace(reading.options, follow=False)
 
-    def read(path: str) -> Iterator[bytes]:
+    def pieces(path: str) -> Iterator[bytes]:
         return content.pieces(Source(path), options.encoding)
 
-    for i, begun in enumerate(rotated):
-        if positions.knows(read(begun)) and (
-            is_sure or not begins_with(read(reading.source.path), read(begun))
-        ):
-            for path in [begun, *(path for path in reversed(rotated[:i]) if _shape(path) == _shape(begun))]:
-                part = Reading(Source(path), reading.wanted, options, positions, is_finished=True)
-                part.source.suffix = reading.source.suffix
-                yield from formats.batches(part)
-            return
+    def is_begun(path: str) -> bool:
+        is_known = positions.knows(pieces(path))
+        return is_known and (is_sure or not begins_with(pieces(reading.source.path), pieces(path)))
+
+    if (begun := next(filter(is_begun, reversed(rotated)), None)) is None:
+        return
+    for path in itertools.dropwhile(lambda path: path != begun, rotated):
+        if not os.path.samestat(os.stat(path), rotated[path]):
+            raise FileNotFoundError(path)
+        if _shape(path) == _shape(begun):
+            part = Reading(source := Source(path), reading.wanted, options, positions, is_finished=True)
+            source.suffix = reading.source.suffix
+            yield from _read(part, positions, content.pieces(source, options.encoding), is_new=path != begun)
 
 
-def _rotated(path: str, left_out: list[os.stat_result]) -> list[str]:
-    """The files such as app.log.1, app.log-20240314.gz and app.2024-03-14.log, the newest first."""
+def _rotated(path: str, left_out: list[os.stat_result]) -> dict[str, os.stat_result]:
+    """The files such as app.log.1, app.log-20240314.gz and app.2024-03-14.log, the oldest first."""
     folder, name = os.path.split(path)
     stem, suffix = map(re.escape, os.path.splitext(name))
     tag = r"[-_.](\d[-_.:T\d]*|old|bak)"
     pattern = re.compile(f"{stem}{suffix}{tag}|{stem}{tag}{suffix}")
-    found = []
-    for entry in os.scandir(folder or "."):
-        with contextlib.suppress(FileNotFoundError):
-            is_like = pattern.fullmatch(COMPRESSION.sub("", entry.name)) and entry.is_file()
-            if is_like and not any(os.path.samestat(os.stat(entry), other) for other in left_out):
-                found.append((-os.stat(entry).st_mtime_ns, len(entry.name), os.path.join(folder, entry.name)))
-    return [path for *_, path in sorted(found)]
+    names, found = set(os.listdir(folder or ".")), {}
+    for other in names:
+        plain = COMPRESSION.sub("", other)
+        is_being_compressed = other != plain and plain in names
+        if (
+            pattern.fullmatch(plain)
+            and not is_being_compressed
+            and os.path.isfile(os.path.join(folder, other))
+        ):
+            status = os.stat(os.path.join(folder, other))
+            if not any(os.path.samestat(status, unwanted) for unwanted in left_out):
+                found[os.path.join(folder, other)] = status
+    # Within one tick of the file system's clock, a higher number is older.
+    return dict(
+        sorted(found.items(), key=lambda item: (-item[1].st_mtime_ns, len(item[0]), item[0]), reverse=True)
+    )
 
 
 def _shape(path: str) -> str:

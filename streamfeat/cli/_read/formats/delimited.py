@@ -64,7 +64,7 @@ def _rows(text: Text) -> Rows:
     dialects = [Dialect(delimiter, quote) for delimiter in delimiters if delimiter != quote]
     if not options.delimiter and reading.wanted.others:  # a text has spaces anyway
         dialects.append(Dialect(" ", quote))
-    names, dialect = (_first_row if options.no_header else _header)(_Preview(text), dialects)
+    names, dialect = (_first_row if options.no_header else _header)(_Preview(text, dialects), dialects)
     if len(names) == 1 and not options.delimiter:  # a spreadsheet does not quote the commas in one column
         dialect = dialect._replace(delimiter=_NO_DELIMITER)
     return Rows(text, Header(reading, names, dialect.delimiter), dialect)
@@ -73,8 +73,8 @@ def _rows(text: Text) -> Rows:
 class _Preview:
     """The next lines, to be read in several ways. Each is taken only when needed: a pipe may be slow."""
 
-    def __init__(self, text: Text) -> None:
-        self.text = text
+    def __init__(self, text: Text, dialects: list[Dialect]) -> None:
+        self.text, self._dialects = text, dialects
         self.lines: list[str] = []
         self.places: list[Place] = [text.place]  # where each line starts, and where the last ends
         self.n_read = 0  # how many of them the last row reached
@@ -107,7 +107,7 @@ class _Preview:
         text = self.text
         if not (line := text.next_line().decode(errors="surrogateescape")):
             return False
-        if len(line) >= MOST_COLUMNS and max(map(line.count, _DELIMITERS)) >= MOST_COLUMNS:
+        if len(line) >= MOST_COLUMNS and max(way.count(line) for way in self._dialects) >= MOST_COLUMNS:
             if not self.lines:
                 raise Failure(f"{text.reading.source.name}, line 1: {TOO_WIDE}")
             text.go_to(self.places[-1])

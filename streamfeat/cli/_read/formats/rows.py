@@ -7,24 +7,28 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..._messages import note, quoted
+from ..._messages import note
 from ..batch import BadRow, RawBatch
 from ..text import Place, Text
-from .header import NUMBER, Header, quote_hint
+from .hashes import Hashes
+from .header import Header, quote_hint
 
 MOST_COLUMNS = 1_000_000
 TOO_WIDE = f"a row has more than {MOST_COLUMNS:,} columns"
 UNDECODED = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of bytes that are not UTF-8
 _NO_QUOTES = "if quotes are just text, pass --no-quotes"
-_COMMENTS = "pass --comment '#' to skip such rows, or --comment '' if they are data"
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 _LINES_OF_PROSE = 6  # fewer lines may each have a row's commas by chance
-_SAMPLE = 30  # rows
 
 
 class Dialect(NamedTuple):
     delimiter: str  # a space stands for any run of spaces and tabs
     quote: str | None
+
+    def count(self, line: str) -> int:
+        """How many delimiters a line has, within quotes or not."""
+        return (
+            len(line.split(None, MOST_COLUMNS)) - 1 if self.delimiter == " " else line.count(self.delimiter)
+        )
 
     def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         quoting: Any = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
@@ -50,9 +54,9 @@ class Rows:
         self._comment = options.comment
         # A text may well start with a hashtag.
         is_text_first = any(header.places[name] == 0 for name in text.reading.wanted.named_by("--text"))
-        self._doubts_hashes = options.comment is None and not is_text_first
-        self._has_noted_hash = False
-        self._first_cells: list[str] = []  # of the first rows
+        self._hashes = (
+            Hashes(text.reading.source.name) if options.comment is None and not is_text_first else None
+        )
         self._taken: list[str] = []  # the lines of the row that is being read
         self._after_first = text.place  # where its first line ends
         self._may_wait = True
@@ -62,13 +66,12 @@ class Rows:
 
     @property
     def has_sample(self) -> bool:
-        return not self._doubts_hashes or len(self._first_cells) >= _SAMPLE
+        return self._hashes is None or self._hashes.has_sample
 
     @property
     def comment_mark(self) -> str | None:
         """What a row starts with if it may be a comment."""
-        is_all_hashes = all(cell.startswith("#") for cell in self._first_cells)
-        return "#" if self._doubts_hashes and not is_all_hashes else self._comment
+        return "#" if self._hashes and not self._hashes.are_usual else self._comment
 
     def read(self, size: int) -> RawBatch:
         """The rows that start within `size` bytes. Once it has a row, it waits for no other."""
@@ -102,7 +105,7 @@ class Rows:
     def hides_rows(self, lines: Sequence[str]) -> bool:
         """Whether the lines of one row look like rows that a stray quote has joined."""
         delimiter, between = self.dialect.delimiter, len(self.header.names) - 1
-        if not all(line.count(delimiter) == between or not line.strip() for line in lines):
+        if not all(self.dialect.count(line) == between or not line.strip() for line in lines):
             return False
         if delimiter == "\t" or len(lines) >= _LINES_OF_PROSE:
             return True
@@ -110,7 +113,7 @@ class Rows:
         return all(line.strip() and f"{delimiter} " not in f"{line.rstrip()} " for line in lines)
 
     def _lines(self) -> Iterator[str]:
-        text, taken, delimiter, width = self.text, self._taken, self.dialect.delimiter, 0
+        text, taken, width = self.text, self._taken, 0
         while True:
             if taken and not text.has_line and not self._may_wait:
                 raise _MustWait
@@ -122,7 +125,7 @@ class Rows:
             elif len(taken) == 1 and text.line <= self._doomed_until:
                 raise _Malformed(self._fault)
             taken.append(line)
-            if delimiter != " " and (width := width + line.count(delimiter)) >= MOST_COLUMNS:
+            if (width := width + self.dialect.count(line)) >= MOST_COLUMNS:
                 hint = f"; is a quote not closed? {_NO_QUOTES}" if len(taken) > 1 else ""
                 raise _Malformed(TOO_WIDE + hint)
             yield line
@@ -133,30 +136,7 @@ class Rows:
         has_hash = self._comment is None and self._taken[0].startswith("#")
         if len(row) != len(self.header.names) and (misfit := self.header.misfit(row)):
             return misfit + ("; if it is a comment, pass --comment '#'" if has_hash else quote_hint(row))
-        if has_hash and self._doubts_hashes and self._is_commented_out(line, row[0]):
-            return f"{quoted(row[0])} seems to start a row that is commented out; {_COMMENTS}"
-        if len(self._first_cells) < _SAMPLE:
-            self._first_cells.append(row[0].strip())
-            if self._first_cells[0].startswith("#") and self._doubts_hashes and self.comment_mark:
-                self._note_hash(line, self._first_cells[0])
-        return ""
-
-    def _is_commented_out(self, line: int, cell: str) -> bool:
-        """Whether it would be a usual cell without its `#`, which colors and channels are not."""
-        if _SPREADSHEET_ERROR.fullmatch(cell.strip()) or not self.comment_mark:
-            return False
-        rest = cell.lstrip("#").strip().strip(self.dialect.quote or "")
-        is_like_numbers = NUMBER.fullmatch(rest) and any(map(NUMBER.fullmatch, self._first_cells))
-        if is_like_numbers or (rest and (rest in self._first_cells or cell.startswith("# "))):
-            return True
-        self._note_hash(line, cell)
-        return False
-
-    def _note_hash(self, line: int, cell: str) -> None:
-        if not self._has_noted_hash and not _SPREADSHEET_ERROR.fullmatch(cell):
-            self._has_noted_hash = True
-            where = f"{self.text.reading.source.name}, by line {line}"
-            note(f"{where}: some rows start with #, as in {quoted(cell)}, and are read as data; {_COMMENTS}")
+        return self._hashes.fault(line, row[0], has_hash) if self._hashes else ""
 
     def _check_quote(self, line: int, row: list[str]) -> None:
         is_misfit = bool(self.header.misfit(row))
