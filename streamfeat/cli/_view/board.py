@@ -97,7 +97,7 @@ class Board:
 
     @property
     def title(self) -> str:
-        things = "Trends" if self.traits.ranks_groups else f"{self.noun.capitalize()}s"
+        things = "Trends" if self.traits.ranks_groups else f"{self.traits.ranks}s".capitalize()
         return f"{things} by {self.traits.measure}"
 
     def advance(self, seconds: float) -> None:
@@ -132,10 +132,8 @@ class Board:
     def _of_label(self, model: Estimator, label: Hashable, k: K) -> Ranking:
         if not self.details:
             return model.top_k(k, label)
-        contrasts = model.explain(label, sys.maxsize if k == "auto" else k)
-        ranking = Ranking(
-            Entry(Condition(c.condition, c.column, c.share, c.rest), c.score) for c in contrasts
-        )
+        found = model.explain(label, sys.maxsize if k == "auto" else k)
+        ranking = Ranking(Entry(Condition(c.condition, c.column, c.share, c.rest), c.score) for c in found)
         return Ranking(filter(self._chance_test(model), ranking)) if k == "auto" else ranking
 
     def _chance_test(self, model: Estimator) -> Callable[[Entry], bool]:
