@@ -14,7 +14,6 @@ import bisect
 import collections
 import contextlib
 import dataclasses
-import hashlib
 import itertools
 import sys
 import threading
@@ -117,7 +116,7 @@ class Positions:
 
     def claim_document(self, content: bytes) -> tuple[int, Mark] | None:
         """A number and a mark for a document of a folder, or `None` if it has been learned."""
-        mark = Mark.of(0, hashlib.sha256(content))
+        mark = Mark.of(0, _sha256(content))
         with self._lock:
             if not self._unclaimed.get(mark):
                 return next(self._numbers), mark
@@ -144,6 +143,12 @@ class Positions:
                 self._marks[number] = mark
 
 
+def _sha256(data: bytes = b"") -> Any:
+    import hashlib  # it loads OpenSSL, which a run without a state need not wait for
+
+    return hashlib.sha256(data)
+
+
 def begins_with(whole: Iterable[bytes], part: Iterable[bytes]) -> bool:
     """Whether one content is the beginning of another."""
     mark = _prefixes(part, [sys.maxsize])[1]
@@ -153,7 +158,7 @@ def begins_with(whole: Iterable[bytes], part: Iterable[bytes]) -> bool:
 def _prefixes(pieces: Iterable[bytes], sizes: list[int]) -> tuple[list[Mark], Mark | None]:
     """The content's marks at these ascending sizes, and its mark as a whole if it is no longer than that."""
     marks: list[Mark] = []
-    hasher, done = hashlib.sha256(), 0
+    hasher, done = _sha256(), 0
     with contextlib.suppress(Failure):  # reading proper reports it, after the rows before it
         for piece in pieces if sizes else ():
             rest, end = memoryview(piece), done + len(piece)
@@ -175,7 +180,7 @@ class Cursor:
         self.number, self.has_grown = number, has_grown
         self.start = start  # how many bytes were learned before
         self.size = 0  # how many have been passed
-        self._hasher = hashlib.sha256()
+        self._hasher = _sha256()
 
     @property
     def mark(self) -> Mark:
