@@ -7,7 +7,7 @@ from typing import Any
 
 ABSENT: Any = object()
 
-_SCALARS = frozenset({str, float, int, bool, type(None)})
+SCALARS = frozenset({str, float, int, bool, type(None)})
 _LONGEST_PREFIX = 1000  # characters; each value within a nested record repeats them in its name
 
 
@@ -49,7 +49,7 @@ def _flatten(part: Mapping[Any, Any], prefix: str, record: Mapping[Any, Any], fl
         raise ValueError(f"the nested key {prefix!r:.50}... is longer than {_LONGEST_PREFIX:,} characters")
     for key, value in part.items():
         name = f"{prefix}{key}" if prefix else key
-        if type(value) not in _SCALARS and isinstance(value, Mapping):
+        if type(value) not in SCALARS and isinstance(value, Mapping):
             _flatten(value, f"{name}.", record, flat)
         elif name not in flat:
             flat[name] = value

@@ -168,10 +168,12 @@ class Fields:
 
     def _rest(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
         """The record, flattened, without the fields that are named."""
-        rest = dotted.flattened({key: value for key, value in record.items() if key not in self.names})
+        rest = dict(record)
         for name in self.names:
             rest.pop(name, None)
-        return rest
+        if dotted.SCALARS.issuperset(map(type, rest.values())):
+            return rest
+        return {name: value for name, value in dotted.flattened(rest).items() if name not in self.names}
 
 
 def _joined_time(*parts: Any) -> str | None:
