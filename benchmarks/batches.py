@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import os
 import statistics
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 from scipy.special import xlogy
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -27,6 +29,7 @@ THREADED_CHARACTERS = 60_000_000
 def run(corpus: Corpus) -> Iterator[Row]:
     yield from in_fresh_process(against_polars, corpus.labelled)
     yield character_ngrams(corpus.texts)
+    yield from windowed(corpus.texts)
     yield from threads(corpus.labelled)
 
 
@@ -103,6 +106,22 @@ def character_ngrams(texts: list[str]) -> Row:
         lambda: streamfeat.TFIDF(**options).learn_many(texts),
         "TfidfVectorizer.fit",
         lambda: TfidfVectorizer(**options).fit(texts),
+        len(texts),
+    )
+
+
+def windowed(texts: list[str]) -> Iterator[Row]:
+    """The window ends up with the last third of the documents."""
+    column, times, third = (
+        pa.array(texts),
+        np.arange(len(texts), dtype=float),
+        dt.timedelta(0, len(texts) / 3),
+    )
+    yield versus(
+        "TFIDF learn_many under a window of event time",
+        lambda: streamfeat.TFIDF(window=third).learn_many(column, t=times),
+        "the same without a window",
+        lambda: streamfeat.TFIDF().learn_many(column),
         len(texts),
     )
 

@@ -211,16 +211,12 @@ class TermSelector(
         return self._ranking(size, None, label)
 
     def _kept_terms(self) -> Sequence[Any] | None:
-        return self._matrix_columns() if self.k == "auto" or self._stream.has_ranking else None
+        return self._matrix_columns() if self._stream.has_ranking else None
 
     transform_many = TextEstimator.transform_many
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
-        """The document's terms that are in the current top k, with their counts.
-
-        Until there are two labels, a fixed `k` keeps all terms and `"auto"` none.
-
-        """
+        """The document's terms that are in the current top k; all of them until there are two labels."""
         return (self._stream if self._diverse is None else self._diverse.kept(self._size)).transform(x)
 
     def count(self, term: Hashable, label: Hashable = None) -> float:

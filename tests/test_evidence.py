@@ -10,6 +10,7 @@ import brute_evidence
 import numpy as np
 import pytest
 from brute_force import Document, learned, remembered
+from river import evaluate, metrics, naive_bayes
 from scipy import stats
 from text_estimators import exact_state
 
@@ -66,12 +67,23 @@ def test_its_e_value_has_a_mean_of_at_most_one_under_independence(df, multilabel
     assert 0.4 < np.mean([math.exp(model.evidence(place)) for place in places]) <= 1 + 1e-9
 
 
-def test_an_unseen_term_or_a_single_label_gives_none():
+def test_an_unseen_term_or_a_single_label_has_none():
     model = batched(TEXTS, ["a"] * 600)
     assert model.evidence("is_a") == batched().evidence("never") == 0
+    assert model.top_k() == []
+
+
+def test_without_discoveries_a_transform_keeps_nothing():
+    model = batched(TEXTS[:5], LABELS[:5])
     assert model.top_k() == [] and model.transform_one(TEXTS[0]) == {}
     assert model.transform_many([" ".join(TEXTS[0])]) == [{}]
     assert model.transform_sparse(TEXTS).matrix.shape == (600, 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_before_naive_bayes_which_fails_on_its_first_term_if_it_has_learned_none(seed):
+    model, rows = sf.TermSelector("auto") | naive_bayes.MultinomialNB(), zip(*stream(300, seed), strict=True)
+    assert evaluate.progressive_val_score(list(rows), model, metrics.Accuracy()).get() > 0.6
 
 
 @pytest.mark.parametrize("rate", [0.001, 0.05, 0.5])

@@ -204,41 +204,44 @@ cdef class SelectorStream(LabelledStream):
             self.guard.leave()
 
     def transform(self, x):
+        """While there is no ranking, every term passes."""
         cdef Document document = self.read(x)
         self.guard.enter()
+        cdef bint filters = self.can_rank()
         try:
-            filtered = self.drop_unchosen(document) if self.k else self.drop_chance(document)
-            result = document.as_counts(filtered)
+            if filters:
+                self.corpus.terms.find(document)
+                if self.k:
+                    self.drop_unchosen(document)
+                else:
+                    self.drop_chance(document)
+            result = document.as_counts(filters)
             self.reader.hand_back(document)
             return result
         finally:
             self.guard.leave()
 
-    cdef bint drop_unchosen(self, Document document) except -1:
-        """Leave ids only to the terms of the top k. False while there is no ranking."""
+    cdef int drop_unchosen(self, Document document) except -1:
+        """Leave ids only to the terms of the top k."""
         cdef Selection selection = self.selection()
         cdef size_t i
-        if selection is None:
-            return False
         selection.choose(self.k)
-        self.corpus.terms.find(document)
         for i in range(document.size):
             if not selection.is_chosen(document.tokens[i].id):
                 document.tokens[i].id = NONE
-        return True
+        return 0
 
-    cdef bint drop_chance(self, Document document) except -1:
+    cdef int drop_chance(self, Document document) except -1:
         """Leave ids only to the terms that `top_beyond_chance` lists."""
-        cdef Vocabulary chosen = self.choice() if self.can_rank() else None, terms = self.corpus.terms
+        cdef Vocabulary chosen = self.choice(), terms = self.corpus.terms
         cdef double least = filter_at(self.corpus, self.min_count, self.min_share, -1)
         cdef uint32_t id
         cdef size_t i
-        terms.find(document)
         for i in range(document.size):
             id = document.tokens[i].id
-            if id == NONE or chosen is None or terms.count.values[id] < least or chosen.find_term(terms, id) == NONE:
+            if id != NONE and (terms.count.values[id] < least or chosen.find_term(terms, id) == NONE):
                 document.tokens[i].id = NONE
-        return True
+        return 0
 
 
 def label_set(y):
