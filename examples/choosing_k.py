@@ -1,5 +1,6 @@
 """Compare a fixed k, k="auto" and TermClassifier by progressive validation, on a stream that drifts."""
 
+import itertools
 import random
 
 from river import metrics, naive_bayes
@@ -11,12 +12,13 @@ PERIOD, WINDOW = 1500, 600
 
 
 def tickets(rng):
-    """Each topic has 15 words of its own. Every period, all of those give way to new ones."""
+    """Each topic has 15 words of its own, among noise. Every period, all of those give way to new ones."""
+    zipf = list(itertools.accumulate(1 / rank for rank in range(1, len(NOISE) + 1)))
     for i in range(3 * PERIOD):
         topic = rng.choice(TOPICS)
-        hints = [rng.choice([topic, topic, topic, *TOPICS]) for _ in range(4)]
-        words = [f"{hint}{i // PERIOD}_{rng.randrange(15)}" for hint in hints] + rng.sample(NOISE, 20)
-        yield " ".join(words), topic
+        hints = [topic if rng.random() < 0.8 else rng.choice(TOPICS) for _ in range(3)]
+        words = [f"{hint}{i // PERIOD}_{rng.randrange(15)}" for hint in hints]
+        yield " ".join(words + rng.choices(NOISE, cum_weights=zipf, k=12)), topic
 
 
 models = {
