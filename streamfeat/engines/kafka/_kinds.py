@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
+from itertools import chain
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -32,20 +34,25 @@ class Kinds:
 
     def conform(self, events: Events, reject: Reject) -> Events:
         """The events as a partition may learn them, even one that has yet to meet their features."""
+        if self._are_usual(events.X):
+            return events
         rows, is_sound = list(events.X), np.ones(len(events), bool)
         for i, (row, label) in enumerate(zip(rows, events.y or (), strict=True)):
             try:
-                if not (self._is_usual(row) or is_missing(label)):
+                if not (self._are_usual([row]) or is_missing(label)):
                     rows[i] = {name: self._cell(name, value) for name, value in row.items()}
             except MALFORMED as error:
                 is_sound[i] = False
                 reject(int(events.rows[i]), error)
         return dataclasses.replace(events, X=rows)[is_sound]
 
-    def _is_usual(self, row: Mapping[Hashable, Any]) -> bool:
-        """Whether each cell is a plain value of its feature's known kind."""
-        kinds = list(map(self._is_numeric.get, row))
-        return None not in kinds and kinds == list(map(_USUAL.get, map(type, row.values())))
+    def _are_usual(self, rows: list[dict[Hashable, Any]]) -> bool:
+        """Whether each cell is `None`, or a plain value of its feature's known kind."""
+        types = map(type, chain.from_iterable(map(dict.values, rows)))
+        pairs = set(zip(chain.from_iterable(rows), types, strict=True))
+        return all(
+            kind is NoneType or _USUAL.get(kind, ...) is self._is_numeric.get(name) for name, kind in pairs
+        )
 
     def _cell(self, name: Hashable, value: Any) -> Any:
         if is_missing(value):

@@ -56,7 +56,7 @@ class Decoder:
     def _savable(self, events: Events, reject: Reject) -> Events:
         """Once learned, what a file cannot hold would fail each save, and stall the partition for good."""
         is_rows = self._fields.traits.takes == "rows"
-        stored = [{name for row in events.X for name in row} if is_rows else events.X, events.y, events.keys]
+        stored = [set().union(*events.X) if is_rows else events.X, events.y, events.keys]
         if all(_PLAIN.issuperset(map(type, column or ())) for column in stored):
             return events
         is_sound = np.ones(len(events), bool)
