@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_RANKINGS, _MOST_SCORES, _LONGEST_LABEL = 100, 1000, 200
 _SHARE = 0.05  # of the time, at most, goes into the rankings for scrapes
-_PATIENCE = 2.0  # seconds for which a scrape waits for them, before it takes the last
+_PATIENCE = 0.8  # seconds for which a scrape waits for them, before it takes the last
 
 
 @dataclasses.dataclass
