@@ -21,7 +21,7 @@ from ._messages import Message
 from ._topic import Topic
 
 _BATCH = 5_000  # messages that are learned at once
-_POLL = 0.1  # seconds, as are those below
+_GATHERING = 0.1  # seconds for which a batch waits to fill; those below are seconds too
 _LEAP_WAIT = 1.0
 _HEARTBEAT = 5.0  # at most, between two
 # A partition of Alerts keeps only its latest events for `show`, so it is saved before they are pushed out.
@@ -60,10 +60,12 @@ class Loop:
             self._batch.clear()
 
     def _receive(self) -> None:
-        # `consume` would be no faster, and may mix messages from before and after a rebalance.
-        poll, batch, wait = self._consumer.poll, self._batch, _POLL
+        # `consume` may mix messages from before and after a rebalance, so they are taken one by one.
+        poll, batch, deadline = self._consumer.poll, self._batch, time.monotonic() + _GATHERING
         for _ in range(_BATCH):
-            if (message := poll(wait)) is None:
+            if (message := poll(0)) is None and (
+                message := poll(max(0, deadline - time.monotonic()))
+            ) is None:
                 return
             if (error := message.error()) is None:
                 batch[message.partition()].append((message.offset(), message.value(), message.timestamp()[1]))
@@ -72,7 +74,6 @@ class Loop:
             else:
                 raise_if_lasting(error)
                 logger.warning("%s", error.str())
-            wait = 0
 
     def _learn(self) -> None:
         while self._batch:

@@ -21,6 +21,7 @@ from ._schema import Schema
 
 logger = logging.getLogger("streamfeat.engines.kafka")
 
+_RELISTEN = 1.0  # seconds, at least, between two readings of all the heartbeats
 _MOVES = 16  # how many of its clock's moves a heartbeat keeps
 
 
@@ -49,6 +50,8 @@ class Job:
         self._blank, self._base_clock = base.clone(), base._now()
         self.learners: dict[tuple[str, int], PartitionLearner] = {}
         self.landmarks: dict[str, Landmarks] = {}  # they outlast a learner, which a failure discards
+        self._heard: dict[str, Heartbeat | None] = {}
+        self._heard_at = -math.inf
 
     def blank(self) -> Estimator:
         return self._blank._partition() if self._blank._traits.alerts else self._blank.clone()
@@ -66,8 +69,10 @@ class Job:
 
     def clocks(self, but: str) -> list[tuple[float, float]]:
         """When the clock of each other partition, and of the starting counts, last moved, and to where."""
-        heartbeats = {partition.name: partition.heartbeat() for partition in partitions(self.directory)}
-        moves = {name: (beat.moved, beat.clock) for name, beat in heartbeats.items() if beat}
+        if time.monotonic() > self._heard_at + _RELISTEN:
+            self._heard = {partition.name: partition.heartbeat() for partition in partitions(self.directory)}
+            self._heard_at = time.monotonic()
+        moves = {name: (beat.moved, beat.clock) for name, beat in self._heard.items() if beat}
         moves |= {learner.partition.name: learner.last_move for learner in self.learners.values()}
         return [(-math.inf, self._base_clock), *(move for name, move in moves.items() if name != but)]
 

@@ -64,7 +64,7 @@ class Reader:
                 raise StateError(f"{name} in {self.directory} does not fit the rest: {error}") from error
 
         snapshot = self.visit(add)
-        if snapshot.watermark > total._now():
+        if snapshot.watermark > total._now() and not total._traits.alerts:
             total.advance(snapshot.watermark)
         return total, snapshot
 
@@ -90,6 +90,8 @@ def read(directory: str | os.PathLike[str], **callables: Callable[..., Any]) -> 
     This is safe while workers run, and needs no broker. If a live topic has gone quiet, the result's clock
     has moved on by the time that has passed. The latest directory's partitions stay in memory, so that
     another call loads only those that have changed: up to 256 MB after one call, and 4 GB after more.
+
+    For `Alerts` the result holds only the counts. The command `show` raises their alerts.
 
     Parameters
     ----------

@@ -119,6 +119,7 @@ class Worker:
         self._topic, self._group = source.topic, source.named_group()
         self._start = {n: checks.integer(f"start[{n!r}]", offset, 0) for n, offset in source.start.items()}
         self._is_over = False
+        self._refusal: Exception | None = None
         schema.parser(estimator)
 
     def run(self) -> None:
@@ -137,12 +138,24 @@ class Worker:
             stack.callback(consumer.close)
             loop = _consumer.Loop(consumer, topic, job, self._interval, cooperative=self._is_cooperative())
             loop.run(lambda: self._is_over)
+        if self._refusal is not None:
+            raise self._refusal
 
     def _end(self, *_: object) -> None:
         self._is_over = True
 
     def _consumer(self, group: str) -> Any:
-        return _broker.client(Consumer, _DEFAULTS | self._properties | _FIXED | {"group.id": group})
+        own = {"group.id": group, "on_commit": self._on_commit}
+        return _broker.client(Consumer, _DEFAULTS | self._properties | _FIXED | own)
+
+    def _on_commit(self, error: Any, partitions: Any) -> None:
+        """A commit is the first to tell that a permission is gone; a heartbeat only times out."""
+        self._properties.get("on_commit", lambda *_: None)(error, partitions)
+        try:
+            if error is not None:
+                _broker.raise_if_lasting(error)
+        except (PermissionError, ValueError) as refusal:
+            self._refusal, self._is_over = refusal, True
 
     def _is_cooperative(self) -> bool:
         """Whether the group hands over partitions one by one, which takes other calls."""
