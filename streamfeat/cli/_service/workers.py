@@ -33,6 +33,7 @@ class Workers:
             reader = Reader(Path(path), callables, cache_bytes)
             return reader, reader.base()
 
+        self.reader: Reader
         self.reader, base = estimators.opened(path, opened)
         self.has_alerts: bool = base._traits.alerts
 

@@ -63,9 +63,9 @@ class Loop:
         # `consume` may mix messages from before and after a rebalance, so they are taken one by one.
         poll, batch, deadline = self._consumer.poll, self._batch, time.monotonic() + _GATHERING
         for _ in range(_BATCH):
-            if (message := poll(0)) is None and (
-                message := poll(max(0, deadline - time.monotonic()))
-            ) is None:
+            if (message := poll(0)) is None:
+                message = poll(max(0, deadline - time.monotonic()))
+            if message is None:
                 return
             if (error := message.error()) is None:
                 batch[message.partition()].append((message.offset(), message.value(), message.timestamp()[1]))
