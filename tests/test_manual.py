@@ -21,6 +21,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # A pattern that each example's output must hold.
 EXAMPLES = {
+    "choosing_k": r'k=10 .*k="auto" .*TermClassifier.*0 of them noise',
     "collocations": r"By PMI.*By MI.*keyword",
     "drift": r"day 6 +login \(.* shipping \(.* shipping \(",
     "iris": r"As numbers.*petal.*As categories",

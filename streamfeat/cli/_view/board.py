@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import heapq
 import math
 import sys
@@ -138,14 +139,17 @@ class Board:
 
     def _chance_test(self, model: Estimator) -> Callable[[Entry], bool]:
         """Tells whether an entry of one of the model's rankings is beyond chance."""
-        kept = dict(model.top_k("auto"))
+        rate, kept = self.settings["false_discovery_rate"], functools.cache(lambda: dict(model.top_k("auto")))
+        if self.traits.takes == "text":
+            sure = math.log(max(model.n_terms, 1) / rate)  # so much is always kept, which spares a pass
+            return lambda entry: model.evidence(entry.feature) >= sure or entry.feature in kept()
         if not self.details:
-            return lambda entry: entry.feature in kept
+            return lambda entry: entry.feature in kept()
         # A column may tell much about one label and nothing about this one. Its condition is the best of
         # some n, and each has a chance of about exp(-n * score) to score so high by luck.
         n = max(model.n, 1)
-        least = math.log(n / self.settings["false_discovery_rate"]) / n
-        return lambda entry: entry.feature.column in kept and entry.score >= least
+        least = math.log(n / rate) / n
+        return lambda entry: entry.feature.column in kept() and entry.score >= least
 
     def top(self, k: K | None, model: Estimator | None = None) -> Ranking:
         """The ranking over all labels, of one key's `model` if there are keys."""
@@ -169,10 +173,10 @@ class Board:
         """The listed features that `-k auto` would leave out."""
         if not self.traits.needs_label or self.view.k == "auto":
             return []
+        keyed = self.traits.by is not None
         with self.lock:
             tests = {place: self._chance_test(model) for place, model in self.models().items()}
-        keyed = self.traits.by is not None
-        return [entry.feature for p in rankings for entry in rankings[p] if not tests[p[:keyed]](entry)]
+            return [entry.feature for p in rankings for entry in rankings[p] if not tests[p[:keyed]](entry)]
 
     def is_filtered(self, model: Estimator) -> bool:
         """Whether the default `max_df` is in force: there are enough documents, and it leaves a term."""
