@@ -41,8 +41,10 @@ class Events:
     def __getitem__(self, part: slice | NDArray[Any]) -> Self:
         """The events of a slice, a mask, or an array of positions."""
         rows = part if isinstance(part, slice) or part.dtype != bool else np.flatnonzero(part)
-        parts = (columns.selected(column, rows) for column in (self.X, self.y, self.t, self.w, self.keys))
-        return type(self)(self.rows[rows], *parts, self.origin)  # type: ignore[call-arg]
+        X, y, t, w, keys = [
+            columns.selected(each, rows) for each in (self.X, self.y, self.t, self.w, self.keys)
+        ]
+        return type(self)(self.rows[rows], X, y, t, w, keys, self.origin)
 
     def teach(self, estimator: Estimator, reject: Reject, faults: Faults = (ValueError, TypeError)) -> int:
         """Have the estimator learn the events, and return how many it did. It may refuse some as bad."""
@@ -64,7 +66,8 @@ class Events:
                 learned = vars(error).get("row", 0)
             else:
                 return len(self)
-        return learned + self[learned:]._teach_each(estimator, reject, faults)
+        rest = self[learned:] if learned else self
+        return learned + rest._teach_each(estimator, traits, reject, faults)
 
     def shaped(self, traits: Traits) -> Any:
         """`X`, with the text and the key in the fields where the estimator looks for them."""
@@ -75,8 +78,8 @@ class Events:
             return [{**row, by: key} for row, key in zip(batches.rows(self.X), keys, strict=True)]
         return [{on: text, by: key} for text, key in zip(columns.values(self.X), keys, strict=True)]
 
-    def _teach_each(self, estimator: Estimator, reject: Reject, faults: Faults) -> int:
-        traits, learned = estimator._traits, 0
+    def _teach_each(self, estimator: Estimator, traits: Traits, reject: Reject, faults: Faults) -> int:
+        learned = 0
         named = {"w": self.w, "t": self.t if traits.needs_time else None}
         lists = {name: column.tolist() for name, column in named.items() if column is not None}
         for i, arguments in enumerate(zip(batches.rows(self.shaped(traits)), *_given(self.y), strict=True)):
