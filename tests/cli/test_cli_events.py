@@ -1,6 +1,7 @@
 """What makes an event: joined columns, weights and keys; and a state that knows how far files were read."""
 
 import decimal
+import json
 import signal
 
 import pyarrow as pa
@@ -130,3 +131,33 @@ FIELD_TERMS = {"http.status=503", "http.status=500..1000", "ms=200..500", "ms=sl
 )
 def test_fields_are_terms(flags, terms):
     assert scores("terms", "-", *flags.split(), stdin=json_lines(*RECORDS)).keys() == terms
+
+
+def flooded(tmp_path, seconds):
+    """The command for a log of a line a second, whose disk is full from second 300 to 330."""
+    rows = [{"t": t + 0.5, "text": "disk full" if 300 <= t < 330 else "served"} for t in range(seconds)]
+    path = saved(tmp_path / "log.jsonl", json_lines(*rows))
+    return "alerts", path, "--time", "t", "--recent", "20s", "--state", tmp_path / "s"
+
+
+def test_a_restart_repeats_no_alert_though_the_run_failed(tmp_path):
+    command = flooded(tmp_path, 330)
+    saved(command[1], command[1].read_bytes() + b"oops\n")
+    failed = run(*command)
+    (opened,) = map(json.loads, failed.out.splitlines())
+    (closed,) = written(*flooded(tmp_path, 500))
+    assert (failed.status, opened["event"], closed["event"], closed["id"]) == (
+        1,
+        "open",
+        "close",
+        opened["id"],
+    )
+
+
+@posix
+def test_an_alert_that_could_not_be_written_comes_after_the_restart(tmp_path, started):
+    process = started(*flooded(tmp_path, 500))
+    process.stdout.close()
+    assert process.wait(60) == 141
+    assert [alert["event"] for alert in written(*flooded(tmp_path, 500))] == ["open", "close"]
+    assert not written(*flooded(tmp_path, 500))
