@@ -3,8 +3,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from streamfeat._kernels.base cimport prefetch
-from streamfeat._kernels.counts cimport Document, Names, names_of
+from streamfeat._kernels.counts cimport Document
 
 
 @cython.final
@@ -23,9 +22,6 @@ cdef class TermCorpus(Corpus):
         cdef Record* record = new_record(self, document, 2, self.lengths, self.lengths)
         for i in range(document.size):
             record.terms.second[i] = document.tokens[i].count
-        cdef Names names = names_of(self.terms)
-        for i in range(document.size if names.size else 0):  # for the transform that follows in a pipeline
-            prefetch(<void*>(<size_t>names.items + record.terms.ids[i] * sizeof(void*)))
         if self.lengths:
             record.pairs.ids[0], record.pairs.first[0] = pair, sum_of(record.terms.second, document.size)
         return record

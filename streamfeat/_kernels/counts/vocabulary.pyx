@@ -9,7 +9,6 @@ from streamfeat._kernels.base cimport NONE, UTF8, Span, prefetch, resized
 
 cdef enum:
     TOKENS_AT_ONCE = 128
-    AHEAD = 8  # new terms; an entry loads while so many others are inserted
 
 cdef uint64_t n_editions = 0  # of all vocabularies; the GIL guards it
 
@@ -97,7 +96,7 @@ cdef class Vocabulary(Counts):
 
     cdef int intern(self, Document document) except -1 nogil:
         """Set each token's id, claiming one for a new term."""
-        cdef size_t i, at, start = 0, size, n_slots, n_reused
+        cdef size_t i, at, start = 0, size, n_slots
         cdef Token* token
         cdef Doubts doubts
         if not self.n_slots:
@@ -107,13 +106,7 @@ cdef class Vocabulary(Counts):
             guess(self, document.tokens + start, size, &doubts)
             verify(self, document.tokens + start, size, document.text, &doubts)
             self.reserve(doubts.size)
-            n_reused = min(doubts.size, self.n_free)
-            prefetch(&self.held[self.end])
-            for i in range(min(n_reused, <size_t>AHEAD)):
-                fetch_reused(self, i)
             for i in range(doubts.size):
-                if i + AHEAD < n_reused:
-                    fetch_reused(self, AHEAD)
                 token = &document.tokens[start + doubts.tokens[i]]
                 at = doubts.slots[doubts.tokens[i]] if n_slots == self.n_slots else home(self, token.hash)
                 at = probe_term(self, token, document, at)
@@ -202,16 +195,6 @@ cdef void verify(
         doubts.tokens[n_doubts] = i
         n_doubts += difference != 0
     doubts.size = n_doubts
-
-
-cdef inline void fetch_reused(Vocabulary self, size_t later) noexcept nogil:
-    """Start to load the entry that will be claimed after so many others. Free ids lie anywhere."""
-    cdef uint32_t id = next_id(self, later)
-    prefetch(&self.terms[id])
-    prefetch(&self.held[id])
-    if self.hashes != NULL:
-        prefetch(&self.hashes[id])
-    fetch(self, id)
 
 
 cdef inline Py_ssize_t probe_term(Vocabulary self, const Token* token, Document document, size_t at) except -1 nogil:
