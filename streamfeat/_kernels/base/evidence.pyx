@@ -2,13 +2,14 @@
 
 from libc.math cimport INFINITY, exp, lgamma, log
 
-cdef double STIRLING = 16  # from here on, the series below is exact to 1e-11
+cdef enum:
+    STIRLING = 8  # from here on, the series below is exact to 1e-11
 
 
 cdef inline double stirling_tail(double x) noexcept:
     """What ln Γ(x) has beyond (x − ½) ln x − x + ½ ln 2π."""
     cdef double inverse = 1 / x, square = inverse * inverse
-    return inverse * (1.0 / 12 - square * (1.0 / 360 - square / 1260))
+    return inverse * (1.0 / 12 - square * (1.0 / 360 - square * (1.0 / 1260 - square * (1.0 / 1680))))
 
 
 cdef double log_rising(double start, double steps) noexcept:
@@ -16,11 +17,15 @@ cdef double log_rising(double start, double steps) noexcept:
 
     It is ln Γ(start + steps) − ln Γ(start), without the loss of digits in that difference.
     """
+    cdef double gained = 1, lost = 1
     if start < STIRLING:
-        return lgamma(start + steps) - lgamma(start)
+        if start < 1e-30 or steps > 1e30:  # the products below would overflow
+            return lgamma(start + steps) - lgamma(start)
+        for _ in range(STIRLING):  # Γ(x + 1) = x Γ(x)
+            gained, lost, start = gained * (start + steps), lost * start, start + 1
     cdef double end = start + steps
     cdef double leading = (start - 0.5) * log_one_plus(steps / start) + steps * (log(end) - 1)
-    return leading + stirling_tail(end) - stirling_tail(start)
+    return leading + stirling_tail(end) - stirling_tail(start) + (log(lost / gained) if lost != gained else 0)
 
 
 cdef double log_mean_exp(const double* logs, size_t size) noexcept:
