@@ -68,7 +68,7 @@ def by_evidence(X: Any, y: Any, case: str) -> Any:
     kept = np.zeros(X.shape, bool)
     for i, (x, label) in enumerate(zip(rows_of(X), y.tolist(), strict=True)):
         selector.learn_one(x, label, w=(1 - RARE) / RARE if label and case == "class weights" else 1)
-        kept[i, list(selector.transform_one(x))] = True
+        kept[i, list(selector.transform_one(x))] = len(selector.labels) > 1
     return kept
 
 

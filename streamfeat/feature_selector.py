@@ -291,11 +291,7 @@ class FeatureSelector(
         return ranking
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
-        """The row's features that are in the current top k.
-
-        Until there are two labels it keeps all of them, or under `k="auto"` none.
-
-        """
+        """The row's features that are in the current top k; all of them until there are two labels."""
         return kept_cells(x if type(x) is dict else dict(checked_row(x)), self._selection())
 
     def transform_many(self, X: Any) -> Any:
@@ -317,10 +313,12 @@ class FeatureSelector(
 
     def _select(self) -> frozenset[Hashable] | None:
         stream = self._stream
+        if stream.n_labels < 2:
+            return None
         if self.k == "auto":
             forgets = stream.rules.windowed or stream.rules.decays
             return frozenset(stream.kinds(stream.kept())) if forgets else stream.kept()
-        if self.strategy == "best" and stream.n_features <= self.k and 2 <= stream.n_labels <= _FEW_LABELS:
+        if self.strategy == "best" and stream.n_features <= self.k and stream.n_labels <= _FEW_LABELS:
             return frozenset(stream.kinds())  # all are kept, whatever their scores
         ranking = self._top(None)
         return None if ranking is None else frozenset(dict(ranking))

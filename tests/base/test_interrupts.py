@@ -22,6 +22,8 @@ MODELS = [
     sf.FeatureSelector(2, target="number"),
     sf.FeatureSelector(2, method="neighbors"),
     sf.TermSelector(2, strategy="per_label", **TEXT),
+    sf.TermClassifier(window=50, **TEXT),
+    sf.Alerts(MINUTE, by="key", **TEXT),
 ]
 for memory in ({}, {"window": MINUTE}, {"half_life": 50}):
     for choice in ({"k": 2}, {"k": 2, "strategy": "diverse"}, {"k": "auto"}):
@@ -36,7 +38,8 @@ def teach(model, rows, times, in_batch):
         return
     for x, t, *y in zip(X, times, *label, strict=True):
         model.learn_one(x, *y, t=t)
-    model.transform_one(X[0])
+    if hasattr(model, "transform_one"):
+        model.transform_one(X[0])
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")

@@ -95,7 +95,7 @@ def test_shuffled_labels_give_nothing_however_often_one_looks(settings):
     frame, y = weak_table(1500, shift=0)
     model = sf.FeatureSelector("auto", **settings)
     for x, label in zip(frame.to_dict("records"), y, strict=True):
-        assert model.transform_one(x) == {}
+        assert model.transform_one(x) == ({} if len(model.labels) == 2 else x)
         model.learn_one(x, label, w=0.5 + 3 * label)
 
 

@@ -12,13 +12,14 @@ cdef struct Buckets:  # in ascending order
     const Line* lines  # NULL if no bucket has cells
     const uint64_t* positions  # those that are equal make one bucket
     uint64_t offset  # from a position to its bucket's middle
+    uint64_t step  # the least distance between two that differ, or 0
     bint may_repeat  # whether any positions may be equal
     size_t size  # in buckets
 
 
 cdef int add_bins(Query query, Histogram newest, const double* balance, size_t n_bins) except -1:
     """Begin a table, with a line for each bin of the histograms."""
-    cdef Buckets buckets = gathered(query, newest, newest.rules.most_buckets)
+    cdef Buckets buckets = gathered(query, newest, True)
     cdef size_t i
     cdef double first = 0, second = 0
     cdef double* masses = masses_of(query, buckets, balance)
@@ -68,10 +69,11 @@ cdef void cut_run(
 cdef inline bint is_chasm(Buckets buckets, size_t right) noexcept:
     """Whether the gap before this bucket is one."""
     cdef const uint64_t* positions = buckets.positions
-    cdef size_t step, left = right - 1, low = left, high = right
-    if not left or (positions[right] - positions[left]) >> 2 <= positions[left] - positions[left - 1]:
+    cdef size_t left = right - 1, low = left, high = right
+    cdef uint64_t gap = positions[right] - positions[left]
+    if not left or gap >> 2 <= max(buckets.step, positions[left] - positions[left - 1]):
         return False  # quickly, as most are
-    for step in range(2):
+    for _ in range(2):
         while low and positions[low - 1] == positions[low]:
             low -= 1
         while high + 1 < buckets.size and positions[high + 1] == positions[high]:
@@ -79,7 +81,7 @@ cdef inline bint is_chasm(Buckets buckets, size_t right) noexcept:
         if not low or high + 1 == buckets.size:
             return False
         low, high = low - 1, high + 1
-    if (positions[right] - positions[left]) >> 2 <= (positions[left] - positions[low]):
+    if gap >> 2 <= positions[left] - positions[low]:
         return False
     cdef double steps = max(distance(buckets, low, left), distance(buckets, right, high))
     return distance(buckets, left, right) > CHASM * steps
@@ -92,7 +94,7 @@ cdef inline double distance(Buckets buckets, size_t low, size_t high) noexcept:
 
 cdef int add_buckets(Query query, Histogram newest) except -1:
     """Begin a table, with a line for each bucket. No way of joining them has more information."""
-    cdef Buckets buckets = gathered(query, newest, <size_t>-1)
+    cdef Buckets buckets = gathered(query, newest, False)
     cdef size_t i
     query.table.begin(buckets.size)
     for i in range(buckets.size):
@@ -125,12 +127,12 @@ cdef double* masses_of(Query query, Buckets buckets, const double* balance) exce
 
 cdef inline Buckets buckets_of(Histogram histogram) noexcept:
     cdef uint64_t offset = middle_of(0, histogram.shift)
-    return Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, False, histogram.size)
+    return Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, 0, False, histogram.size)
 
 
-cdef Buckets gathered(Query query, Histogram newest, size_t most_buckets) except *:
-    """The buckets of all eras, with at most `most_buckets` middles in each."""
-    if newest.older is None and newest.size <= most_buckets:
+cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
+    """The buckets of all eras. If it `joins`, a window's spare buckets share the middle of a wider one."""
+    if newest.older is None and not (joins and newest.query_shift() > newest.shift):
         return buckets_of(newest)
     cdef size_t size = 0, merged, own, at
     cdef int shift
@@ -145,7 +147,7 @@ cdef Buckets gathered(Query query, Histogram newest, size_t most_buckets) except
     cdef Line* lines = <Line*>query.lines.room(size, sizeof(Line))  # the cells stay the histogram's
     size, histogram = 0, newest
     while histogram is not None:  # merged in from the back, so that nothing is overwritten
-        shift = least_shift(histogram.buckets, histogram.size, histogram.shift, most_buckets)
+        shift = histogram.query_shift() if joins else histogram.shift
         merged, size = size, size + histogram.size
         for own in range(histogram.size, 0, -1):
             middle = middle_of(histogram.buckets[own - 1], shift)
@@ -160,4 +162,4 @@ cdef Buckets gathered(Query query, Histogram newest, size_t most_buckets) except
         histogram = histogram.older
     if not has_lines:
         lines = NULL
-    return Buckets(pairs, lines, middles, 0, True, size)
+    return Buckets(pairs, lines, middles, 0, <uint64_t>(newest.older is None) << shift, True, size)

@@ -26,6 +26,7 @@ cdef class Histogram:
     cdef size_t size, capacity  # in buckets
     cdef size_t most  # the buckets past which it coarsens
     cdef int shift  # the low bits of a position that its bucket ignores, from 0 to 63
+    cdef int known_shift  # that of a query; −1 once the buckets have changed
     cdef uint32_t n_paired  # the labels in `pairs`: 2, or 0 where sums must be exact
     cdef DistinctSample sample  # None for as long as the buckets say all that it would
 
@@ -118,7 +119,9 @@ cdef class Histogram:
 
     cdef int query_shift(self) noexcept:
         """The shift that these rows would have had by themselves. A window's own may be smaller."""
-        return least_shift(self.buckets, self.size, self.shift, self.rules.most_buckets)
+        if self.known_shift < 0:
+            self.known_shift = least_shift(self.buckets, self.size, self.shift, self.rules.most_buckets)
+        return self.known_shift
 
     cdef void remove(self, uint64_t position, uint32_t label, double weight) noexcept:
         """Take back a row that was added. No label may be paired."""
@@ -127,7 +130,7 @@ cdef class Histogram:
         if not self.lines[at].size:
             clear_line(&self.lines[at])
             move(self, at + 1, at, self.size - at - 1)
-            self.size -= 1
+            self.size, self.known_shift = self.size - 1, -1
 
     cdef void rescale(self, double factor) noexcept:
         cdef size_t i
@@ -155,7 +158,7 @@ cdef class Histogram:
             if weights[0] or weights[1] or (self.lines != NULL and self.lines[i].size):
                 move(self, i, kept, 1)
                 kept += 1
-        self.size = kept
+        self.size, self.known_shift = kept, -1
 
     cdef int coarsen(self, int shift) except -1:
         """Join buckets until the shift is at least this, and they are few enough. It fails or is whole."""
@@ -173,7 +176,7 @@ cdef class Histogram:
             else:
                 move(self, i, kept, 1)
                 kept += 1
-        self.size, self.shift = kept, shift
+        self.size, self.shift, self.known_shift = kept, shift, -1
         return 0
 
 
@@ -197,7 +200,7 @@ cdef int insert_bucket(Histogram self, size_t at, uint64_t bucket) except -1:
             self.lines = <Line*>resized(self.lines, capacity, sizeof(Line))
         self.capacity = capacity
     move(self, at, at + 1, self.size - at)
-    self.size += 1
+    self.size, self.known_shift = self.size + 1, -1
     self.buckets[at] = bucket
     memset(&self.pairs[at], 0, sizeof(TwoWeights))
     if self.lines != NULL:
