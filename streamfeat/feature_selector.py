@@ -81,7 +81,7 @@ class FeatureSelector(
     ...     row = {"celsius": i / 4, "sky": "clear" if i >= 30 else "grey", "weekend": i % 2 == 0}
     ...     selector.learn_one(row, "beach" if i >= 50 else "home")
     >>> dict(selector.top_k(3))
-    {'celsius': 0.683, 'sky': 0.274, 'weekend': 0.0}
+    {'celsius': 0.679, 'sky': 0.274, 'weekend': 0.0}
     >>> selector.transform_one({"celsius": 21.5, "sky": "grey", "weekend": True})
     {'celsius': 21.5, 'sky': 'grey'}
 

@@ -51,7 +51,7 @@ def state(old: State, settings: dict[str, Any]) -> State:
         if "rows" in old
         else _add_counts(records, old["labels"], parts)
     )
-    new = {name: old[name] for name in ("now", "landmark", "n_late", "sample") if name in old}
+    new: State = {name: old[name] for name in ("now", "landmark", "n_late", "sample") if name in old}
     new |= {"names": list(parts), "values": records.values, "label_keys": keys}
     return new | {"selection": {"names": [], "came": 1.0, "left": 0.0}} | records.joined()
 

@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 _COARSE_EDGES = 48  # among which both ends of a range are sought at once; each is then moved by itself
 # A range's second end has to gain more than trimming off a few chance rows would: 5 nats over all rows, but no
 # less than 1% of the score, and no more than 10%.
-_END_NATS, _END_SHARES = 5, (0.01, 0.1)
+_END_NATS, _END_LEAST, _END_MOST = 5, 0.01, 0.1
 
 
 class _Condition(NamedTuple):
@@ -59,8 +59,8 @@ def _place_of(contrast: Contrast) -> tuple[float, str]:
 def _best_contrast(name: Hashable, split: Split) -> Contrast | None:
     """`None` if the label's rows meet no condition more often than the others do."""
     own, rest = np.array(split.own), np.array(split.rest)
-    absent = [_less(split.own_total, own.sum()), _less(split.rest_total, rest.sum())]
-    best = _Condition(float(_scores(*np.array(absent), split)), *absent)
+    own_absent, rest_absent = _less(split.own_total, own.sum()), _less(split.rest_total, rest.sum())
+    best = _Condition(float(_scores(own_absent, rest_absent, split)), own_absent, rest_absent)
     found = _best_range(own, rest, split) if split.highs else _best_value(own, rest, split)
     if found.score >= best.score:
         best = found
@@ -116,7 +116,7 @@ def _best_range(own: Floats, rest: Floats, split: Split) -> _Condition:
     for _ in range(2 if end > _COARSE_EDGES else 0):
         closed = best_of(best_of(edges, closed[2])[1], edges)
     opened = max(best_of(edges, end), best_of(0, edges))
-    margin = np.clip(_END_NATS / split.n_rows, *(share * opened[0] for share in _END_SHARES))
+    margin = min(max(_END_NATS / split.n_rows, _END_LEAST * opened[0]), _END_MOST * opened[0])
     score, start, stop = closed if closed[0] > opened[0] + margin else opened
 
     def number_at(edge: int) -> float:

@@ -181,7 +181,7 @@ def _of_chunk(chunk: Chunk, rows: slice | NDArray[np.intp]) -> Column | None:
     def bits(buffer: int) -> NDArray[np.bool_]:
         packed = items(buffer, "u1", (stop + 7) // 8)
         if not isinstance(rows, slice):
-            return (packed[(start + rows) // 8] >> (start + rows) % 8 & 1).astype(bool)
+            return np.asarray(packed[(start + rows) // 8] >> (start + rows) % 8 & 1, bool)
         return np.unpackbits(packed[start // 8 :], bitorder="little")[start % 8 :][: chunk.length].view(bool)
 
     if not chunk.length:  # an empty dictionary

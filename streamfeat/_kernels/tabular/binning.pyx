@@ -135,7 +135,7 @@ cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
     if newest.older is None and not (joins and newest.query_shift() > newest.shift):
         return buckets_of(newest)
     cdef size_t size = 0, merged, own, at
-    cdef int shift
+    cdef int shift = 0
     cdef uint64_t middle
     cdef bint has_lines = False
     cdef Histogram histogram = newest
