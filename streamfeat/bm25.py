@@ -22,6 +22,7 @@ class BM25(TermWeights[Bm25Stream]):
     """BM25 weights that equal those of bm25s' `"lucene"` method over the documents seen so far.
 
     A term weighs ln(1 + (N − df + ½) / (df + ½)) × tf / (tf + k1 (1 − b + b × length / mean length)).
+    A document's length is the sum of its terms' counts, with n-grams and without stop words.
 
     Parameters
     ----------
@@ -91,7 +92,11 @@ class BM25(TermWeights[Bm25Stream]):
 
     @property
     def mean_length(self) -> float:
-        """The weighted mean number of terms in the documents that are remembered, or 0 without any."""
+        """The weighted mean number of terms in the documents that are remembered, or 0 without any.
+
+        It stays exact under `max_terms`. While it is 0, every document is taken to be of mean length.
+
+        """
         return self._stream.mean_length
 
     def top_k(self, k: int | None = None) -> Ranking:

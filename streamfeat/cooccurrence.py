@@ -24,7 +24,8 @@ __all__ = ["Cooccurrence"]
 class Cooccurrence(UnlabelledEstimator[PairStream]):
     """Counts word pairs, and scores them by pointwise mutual information and its kin.
 
-    Each Han or kana character is a word of its own.
+    Probabilities are the pair's count, its row sum and its column sum, over the total of all pairs. With
+    `span=None` they are shares of the documents. Each Han or kana character is a word of its own.
 
     Parameters
     ----------
@@ -32,12 +33,13 @@ class Cooccurrence(UnlabelledEstimator[PairStream]):
         How many pairs a transform looks for, and a ranking lists by default.
     span
         The pair `(a, b)` counts whenever `b` is among the `span − 1` tokens after `a`. With `None`, it counts
-        once for each document that holds both.
+        once for each document that holds both. Only then may a document be a dict of counts.
     symmetric
         Whether `(b, a)` counts too.
     breaks
         Whether a pair stops at a dropped token, and at punctuation other than a hyphen or an apostrophe. It
-        needs a `span` and the built-in tokenizer. A list of tokens has no breaks.
+        needs a `span` and the built-in tokenizer. A list of tokens has no breaks, and a line end is none,
+        since text is often wrapped.
     measure
         What rankings go by: `"pmi"`, `"npmi"`, or `"mi"`, which lists only pairs of positive PMI.
     min_count

@@ -21,7 +21,8 @@ class HashingTFIDF(Weights[HashingStream]):
     """TF-IDF by hash bucket, with a document count and a name for each bucket in use.
 
     It equals scikit-learn's `HashingVectorizer(alternate_sign=False, norm=None)` followed by
-    `TfidfTransformer`. Terms must be strings.
+    `TfidfTransformer`. Terms must be strings. `transform_many` gives a pandas frame for any series or frame,
+    since no other can have the buckets' numbers as names.
 
     Parameters
     ----------

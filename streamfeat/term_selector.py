@@ -45,14 +45,15 @@ class TermSelector(
     false_discovery_rate
         The most that the expected share of chance terms may be among those that `"auto"` keeps.
     measure
-        `"mi"` for mutual information in nats, `"chi2"` for Pearson's statistic, or `"pmi"` for the highest
-        pointwise mutual information with any label.
+        `"mi"` for mutual information in nats, as scikit-learn's `mutual_info_score(present, y)`; `"chi2"` for
+        Pearson's statistic, uncorrected; or `"pmi"` for the highest pointwise mutual information with any
+        label, which needs a `min_df` to be of use.
     min_df
         Rankings leave out terms in fewer documents: an int is a count, a float a share.
     window, half_life
         How to forget: a number of documents, or a `timedelta` of event time.
     max_terms
-        A hard cap on the terms held; see `error_bound`.
+        A hard cap on the terms held; see `error_bound`. Each takes memory for every label that it has met.
     strategy
         Which k terms make the set. `"best"` takes the highest scores. With `"per_label"` the labels take
         turns, the heaviest first, and each takes its best term that is left. `"diverse"` takes, one by one,
@@ -184,7 +185,7 @@ class TermSelector(
         return sorted(self._stream.labels(), key=by_name)
 
     def learn_one(self, x: Any, y: Any, *, w: float = 1.0, t: Time | None = None) -> None:  # type: ignore[override]
-        """Count a document with the label `y`. One whose label is `None` or NaN is skipped."""
+        """Count a document with the label `y`. If that is `None` or NaN, nothing changes, not even time."""
         (self._diverse or self._stream).learn(x, y, w, t)
 
     def learn_many(self, X: Any, y: Any, *, w: Any = None, t: Any = None, n_jobs: int | None = 1) -> None:  # type: ignore[override]
@@ -224,7 +225,7 @@ class TermSelector(
         return self._stream.measure_term(term, label)[0]
 
     def score(self, term: Hashable, label: Hashable = None) -> float:
-        """The term's score against all labels, or for one label against the rest. O(labels)."""
+        """The term's score against all labels, or for one label against the rest, either way. O(labels)."""
         return self._stream.measure_term(term, label)[1]
 
     def evidence(self, term: Hashable) -> float:

@@ -25,14 +25,15 @@ class TFIDF(TermWeights[TfidfStream]):
     normalize
         Whether to scale each transformed document to unit length.
     idf_formula
-        `"smooth"` for ln((N + 1) / (df + 1)) + 1, or `"plain"` for ln(N / df).
+        `"smooth"` for ln((N + 1) / (df + 1)) + 1, or `"plain"` for ln(N / df), under which a
+        transform leaves out unseen terms.
     sublinear_tf
-        Whether a transform replaces each count by 1 + ln(count).
+        Whether a transform replaces each count by 1 + ln(count). That is negative for a count under 1/e.
     min_df, max_df
         Rankings and transforms leave out terms in fewer or more documents. An int is a count and a float
-        a share.
+        a share. A transform keeps a term that it has never seen, unless `min_df` is above 0.
     k
-        If set, a transform keeps only the terms of the current top k.
+        If set, a transform keeps only the terms of the current top k. `keywords` still sees every term.
     window, half_life
         How to forget: a number of documents, or a `timedelta` of event time.
     max_terms

@@ -38,7 +38,8 @@ class TextReader(TextModel, base.MiniBatchTransformer):
     def transform_many(self, X: Any, *, n_jobs: int | None = 1) -> Any:
         """Transform each row. A frame or series gives a frame of the same library; a list gives dicts.
 
-        Only pandas has sparse frames, so for a large batch prefer `transform_sparse`.
+        Features that are not strings come in a pandas frame. Only pandas has sparse frames, so for a large
+        batch prefer `transform_sparse`.
 
         """
         batch, filler = self._batch(X, n_jobs), f"(no {type(self).__name__} features)"
