@@ -27,10 +27,13 @@ def learn_rows(TextStream stream not None, rows, y, w, t, locate):
             x = None
             if part is not None and part.spans[row - start].width != NOT_TEXT:
                 x = stream.reader.read_span(part.spans[row - start], scratch)
+            stream.n_coming = len(y) - row if stream.labelled else 0
             stream.learn_at(rows[row - start] if x is None else x, label, weight, time)
         except Exception as error:
             locate(error, row)
             raise
+        finally:
+            stream.n_coming = 0
 
 
 cdef inline object at(values, size_t row):

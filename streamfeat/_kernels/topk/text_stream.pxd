@@ -14,6 +14,7 @@ cdef class TextStream(Stream):
     cdef Epoch epoch
     cdef dict indexes  # by label id, or NONE for all labels; made on the first query
     cdef double min_count, min_share  # rankings leave out what is rarer: a weight, plus a share of all
+    cdef size_t n_coming  # while a labelled batch is being learned, how many of its rows are left
 
     cdef Corpus new_corpus(self)
     cdef Scorer new_scorer(self, uint32_t label)

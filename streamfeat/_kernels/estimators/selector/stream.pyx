@@ -21,10 +21,10 @@ cdef class SelectorStream(LabelledStream):
     cdef double false_discovery_rate
     cdef int measure  # its place in TERM_MEASURES
     cdef bint per_label
-    # With k = 0: the terms that were beyond chance when it last chose, or None once those are stale. It then
-    # chooses when asked or before the next change. Both see the same counts, so asking changes nothing.
-    cdef Vocabulary chosen
-    cdef double staleness  # the share of the documents that have come or gone since
+    # With k = 0, a choice that has fallen due is made when it is asked for or before the next change. Both see
+    # the same counts, so asking changes nothing.
+    cdef Vocabulary chosen  # the terms that were beyond chance then; None until the choice is made
+    cdef double staleness  # the share of the documents that have come or gone since it fell due
 
     def configure(
         self, *, measure, size_t k, double false_discovery_rate, bint per_label, double min_count, double min_share
@@ -33,7 +33,7 @@ cdef class SelectorStream(LabelledStream):
         self.set_minimum(min_count, min_share)
         self.guard.enter()
         self.measure, self.k, self.per_label = code, k, per_label
-        self.false_discovery_rate, self.chosen = false_discovery_rate, None
+        self.false_discovery_rate, self.chosen, self.staleness = false_discovery_rate, None, 0
         self.guard.leave()
 
     cdef bint takes_bulk(self) noexcept:
@@ -42,25 +42,29 @@ cdef class SelectorStream(LabelledStream):
     cdef int take(self, Document document, Document labels, double weight, double time) except -1:
         if self.k:
             return TextStream.take(self, document, labels, weight, time)
-        self.choice()
+        if self.n_coming < self.rows() / 8 + 200:  # or the next choice is sure to fall due within this batch
+            self.choice()
         cdef double before = weight_of(self.corpus) / self.corpus.scale
         cdef uint64_t n_late = self.clock.late
         try:
             TextStream.take(self, document, labels, weight, time)
             self.age(before, weight if self.clock.late == n_late else 0)
         except KeyboardInterrupt:  # the document may have been learned
-            self.chosen = None
+            self.chosen, self.staleness = None, 0
             raise
         return 0
+
+    cdef double rows(self) noexcept:
+        """How many documents are held, each as much as decay has left of it."""
+        return (<LabelledCorpus>self.corpus).overall.of[<int>ROWS].high / self.corpus.scale
 
     cdef void age(self, double before, double added) noexcept:
         """Note a step's share in the documents held: by their number, by weight, or by what it let go."""
         cdef double after = weight_of(self.corpus) / self.corpus.scale
-        cdef double rows = (<LabelledCorpus>self.corpus).overall.of[<int>ROWS].high / self.corpus.scale
         if after > 0:
-            self.staleness += max(1 / rows if added else 0.0, added / after, (before + added - after) / after)
+            self.staleness += max(1 / self.rows() if added else 0.0, added / after, (before + added - after) / after)
         if after == 0 or self.staleness >= STALE * (1 - 1e-9):
-            self.chosen = None
+            self.chosen, self.staleness = None, 0
 
     cdef Vocabulary beyond_chance(self):
         """Those of this moment. The caller holds the guard."""
@@ -70,7 +74,7 @@ cdef class SelectorStream(LabelledStream):
     cdef Vocabulary choice(self):
         """With k = 0, the terms to keep. The caller holds the guard."""
         if self.chosen is None:
-            self.chosen, self.staleness = self.beyond_chance(), 0
+            self.chosen = self.beyond_chance()
         return self.chosen
 
     cdef dict extras(self):

@@ -155,12 +155,19 @@ def test_the_set_is_that_of_at_most_a_32nd_of_the_rows_ago(memory, texts, labels
 @pytest.mark.parametrize("memory", [{}, {"window": 150}, {"half_life": 400}])
 def test_asking_and_saving_change_nothing(memory, texts, labels):
     asked = sf.TermSelector("auto", **memory)
-    for i, (text, label) in enumerate(zip(texts[:250], labels, strict=False)):
+    for i, (text, label) in enumerate(zip(texts, labels, strict=True)):
         asked.learn_one(text, label)
         asked.transform_one(text)
         asked = asked if i % 50 else pickle.loads(pickle.dumps(asked))
-    silent = batched(texts[:250], labels[:250], **memory)
+    silent = batched(texts, labels, **memory)
     assert exact_state(asked)["chosen"] == exact_state(silent)["chosen"] and kept(silent)
+
+
+def test_a_batch_that_ends_in_an_error_leaves_a_set():
+    model = sf.TermSelector("auto")
+    with pytest.raises(TypeError, match="row 600"):
+        model.learn_many([*TEXTS, 7, *TEXTS], [*LABELS, "a", *LABELS])
+    assert kept(model) == SIGNAL
 
 
 def test_time_alone_renews_the_set():
