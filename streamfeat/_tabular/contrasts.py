@@ -18,8 +18,8 @@ from ..contrast import Contrast
 Floats = NDArray[np.float64]
 
 _COARSE_EDGES = 48  # among which both ends of a range are sought at once; each is then moved by itself
-# A range's second end has to gain more than trimming off a few chance rows would: 5 nats over all rows, but no
-# less than 1% of the score, and no more than 10%.
+# A range's second end has to gain more than trimming off a few chance rows would: 5 nats over all rows,
+# but no less than 1% of the score, and no more than 10%.
 _END_NATS, _END_LEAST, _END_MOST = 5, 0.01, 0.1
 
 

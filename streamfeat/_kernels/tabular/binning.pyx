@@ -1,6 +1,7 @@
 """A numeric feature's buckets or bins, as the lines of its contingency table."""
 
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memset
 
 cdef double CHASM = 30  # how many times wider a gap between clusters is than two steps on either side of it
 cdef double CLUSTER_SHARE = 1.0 / 64  # the least of a cluster
@@ -12,7 +13,6 @@ cdef struct Buckets:  # in ascending order
     const Line* lines  # NULL if no bucket has cells
     const uint64_t* positions  # those that are equal make one bucket
     uint64_t offset  # from a position to its bucket's middle
-    uint64_t step  # the least distance between two that differ, or 0
     bint may_repeat  # whether any positions may be equal
     size_t size  # in buckets
 
@@ -71,7 +71,7 @@ cdef inline bint is_chasm(Buckets buckets, size_t right) noexcept:
     cdef const uint64_t* positions = buckets.positions
     cdef size_t left = right - 1, low = left, high = right
     cdef uint64_t gap = positions[right] - positions[left]
-    if not left or gap >> 2 <= max(buckets.step, positions[left] - positions[left - 1]):
+    if not left or gap >> 2 <= positions[left] - positions[left - 1]:
         return False  # quickly, as most are
     for _ in range(2):
         while low and positions[low - 1] == positions[low]:
@@ -125,17 +125,43 @@ cdef double* masses_of(Query query, Buckets buckets, const double* balance) exce
     return masses
 
 
-cdef inline Buckets buckets_of(Histogram histogram) noexcept:
+cdef Buckets buckets_of(Query query, Histogram histogram, bint joins) except *:
+    """Those of one histogram. If it `joins`, a window's spare buckets make the wider ones of a query."""
     cdef uint64_t offset = middle_of(0, histogram.shift)
-    return Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, 0, False, histogram.size)
+    cdef size_t n_own = histogram.size
+    cdef Buckets own = Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, False, n_own)
+    cdef int shift = histogram.query_shift() if joins else histogram.shift
+    if histogram.rules.windowed and query.labels.end <= 2:  # its pairs say what its cells do, and are quicker
+        own.lines = NULL
+    elif histogram.rules.windowed:
+        own.pairs = <TwoWeights*>query.pairs.room(own.size, sizeof(TwoWeights))
+        memset(<void*>own.pairs, 0, own.size * sizeof(TwoWeights))
+    if shift == histogram.shift:
+        return own
+    cdef size_t i, size = 0
+    cdef uint64_t* middles = <uint64_t*>query.middles.room(own.size, sizeof(uint64_t))
+    if own.lines != NULL:
+        for i in range(own.size):
+            middles[i] = middle_of(own.positions[i], shift)
+        return Buckets(own.pairs, own.lines, middles, 0, True, own.size)
+    cdef TwoWeights* pairs = <TwoWeights*>query.pairs.room(own.size, sizeof(TwoWeights))
+    cdef double first = 0, second = 0, goes_on
+    cdef bint is_last
+    for i in range(own.size):  # without a branch, which could not be predicted
+        first, second = first + own.pairs[i].weights[0], second + own.pairs[i].weights[1]
+        middles[size] = middle_of(own.positions[i], shift)
+        pairs[size].weights[0], pairs[size].weights[1] = first, second
+        is_last = i + 1 == own.size or (own.positions[i] ^ own.positions[i + 1]) >> shift != 0
+        goes_on, size = not is_last, size + is_last
+        first, second = first * goes_on, second * goes_on
+    return Buckets(pairs, NULL, middles, 0, False, size)
 
 
 cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
-    """The buckets of all eras. If it `joins`, a window's spare buckets share the middle of a wider one."""
-    if newest.older is None and not (joins and newest.query_shift() > newest.shift):
-        return buckets_of(newest)
+    """The buckets of all eras."""
+    if newest.older is None:
+        return buckets_of(query, newest, joins)
     cdef size_t size = 0, merged, own, at
-    cdef int shift = 0
     cdef uint64_t middle
     cdef bint has_lines = False
     cdef Histogram histogram = newest
@@ -147,10 +173,9 @@ cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
     cdef Line* lines = <Line*>query.lines.room(size, sizeof(Line))  # the cells stay the histogram's
     size, histogram = 0, newest
     while histogram is not None:  # merged in from the back, so that nothing is overwritten
-        shift = histogram.query_shift() if joins else histogram.shift
         merged, size = size, size + histogram.size
         for own in range(histogram.size, 0, -1):
-            middle = middle_of(histogram.buckets[own - 1], shift)
+            middle = middle_of(histogram.buckets[own - 1], histogram.query_shift())
             while merged and middles[merged - 1] > middle:
                 merged -= 1
                 at = merged + own
@@ -162,4 +187,4 @@ cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
         histogram = histogram.older
     if not has_lines:
         lines = NULL
-    return Buckets(pairs, lines, middles, 0, <uint64_t>(newest.older is None) << shift, True, size)
+    return Buckets(pairs, lines, middles, 0, True, size)

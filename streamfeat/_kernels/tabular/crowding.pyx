@@ -58,9 +58,10 @@ cdef Py_ssize_t find_crowded_numbers(
     cdef int shift = histogram.query_shift()
     if not shift or histogram.sample is None:
         return 0
-    cdef double* masses = masses_of(query, buckets_of(histogram), query.balanced)
-    found[0] = <Range*>query.range_room.room(histogram.size, sizeof(Range))
-    return find_crowded(histogram.buckets, masses, histogram.size, shift, leniency, found[0])
+    cdef Buckets buckets = buckets_of(query, histogram, True)
+    cdef double* masses = masses_of(query, buckets, query.balanced)
+    found[0] = <Range*>query.range_room.room(buckets.size, sizeof(Range))
+    return find_crowded(buckets.positions, masses, buckets.size, shift, leniency, found[0])
 
 
 cdef Py_ssize_t find_crowded_targets(Query query) except -1:

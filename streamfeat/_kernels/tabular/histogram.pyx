@@ -27,7 +27,7 @@ cdef class Histogram:
     cdef size_t most  # the buckets past which it coarsens
     cdef int shift  # the low bits of a position that its bucket ignores, from 0 to 63
     cdef int known_shift  # that of a query; −1 once the buckets have changed
-    cdef uint32_t n_paired  # the labels in `pairs`: 2, or 0 where sums must be exact
+    cdef uint32_t n_paired  # the labels in `pairs` alone: 2; or 0 in a window, where `pairs` copies exact cells
     cdef DistinctSample sample  # None for as long as the buckets say all that it would
 
     cdef size_t place  # of the bucket that was last claimed
@@ -82,6 +82,8 @@ cdef class Histogram:
             self.pairs[self.place].weights[cell.label] += cell.weight
         else:
             add_to_cell(self.cell, cell)
+            if cell.label < 2:
+                self.pairs[self.place].weights[cell.label] = self.cell.weight
 
     cdef int put(self, uint64_t position, Cell cell, bint is_exact) except -1:
         """Add a cell in one step, for a table that is thrown away if this fails.
@@ -126,7 +128,9 @@ cdef class Histogram:
     cdef void remove(self, uint64_t position, uint32_t label, double weight) noexcept:
         """Take back a row that was added. No label may be paired."""
         cdef size_t at = bucket_place(self, bucket_of(position, self.shift))
-        remove_from_line(&self.lines[at], label, weight)
+        weight = remove_from_line(&self.lines[at], label, weight)
+        if label < 2:
+            self.pairs[at].weights[label] = weight
         if not self.lines[at].size:
             clear_line(&self.lines[at])
             move(self, at + 1, at, self.size - at - 1)

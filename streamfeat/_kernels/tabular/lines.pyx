@@ -73,17 +73,19 @@ cdef inline void add_to_cell(Cell* cell, Cell more) noexcept:
     cell.rows += min(more.rows, <uint32_t>UINT32_MAX - cell.rows)
 
 
-cdef inline void remove_from_line(Line* line, uint32_t label, double weight) noexcept:
-    """Take back a row that was added."""
+cdef inline double remove_from_line(Line* line, uint32_t label, double weight) noexcept:
+    """Take back a row that was added, and give the weight that its cell has left."""
     cdef Cell* cell = cell_for(line, label)
     accumulate(&cell.weight, &cell.low, -weight)
     cell.rows -= 1
     if cell.weight <= 0:
         cell.weight = cell.low = 0
     cell.square = cell.weight * cell.weight if cell.rows == 1 else cell.square - weight * weight
-    if not cell.rows:
-        line.size -= 1
-        memmove(cell, cell + 1, (line.cells + line.size - cell) * sizeof(Cell))
+    if cell.rows:
+        return cell.weight
+    line.size -= 1
+    memmove(cell, cell + 1, (line.cells + line.size - cell) * sizeof(Cell))
+    return 0
 
 
 cdef inline void rescale_line(Line* line, double factor) noexcept:
