@@ -11,7 +11,7 @@ from .harness import Corpus, Row, versus
 
 
 def run(corpus: Corpus) -> Iterator[Row]:
-    import vowpalwabbit
+    import vowpalwabbit  # type: ignore[import-untyped]
 
     rows, accuracies = corpus.labelled, {}
     classes = {label: i + 1 for i, label in enumerate(dict.fromkeys(label for _, label in rows))}
@@ -23,9 +23,9 @@ def run(corpus: Corpus) -> Iterator[Row]:
             model.learn_one(text, label)
         accuracies["TermClassifier"] = n_right / len(rows)
 
-    def theirs() -> None:
+    def theirs(bits: int = 20) -> None:
         """One against all with the logistic loss, on the presence of the same terms."""
-        model: Any = vowpalwabbit.Workspace(oaa=len(classes), loss_function="logistic", b=20, quiet=True)
+        model: Any = vowpalwabbit.Workspace(oaa=len(classes), loss_function="logistic", b=bits, quiet=True)
         n_right = 0
         for text, label in rows:
             terms = " ".join(dict.fromkeys(streamfeat.tokenize(text)))
@@ -35,4 +35,5 @@ def run(corpus: Corpus) -> Iterator[Row]:
         accuracies["Vowpal Wabbit"] = n_right / len(rows)
 
     yield versus("predict, then learn", ours, "Vowpal Wabbit", theirs, len(rows))
+    theirs(24)  # with 20 bits of hash it is faster, and with 24 more accurate
     yield Row("progressive accuracy", ", ".join(f"{name} {share:.1%}" for name, share in accuracies.items()))

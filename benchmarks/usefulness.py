@@ -29,6 +29,7 @@ def run(corpus: Corpus) -> Iterator[Row]:
         yield validate(
             f"TermSelector(k={k:,}), {strategy}", streamfeat.TermSelector(k, strategy=strategy), rows
         )
+    yield validate('TermSelector(k="auto")', streamfeat.TermSelector("auto"), rows)
     river = feature_selection.SelectKBest(stats.PearsonCorr(), k=1000, use_abs=True)
     yield validate("river SelectKBest(PearsonCorr(), k=1,000)", river, rows)
 
