@@ -60,6 +60,7 @@ class Estimator(Protocol):
 
     @property
     def labels(self) -> list[Any]: ...
+    def evidence(self, feature: Hashable) -> float: ...
 
     # Where it has a key, `by`. The members of the other groups are then those of each key's estimator.
 
