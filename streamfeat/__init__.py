@@ -34,9 +34,9 @@ if TYPE_CHECKING:
 __all__ = [
     "BM25",
     "TFIDF",
-    "Contrast",
     "Alert",
     "Alerts",
+    "Contrast",
     "Cooccurrence",
     "FeatureSelector",
     "FrozenColumns",
