@@ -2,7 +2,6 @@
 
 cimport cython
 
-from streamfeat._kernels.base cimport NONE
 from streamfeat._kernels.counts cimport Document, Vocabulary, listed
 
 
@@ -20,12 +19,7 @@ cdef class TermFilter:
     def transform(self, x):
         """The document's terms that are in the set, with their counts."""
         cdef Document document = self.reader.read(x)
-        cdef dict result = {}
-        cdef size_t i
         document.tally()
         if self.terms is not None:
             self.terms.find(document)
-        for i in range(document.size):
-            if self.terms is None or document.tokens[i].id != NONE:
-                document.put(i, result)
-        return result
+        return document.as_counts(self.terms is not None)

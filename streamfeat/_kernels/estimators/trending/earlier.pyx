@@ -17,7 +17,7 @@ from streamfeat._kernels.topk cimport Epoch, TextStream
 cdef enum:
     SPARE = 100_000  # bytes; a larger document is not kept past its call
 
-# Carries terms to the earlier period. There is one for all, so that estimators stay small; a call takes it out.
+# Carries terms to the earlier period. One serves all, so that estimators stay small; a call takes it out.
 cdef Document spare = None
 
 

@@ -35,7 +35,8 @@ memset(memos, 0xFF, sizeof(memos))
 cdef double trend(double recent, double earlier, double n_recent, double n_earlier) noexcept:
     """G = 2·N·MI, or −inf for a term that is not more common among the recent."""
     cdef double[4] counts = [recent, earlier, n_recent, n_earlier]
-    cdef KnownTrend* memo = &memos[signed_with(0, recent + 0.618 * earlier + 0.013 * n_earlier) >> (64 - MEMO_BITS)]
+    cdef uint64_t code = signed_with(0, recent + 0.618 * earlier + 0.013 * n_earlier)
+    cdef KnownTrend* memo = &memos[code >> (64 - MEMO_BITS)]
     cdef Square s
     if memcmp(memo.counts, counts, sizeof(counts)):
         s = Square(recent, earlier, rest(n_recent, recent), rest(n_earlier, earlier))
@@ -54,7 +55,7 @@ cdef class TrendScorer(Scorer):
     cdef int prepare(self) except -1:
         self.unit = 1
         if self.number != self.epoch.number:
-            # All that is planned to leave the recent period arrives in the earlier period, and late documents too.
+            # All that is planned to leave the recent period arrives in the earlier, and late documents too.
             self.earlier.set_limits(
                 max(self.epoch.budget, self.epoch.window.leaving_mass), self.epoch.slack * self.span
             )

@@ -108,20 +108,19 @@ cdef class TrendStream(PresenceStream):
 
     def transform(self, x):
         cdef Document document = self.read(x)
-        cdef dict result = {}
         cdef size_t i
         cdef uint32_t id
         self.enter()
         try:
             index = self.ranked(self.k)
             if index is None:
-                return result
+                return {}
             self.corpus.terms.find(document)
             for i in range(document.size):
                 id = document.tokens[i].id
-                if index.is_chosen(id) and index.scorer.score(id) >= self.min_score:
-                    document.put(i, result)
-            return result
+                if not (index.is_chosen(id) and index.scorer.score(id) >= self.min_score):
+                    document.tokens[i].id = NONE
+            return document.as_counts(True)
         finally:
             self.guard.leave()
 
@@ -140,7 +139,8 @@ cdef class TrendStream(PresenceStream):
             id = id_of(self.corpus.terms, key)
             recent = 0.0 if id == NONE else self.corpus.terms.count.values[id]
             earlier = self.earlier.count_of(id_of(self.earlier.corpus.terms, key))
-            return recent, earlier, max(0.0, trend(recent, earlier, weight_of(self.corpus), self.earlier.total()))
+            score = trend(recent, earlier, weight_of(self.corpus), self.earlier.total())
+            return recent, earlier, max(0.0, score)
         finally:
             self.guard.leave()
 
@@ -195,8 +195,8 @@ cdef class TrendStream(PresenceStream):
     def snapshot(self):
         self.enter()
         try:
-            times = {"now": self.clock.now, "landmark": self.clock.landmark, "n_late": 0}
-            return {"recent": times | export_documents(self.corpus, self.window), "earlier": self.earlier.snapshot()}
+            recent = self.times() | export_documents(self.corpus, self.window)
+            return {"recent": recent, "earlier": self.earlier.snapshot()}
         finally:
             self.guard.leave()
 
