@@ -128,14 +128,16 @@ class Times:
         if self._form is None:
             low, high = numbers.min(), numbers.max()
             own = _unit_by_size(low)
-            # Only within the years 1973 to 2286 is each number of one unit, and none a date in digits.
+            # Only within the years 1973 to 2286 is each number sure to be of that one unit.
             if unit not in (None, own) or not _SMALL <= low * own[0] <= high * own[0] < 1e10:
                 return None
+            # These are the sizes of dates such as 202403141530, with or without seconds and their fraction.
             if any(low < 2.1 * size and high >= 1.9 * size for size in (1e11, 1e13, 1e16)):
                 return None
             unit, self.unit = own, own if self._in_order else None
         assert unit is not None
-        return np.rint((numbers - unit[1]) * unit[0] * 1e6) / 1e6
+        seconds: Seconds = np.rint((numbers - unit[1]) * unit[0] * 1e6) / 1e6
+        return seconds
 
     def _time(self, value: Any) -> Any:
         """A time that `learn_one` takes."""

@@ -111,8 +111,8 @@ cdef class Roster:
             self.guard.leave()
 
     def learn_texts(
-        self, list keys not None, Slice texts not None, list labels, bytes weights not None, bytes times not None,
-        size_t start, size_t stop,
+        self, list keys not None, Slice texts not None, list labels,
+        bytes weights not None, bytes times not None, size_t start, size_t stop,
     ):
         """Learn a stretch of rows, whose estimator is a `TextStream`. An error gets its `row`.
 
@@ -130,7 +130,8 @@ cdef class Roster:
                 label = None if labels is None else checked_item(labels, row)
                 if labels is not None and is_missing(label):
                     continue
-                weight, time = (<const double*><const char*>weights)[row], (<const double*><const char*>times)[row]
+                weight = (<const double*><const char*>weights)[row]
+                time = (<const double*><const char*>times)[row]
                 member = self.admit(checked_item(keys, row), time)
                 if member is None:
                     continue
@@ -180,8 +181,8 @@ cdef class Roster:
     cdef int check_room(self, Py_ssize_t n_new) except -1:
         if not self.max_keys and len(self.members) + n_new > MAX_KEYS:
             raise ValueError(
-                f"there would be more keys than the limit of {<int>MAX_KEYS:,}; choose a field with fewer values, "
-                "or set max_keys to drop the keys seen longest ago"
+                f"there would be more keys than the limit of {<int>MAX_KEYS:,}; "
+                "choose a field with fewer values, or set max_keys to drop the keys seen longest ago"
             )
         return 0
 
@@ -232,7 +233,7 @@ cdef class Roster:
         self.add(Member(key, model), time)
 
     cdef drop(self):
-        """Let go of the keys whose windows have emptied, then of those past the limit. Amortised O(log keys)."""
+        """Drop the keys whose windows have emptied, then those past the limit. Amortised O(log keys)."""
         cdef double window = self.clock.window or INFINITY, edge = self.clock.now - window
         cdef Place place
         while self.members:

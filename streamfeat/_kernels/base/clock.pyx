@@ -70,7 +70,8 @@ cdef class Clock:
             raise ValueError("a clock takes a finite window or a finite half-life")
         self.window, self.half_life, self.read = window, half_life, read
         self.now = self.landmark = 0 if read is None else -INFINITY
-        self.span, self.reach = window or half_life or INFINITY, window or -log2(FADED) * half_life or INFINITY
+        self.span = window or half_life or INFINITY
+        self.reach = window or -log2(FADED) * half_life or INFINITY
 
     def blank(self):
         """A clock of the same kind, at its start."""
@@ -96,16 +97,17 @@ cdef class Clock:
         if time - self.now > self.span and self.now > -INFINITY:
             if is_future(time / 1e6) and not is_future(self.now / 1e6):
                 raise LeapError(
-                    f"t is {spelled(time)}, which is in the future and far past the stream's {spelled(self.now)}; "
-                    "check its time zone and unit, or if that time has really come, call advance(t) first"
+                    f"t is {spelled(time)}, which is in the future and far past the stream's "
+                    f"{spelled(self.now)}; check its time zone and unit, or if that time has really come, "
+                    "call advance(t) first"
                 )
         if self.lateness >= 0:
             self.lateness = max(0, self.lateness + (1 if time <= self.now - self.reach else -1))
         if self.lateness == MOSTLY_LATE:
             self.lateness = -1
             warnings.warn(LateWarning(
-                f"most recent events come too late to count: the latest is of {spelled(time)}, but the stream "
-                f"has reached {spelled(self.now)}; check for a wrong time, or sort the events by time"
+                f"most recent events come too late to count: the latest is of {spelled(time)}, but the "
+                f"stream has reached {spelled(self.now)}; check for a wrong time, or sort the events"
             ), stacklevel=2)
         return 0
 
@@ -127,7 +129,7 @@ cdef class Stream:
         """Let go of the entries that weigh less."""
 
     cdef bint is_worn(self) noexcept:
-        """Whether most of the memory lies unused, or weights have left that dwarf the precision of the rest."""
+        """Whether most of the memory lies unused, or weights have left that dwarf the rest."""
 
     cdef int rebuild(self) except -1:
         """Replace the counts by a compact copy."""

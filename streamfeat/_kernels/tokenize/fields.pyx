@@ -26,7 +26,7 @@ def field_terms(record):
 
 cdef Document from_record(record):
     if not isinstance(record, Mapping):
-        raise TypeError(f"with analyzer='fields', a document is a dict of fields, got {type(record).__name__}")
+        raise TypeError(f"for analyzer='fields', a document is a dict of fields, got {type(record).__name__}")
     cdef Document document = Document.__new__(Document)
     for name, value in list(record.items()):
         add_field(document, str(name), value, 1)

@@ -105,8 +105,9 @@ cdef class Reader:
             return from_tokens(x.tolist())
         if isinstance(x, (Sequence, Iterator)) and not isinstance(x, (bytes, bytearray, memoryview)):
             return from_tokens(x)
+        where = "" if self.on is None else f" in {self.on!r:.60}"
         raise TypeError(
-            f"a document is a string, a list of tokens or a dict of counts, got {type(x).__name__}"
+            f"a document is a string, a list of tokens or a dict of counts, got {type(x).__name__}{where}"
         )
 
     cdef Document read_span(self, Span text, Document scratch):

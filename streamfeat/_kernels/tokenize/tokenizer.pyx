@@ -267,7 +267,7 @@ cdef int scan_spaced(Span text, bint lowercase, Stage stage, Document document) 
 cdef str stream_safe(str text):
     """The text with a grapheme joiner after each 30 marks in a row, much as UAX #15 advises.
 
-    Normalising takes time quadratic in the length of such a run, which no language has. A scan drops the joiner.
+    Normalising such a run takes quadratic time, and no language has one. A scan drops the joiner.
     """
     cdef Span span = span_of(text)
     cdef size_t at = 0, start = 0, marks = 0
