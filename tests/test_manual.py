@@ -85,11 +85,14 @@ def test_a_wrong_output_would_be_noticed(text, is_right, tmp_path, monkeypatch):
 
 
 @each_page
-def test_plain_python_runs(page, folder):
-    blocks = [block for block in manual.blocks(page) if not block.mark.startswith("not run: ")]
-    if program := "\n".join(block.text for block in blocks if block.language == "python"):
-        result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
+def test_no_python_escapes_the_comparison(page):
+    plain = [block.line for block in manual.blocks(page) if block.language == "python" and not block.mark]
+    assert plain == [], "write these as pycon blocks, with what they print"
+
+
+def test_the_guides_stay_short():
+    guides = [page for page in ROOT.glob("docs/*.md") if page.stem not in ("performance", "development")]
+    assert sum(len(page.read_text("utf-8").split()) for page in guides) <= 15_000
 
 
 @each_page

@@ -25,7 +25,7 @@ from typing import NamedTuple
 _BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n+)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-_PATIENCE = 120  # seconds
+_PATIENCE = 60  # seconds
 _PYTHON = shlex.quote(sys.executable)
 _FUNCTIONS = f'python() {{ {_PYTHON} "$@"; }}; streamfeat() {{ {_PYTHON} -m streamfeat "$@"; }}'
 
