@@ -41,7 +41,12 @@ def count_in_bulk(
     stream: TextStream, rows: Slice | Bags, direct: DirectVocabulary, labels: object, w: object
 ) -> bool: ...
 def learn_rows(
-    stream: TextStream, rows: Slice | Bags, y: object, w: object, t: object, locate: Callable[[Exception, int], None]
+    stream: TextStream,
+    rows: Slice | Bags,
+    y: object,
+    w: object,
+    t: object,
+    locate: Callable[[Exception, int], None],
 ) -> None: ...
 
 class MatrixColumns(Sequence[Any]):
