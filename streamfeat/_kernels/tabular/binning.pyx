@@ -15,14 +15,18 @@ cdef struct Buckets:  # in ascending order
     uint64_t offset  # from a position to its bucket's middle
     bint may_repeat  # whether any positions may be equal
     size_t size  # in buckets
+    bint may_have_chasm
 
 
 cdef int add_bins(Query query, Histogram newest, const double* balance, size_t n_bins) except -1:
     """Begin a table, with a line for each bin of the histograms."""
     cdef Buckets buckets = gathered(query, newest, True)
+    return add_weighed_bins(query, buckets, masses_of(query, buckets, balance), n_bins)
+
+
+cdef int add_weighed_bins(Query query, Buckets buckets, double* masses, size_t n_bins) except -1:
     cdef size_t i
     cdef double first = 0, second = 0
-    cdef double* masses = masses_of(query, buckets, balance)
     cdef uint32_t* bins = <uint32_t*>query.bins.room(buckets.size, sizeof(uint32_t))
     cut_by_cluster(buckets, masses, n_bins, bins)
     query.table.begin(buckets.size)
@@ -40,7 +44,7 @@ cdef void cut_by_cluster(Buckets buckets, double* masses, size_t n_bins, uint32_
     """Clusters that lie far apart are each cut by themselves, so that no bin spans the gap between two."""
     cdef size_t stop, start = 0
     cdef double mass, before = 0, total = 0
-    for stop in range(1, buckets.size if n_bins > 1 else 0):
+    for stop in range(1, buckets.size if buckets.may_have_chasm and n_bins > 1 else 0):
         if is_chasm(buckets, stop):
             total, mass = total or sum_of(masses, buckets.size), sum_of(masses + start, stop - start)
             if min(mass, total - before - mass) >= CLUSTER_SHARE * total * (1 - 1e-9):
@@ -129,21 +133,26 @@ cdef Buckets buckets_of(Query query, Histogram histogram, bint joins) except *:
     """Those of one histogram. If it `joins`, a window's spare buckets make the wider ones of a query."""
     cdef uint64_t offset = middle_of(0, histogram.shift)
     cdef size_t n_own = histogram.size
-    cdef Buckets own = Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, False, n_own)
+    cdef Buckets own = Buckets(histogram.pairs, histogram.lines, histogram.buckets, offset, False, n_own, True)
     cdef int shift = histogram.query_shift() if joins else histogram.shift
     if histogram.rules.windowed and query.labels.end <= 2:  # its pairs say what its cells do, and are quicker
         own.lines = NULL
     elif histogram.rules.windowed:
         own.pairs = <TwoWeights*>query.pairs.room(own.size, sizeof(TwoWeights))
         memset(<void*>own.pairs, 0, own.size * sizeof(TwoWeights))
-    if shift == histogram.shift:
-        return own
     cdef size_t i, size = 0
+    if shift == histogram.shift:
+        if histogram.has_chasm < 0:
+            histogram.has_chasm = False
+            for i in range(1, own.size):
+                histogram.has_chasm |= is_chasm(own, i)
+        own.may_have_chasm = histogram.has_chasm
+        return own
     cdef uint64_t* middles = <uint64_t*>query.middles.room(own.size, sizeof(uint64_t))
     if own.lines != NULL:
         for i in range(own.size):
             middles[i] = middle_of(own.positions[i], shift)
-        return Buckets(own.pairs, own.lines, middles, 0, True, own.size)
+        return Buckets(own.pairs, own.lines, middles, 0, True, own.size, True)
     cdef TwoWeights* pairs = <TwoWeights*>query.pairs.room(own.size, sizeof(TwoWeights))
     cdef double first = 0, second = 0, goes_on
     cdef bint is_last
@@ -154,7 +163,7 @@ cdef Buckets buckets_of(Query query, Histogram histogram, bint joins) except *:
         is_last = i + 1 == own.size or (own.positions[i] ^ own.positions[i + 1]) >> shift != 0
         goes_on, size = not is_last, size + is_last
         first, second = first * goes_on, second * goes_on
-    return Buckets(pairs, NULL, middles, 0, False, size)
+    return Buckets(pairs, NULL, middles, 0, False, size, True)
 
 
 cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
@@ -187,4 +196,4 @@ cdef Buckets gathered(Query query, Histogram newest, bint joins) except *:
         histogram = histogram.older
     if not has_lines:
         lines = NULL
-    return Buckets(pairs, lines, middles, 0, True, size)
+    return Buckets(pairs, lines, middles, 0, True, size, True)

@@ -6,7 +6,7 @@ shift that leaves few enough buckets in use depends on the set of numbers alone,
 suits any unit or offset. A query joins neighbouring buckets into *bins* of about equal weight.
 """
 
-from libc.math cimport cbrt
+from libc.math cimport INFINITY, cbrt
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -77,14 +77,16 @@ cdef inline size_t bins_for(double n_rows, size_t least, size_t most) noexcept:
     return <size_t>min(max(cbrt(n_rows) + 1e-7, <double>least), <double>most)
 
 
-cdef inline double sum_of(const double* masses, size_t size) noexcept:
-    """In four strands, so that an addition need not wait for the one before."""
-    cdef size_t i
+cdef inline double sum_of(const double* masses, size_t size, double most=INFINITY) noexcept:
+    """With none counted as over `most`. It goes in four strands, so that no addition waits for the last."""
+    cdef size_t i = 0
     cdef double a = 0, b = 0, c = 0, d = 0
-    for i in range(0, size - size % 4, 4):
-        a, b, c, d = a + masses[i], b + masses[i + 1], c + masses[i + 2], d + masses[i + 3]
-    for i in range(size - size % 4, size):
-        a += masses[i]
+    while i + 4 <= size:
+        a, b = a + min(masses[i], most), b + min(masses[i + 1], most)
+        c, d = c + min(masses[i + 2], most), d + min(masses[i + 3], most)
+        i += 4
+    while i < size:
+        a, i = a + min(masses[i], most), i + 1
     return (a + b) + (c + d)
 
 
@@ -94,19 +96,13 @@ cdef inline void cut(const double* masses, size_t size, size_t n_bins, uint32_t*
     None counts for more than one bin's share, so that a very common value leaves bins for the others.
     """
     cdef size_t i
-    cdef double mass, heaviest = 0, total = 0, before = 0
-    for i in range(size):
-        total, heaviest = total + masses[i], max(heaviest, masses[i])
+    cdef double mass, before = 0, total = sum_of(masses, size)
     if size <= n_bins or not 0 < total < 1e300:
         for i in range(size):
             bins[i] = i
         return
     cdef double share = total / n_bins
-    if heaviest > share:
-        total = 0
-        for i in range(size):
-            total += min(masses[i], share)
-    cdef double scale = n_bins / total, last = n_bins - 1.0
+    cdef double scale = n_bins / sum_of(masses, size, share), last = n_bins - 1.0
     for i in range(size):
         mass = min(masses[i], share)
         # Whole counts often fall exactly on an edge, where the rounding of sums must not decide.

@@ -40,7 +40,7 @@ cdef class Contingency:
     cdef Margin* margins  # by line; that of absence is last, and has no cells
     cdef size_t n_present, n_cells, n_lines
     cdef size_t n_pending  # the cells of the unfinished line
-    cdef Sum weight  # of the lines that were added
+    cdef double weight  # of the lines that were added
     cdef Sum doubt  # weight × H(class | line), summed over the finished lines
     cdef Scratch tally_room, present_room, cell_room, margin_room
 
@@ -62,7 +62,7 @@ cdef class Contingency:
         for i in range(self.n_present):
             self.tallies[self.present[i]].present = 0
         self.n_lines = self.n_present = self.n_cells = self.n_pending = 0
-        self.weight = self.doubt = Sum(0, 0)
+        self.weight, self.doubt = 0, Sum(0, 0)
         self.margins = <Margin*>self.margin_room.room(most_lines + 1, sizeof(Margin))
         self.cells = <Weighed*>self.cell_room.room(self.classes.size + 2, sizeof(Weighed))
         return 0
@@ -100,25 +100,25 @@ cdef class Contingency:
         cdef size_t i, size = self.n_pending
         cdef Weighed* cells = self.cells + self.n_cells
         cdef Tally* tally
-        cdef Sum total = Sum(0, 0)
-        cdef double decayed = 0
+        cdef Sum total = Sum(0, 0), doubt = Sum(0, 0)
+        cdef double weight, decayed = 0
         if not size:
             return 0
         for i in range(size):
-            cells[i].weight = self.tallies[cells[i].id].pending
-            add_to(&total, cells[i].weight)
-            decayed += cells[i].weight * self.classes.entries[cells[i].id].per_weight
+            tally = &self.tallies[cells[i].id]
+            weight = cells[i].weight = tally.pending
+            add_to(&total, weight)
+            decayed += weight * self.classes.entries[cells[i].id].per_weight
+            self.present[self.n_present] = cells[i].id
+            self.n_present += tally.present == 0
+            tally.present += weight
+            tally.pending = 0
         cdef double margin = value_of(total)
         cdef double log_margin = ln(margin) if size > 1 else 0
-        for i in range(size):
-            tally = &self.tallies[cells[i].id]
-            if size > 1:
-                add_to(&self.doubt, tally.pending * (log_margin - ln(tally.pending)))
-            if tally.present == 0:
-                self.present[self.n_present] = cells[i].id
-                self.n_present += 1
-            tally.present, tally.pending = tally.present + tally.pending, 0
-        add_to(&self.weight, margin)
+        for i in range(size if size > 1 else 0):
+            add_to(&doubt, cells[i].weight * (log_margin - ln(cells[i].weight)))
+        add_to(&self.doubt, value_of(doubt))
+        self.weight += margin
         self.n_cells, self.n_pending = self.n_cells + size, 0
         self.margins[self.n_lines] = Margin(decayed, square / decayed if square > 0 else 0, self.n_cells)
         self.n_lines += 1

@@ -15,41 +15,45 @@ cdef double SPIKE_HEIGHT = 8  # over the mean of the buckets two to either side,
 cdef size_t find_crowded(
     const uint64_t* buckets, const double* masses, size_t size, int shift, double leniency, Range* found
 ) noexcept:
-    """List the crowded ones among ascending buckets, joined at `shift`. `leniency` lowers every threshold."""
-    cdef size_t start = 0, stop, n_found = 0
+    """List the crowded ones among ascending buckets of this shift. `leniency` lowers every threshold."""
+    cdef size_t i, n_found = 0
     cdef double mass
-    cdef uint64_t key
     # Whole counts often fall exactly on a threshold, where rounding must not decide.
     cdef double total = sum_of(masses, size) * (1 - 1e-9) if shift else 0
-    while start < size and total > 0:
-        key, mass, stop = buckets[start] >> shift, masses[start], start + 1
-        while stop < size and buckets[stop] >> shift == key:
-            mass, stop = mass + masses[stop], stop + 1
-        # The bucket of 0 holds nothing else that is worth telling apart.
-        if mass * leniency >= SPIKE_SHARE * total and key != ZERO >> shift and (
-            mass * leniency >= LARGE_SHARE * total
-            or mass * leniency * (1 + 1e-9) >= SPIKE_HEIGHT * mass_around(buckets, masses, size, shift, start)
+    for i in range(size if total > 0 else 0):
+        mass = masses[i] * leniency
+        if mass >= SPIKE_SHARE * total and (
+            mass >= LARGE_SHARE * total
+            or mass * (1 + 1e-9) >= SPIKE_HEIGHT * mass_around(buckets, masses, size, shift, i)
         ):
-            found[n_found] = Range(key << shift, last_of(key << shift, shift))
-            n_found += 1
-        start = stop
+            found[n_found] = Range(bucket_of(buckets[i], shift), last_of(buckets[i], shift))
+            n_found += found[n_found].first != ZERO  # the bucket of 0 holds nothing else worth telling apart
     return n_found
 
 
 cdef inline double mass_around(
     const uint64_t* buckets, const double* masses, size_t size, int shift, size_t place
 ) noexcept:
-    cdef uint64_t key = buckets[place] >> shift
-    cdef size_t i = place
+    """The mean of the buckets that lie two to either side, which may be empty."""
+    cdef size_t i
     cdef double mass = 0
-    while i and key - (buckets[i - 1] >> shift) <= 2:
-        i -= 1
-        mass += masses[i] if key - (buckets[i] >> shift) == 2 else 0
-    i = place
-    while i < size and (buckets[i] >> shift) - key <= 2:
-        mass += masses[i] if (buckets[i] >> shift) - key == 2 else 0
-        i += 1
+    for i in range(place - min(place, <size_t>2), place):
+        mass += masses[i] * ((buckets[place] >> shift) - (buckets[i] >> shift) == 2)
+    for i in range(place + 1, min(place + 3, size)):
+        mass += masses[i] * ((buckets[i] >> shift) - (buckets[place] >> shift) == 2)
     return mass / 2
+
+
+cdef size_t join_masses(uint64_t* buckets, double* masses, size_t size, int shift) noexcept:
+    """Make one of the buckets that are the same at this shift, and count what is left."""
+    cdef size_t i, kept = 0
+    for i in range(size):
+        if kept and (buckets[i] ^ buckets[kept - 1]) >> shift == 0:
+            masses[kept - 1] += masses[i]
+        else:
+            buckets[kept], masses[kept] = buckets[i], masses[i]
+            kept += 1
+    return kept
 
 
 cdef Py_ssize_t find_crowded_numbers(
@@ -60,8 +64,18 @@ cdef Py_ssize_t find_crowded_numbers(
         return 0
     cdef Buckets buckets = buckets_of(query, histogram, True)
     cdef double* masses = masses_of(query, buckets, query.balanced)
+    if buckets.may_repeat:  # the positions are then the query's own
+        buckets.size = join_masses(<uint64_t*>buckets.positions, masses, buckets.size, shift)
     found[0] = <Range*>query.range_room.room(buckets.size, sizeof(Range))
     return find_crowded(buckets.positions, masses, buckets.size, shift, leniency, found[0])
+
+
+cdef bint may_be_crowded(Query query, Histogram newest, Buckets buckets, const double* masses) except -1:
+    """A quick test, from the masses that the bins are about to be cut by."""
+    if buckets.may_repeat or query.n_crowded_targets:
+        return True
+    cdef Range* found = <Range*>query.range_room.room(buckets.size, sizeof(Range))
+    return find_crowded(buckets.positions, masses, buckets.size, newest.query_shift(), 1, found) > 0
 
 
 cdef Py_ssize_t find_crowded_targets(Query query) except -1:
@@ -83,4 +97,5 @@ cdef Py_ssize_t find_crowded_targets(Query query) except -1:
     for i in range(size):
         buckets[i], masses[i] = placed[i].middle, labels.entries[placed[i].label].weight.high
     cdef int shift = least_shift(buckets, size, labels.entries[heaviest].shift, TARGET_BUCKETS) if size else 0
+    size = join_masses(buckets, masses, size, shift)
     return find_crowded(buckets, masses, size, shift, 1, query.crowded_targets)

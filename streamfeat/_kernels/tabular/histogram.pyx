@@ -26,7 +26,7 @@ cdef class Histogram:
     cdef size_t size, capacity  # in buckets
     cdef size_t most  # the buckets past which it coarsens
     cdef int shift  # the low bits of a position that its bucket ignores, from 0 to 63
-    cdef int known_shift  # that of a query; −1 once the buckets have changed
+    cdef int known_shift, has_chasm  # what queries have found of the buckets; −1 once those have changed
     cdef uint32_t n_paired  # the labels in `pairs` alone: 2; or 0 in a window, where `pairs` copies exact cells
     cdef DistinctSample sample  # None for as long as the buckets say all that it would
 
@@ -119,6 +119,9 @@ cdef class Histogram:
             return Cell(self.pairs[place].weights[i], 0, 0, i, 1)
         return self.lines[place].cells[i - self.n_paired]
 
+    cdef inline void resize(self, size_t size) noexcept:
+        self.size, self.known_shift, self.has_chasm = size, -1, -1
+
     cdef int query_shift(self) noexcept:
         """The shift that these rows would have had by themselves. A window's own may be smaller."""
         if self.known_shift < 0:
@@ -134,7 +137,7 @@ cdef class Histogram:
         if not self.lines[at].size:
             clear_line(&self.lines[at])
             move(self, at + 1, at, self.size - at - 1)
-            self.size, self.known_shift = self.size - 1, -1
+            self.resize(self.size - 1)
 
     cdef void rescale(self, double factor) noexcept:
         cdef size_t i
@@ -162,7 +165,7 @@ cdef class Histogram:
             if weights[0] or weights[1] or (self.lines != NULL and self.lines[i].size):
                 move(self, i, kept, 1)
                 kept += 1
-        self.size, self.known_shift = kept, -1
+        self.resize(kept)
 
     cdef int coarsen(self, int shift) except -1:
         """Join buckets until the shift is at least this, and they are few enough. It fails or is whole."""
@@ -180,7 +183,8 @@ cdef class Histogram:
             else:
                 move(self, i, kept, 1)
                 kept += 1
-        self.size, self.shift, self.known_shift = kept, shift, -1
+        self.shift = shift
+        self.resize(kept)
         return 0
 
 
@@ -204,7 +208,7 @@ cdef int insert_bucket(Histogram self, size_t at, uint64_t bucket) except -1:
             self.lines = <Line*>resized(self.lines, capacity, sizeof(Line))
         self.capacity = capacity
     move(self, at, at + 1, self.size - at)
-    self.size, self.known_shift = self.size + 1, -1
+    self.resize(self.size + 1)
     self.buckets[at] = bucket
     memset(&self.pairs[at], 0, sizeof(TwoWeights))
     if self.lines != NULL:

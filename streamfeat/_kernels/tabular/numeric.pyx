@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport NAN
 from libc.stdint cimport uint8_t, uint64_t
 
-from streamfeat._kernels.base cimport log_mean_exp, value_of
+from streamfeat._kernels.base cimport log_mean_exp
 
 # The share of a feature's weight under which it lets go of the eras before the last two, and its rows of
 # then count as absent. In a steady stream they have 2**-ERA, so two histograms are all that it keeps.
@@ -98,8 +98,11 @@ cdef class Numeric(Feature):
         if is_short(self) and estimated(self, query) >= 0:
             add_bins(query, self.newest, query.blind, 1)
             return with_estimate(query, self.estimate)
-        cdef Inside inside = look_inside(self, query, 1)
-        add_bins(query, self.newest, query.balanced, query.classes.n_bins())
+        cdef Buckets buckets = gathered(query, self.newest, True)
+        cdef double* masses = masses_of(query, buckets, query.balanced)
+        cdef bint looks_inside = may_be_crowded(query, self.newest, buckets, masses)
+        add_weighed_bins(query, buckets, masses, query.classes.n_bins())
+        cdef Inside inside = look_inside(self, query, 1) if looks_inside else Inside(0, 0, 0)
         cdef double binned = query.table.finish()
         if binned + inside.information < bar:
             return binned
@@ -149,7 +152,7 @@ cdef double estimated(Numeric self, Query query) except -2:
 
 cdef double with_estimate(Query query, double estimate) noexcept:
     """The score, from a table whose one line is all the feature's rows, and MI(value; label | present)."""
-    cdef double share = value_of(query.table.weight) / query.classes.total
+    cdef double share = query.table.weight / query.classes.total
     # The samples are unweighted and may be a subset, so their labels' entropy can be the higher one.
     cdef double most = share_unexplained(query)
     return query.table.finish() + min(share * estimate, most)
