@@ -79,7 +79,8 @@ def main():
     connection = {"bootstrap.servers": broker, "enable.metrics.push": False}
     logs, alerts = (f"{name}-{secrets.token_hex(4)}" for name in ("logs", "alerts"))
 
-    admin, producer = AdminClient(connection), Producer(connection)
+    admin = AdminClient(connection)
+    producer = Producer(connection | {"enable.idempotence": True})  # or a retry could reorder the lines
     for created in admin.create_topics([NewTopic(logs, 4), NewTopic(alerts, 1)]).values():
         created.result()
     try:
