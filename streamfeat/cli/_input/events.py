@@ -40,7 +40,7 @@ class Origin:
     def record(self, row: int) -> dict[str, Any]:
         """The row as it stood in the input, if the reader has kept it."""
         records = self.batch.records
-        return {} if records is None else records[self.rows.searchsorted(row)]
+        return {} if records is None else records[int(self.rows.searchsorted(row))]
 
 
 def _array(lines: Sequence[int]) -> NDArray[np.int64]:
