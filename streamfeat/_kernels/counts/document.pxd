@@ -45,7 +45,6 @@ cdef class Document:
     cdef void finish(self) noexcept nogil
     cdef int tally(self, const void* index=*, size_t n_bytes=*) except -1
     cdef object name(self, size_t i)
-    cdef int put(self, size_t i, dict counts) except -1
     cdef dict as_counts(self, bint known_only)
 
 

@@ -119,11 +119,6 @@ cdef class Document:
             return self.keys[self.tokens[i].start]
         return decode(self.text + self.tokens[i].start, self.tokens[i].length)
 
-    cdef int put(self, size_t i, dict counts) except -1:
-        """Enter a token in a transform's result. A dict's count comes back as it was given."""
-        counts[self.name(i)] = <size_t>self.tokens[i].count if self.values is None else self.values[i]
-        return 0
-
     cdef dict as_counts(self, bint known_only):
         """A transform's result: all terms, or those with an id. A dict's count comes back as it was given."""
         cdef dict counts = {}
