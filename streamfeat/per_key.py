@@ -122,13 +122,18 @@ class PerKey(
         labels = y if self._supervised else ...
         if self._inner.target == "categories" and y is not ...:
             labels = batches.label_sets(y)
+
+        def learn(x: Any, y: Any, w: Any, t: Any) -> None:
+            self.learn_one(x, y, w=w, t=t)
+
         if (rows := self._keyed_texts(X, labels, w, t)) is None:
-            learn = self.learn_one
-            batches.learn_each(lambda x, y, w, t: learn(x, y, w=w, t=t), self._rows(X), labels, w=w, t=t)
+            batches.learn_each(learn, self._rows(X), labels, w=w, t=t)
             return
         companions = batches.Companions.of(labels, None, None)
         companions.check_length(len(rows))
-        rows.teach(self._roster, 0, len(rows), companions.y if self._supervised else None)
+        done = rows.teach(self._roster, 0, len(rows), companions.y if self._supervised else None)
+        if done < len(rows):
+            batches.Companions.of(companions.y, w, t).learn(learn, list(self._rows(X))[done:], done)
 
     def _keyed_texts(self, X: Any, y: Any, w: Any, t: Any) -> KeyedTexts | None:
         """The batch as the kernels take it, if they can."""

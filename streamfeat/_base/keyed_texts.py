@@ -63,10 +63,12 @@ class KeyedTexts:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def teach(self, roster: Roster, start: int, stop: int, labels: list[Any] | None = None) -> None:
-        """Have the roster learn a stretch of the rows. An error says at which it came."""
+    def teach(self, roster: Roster, start: int, stop: int, labels: list[Any] | None = None) -> int:
+        """Have the roster learn a stretch of the rows, and say how far it got. An error names its row."""
         try:
-            roster.learn_texts(self.keys, self.documents, labels, self._weights, self._times, start, stop)
+            return roster.learn_texts(
+                self.keys, self.documents, labels, self._weights, self._times, start, stop
+            )
         except Exception as error:
             batches.locate(error, vars(error).get("row", start))
             raise

@@ -116,11 +116,13 @@ cdef class Roster:
     ):
         """Learn a stretch of rows, whose estimator is a `TextStream`. An error gets its `row`.
 
-        `weights` and `times` are arrays of doubles that have been checked.
+        `weights` and `times` are arrays of doubles that have been checked. Returns where it has stopped,
+        which is early at a key whose own estimator has been set to read another field.
         """
         cdef Document document, scratch = Document.__new__(Document)
         cdef TextStream stream
         cdef size_t row = start
+        on = self.estimator.on
         if stop > min(texts.size, len(weights) // sizeof(double), len(times) // sizeof(double)):
             raise ValueError("the columns differ in length")
         self.guard.enter()
@@ -136,12 +138,15 @@ cdef class Roster:
                 if member is None:
                     continue
                 stream, document = <TextStream?>member.learner, None
+                if stream.reader.on != on:
+                    return row
                 if texts.spans[row].width != NOT_TEXT:
                     document = stream.reader.read_span(texts.spans[row], scratch)
                 if document is None:
                     document = stream.reader.read_document(texts[row])
                 stream.learn_at(document, label, weight, time)
                 self.note(member, weight, time)
+            return stop
         except BaseException as error:
             error.row = row
             raise
