@@ -14,7 +14,7 @@ cdef double NOISE = 1e-13  # what rounding can leave of a difference of entropie
 cdef size_t MANY_LINES = 64  # from which a feature is costly enough to score that caches pay
 
 
-cdef struct Tally:  # of one class
+cdef struct ClassWeights:  # of one class
     double present  # its weight in the finished lines
     double pending  # and in the line that is being added up
 
@@ -34,7 +34,7 @@ cdef struct Margin:  # of a finished line
 @cython.no_gc
 cdef class Contingency:
     cdef Classes classes
-    cdef Tally* tallies  # by class
+    cdef ClassWeights* tallies  # by class
     cdef uint32_t* present  # the classes that a finished line has
     cdef Weighed* cells  # line by line; the unfinished line's are last, and have no weight yet
     cdef Margin* margins  # by line; that of absence is last, and has no cells
@@ -52,8 +52,8 @@ cdef class Contingency:
         """After the classes have changed."""
         cdef size_t size = self.classes.size + 2
         self.present = <uint32_t*>self.present_room.room(size, sizeof(uint32_t))
-        self.tallies = <Tally*>self.tally_room.room(size, sizeof(Tally))
-        memset(self.tallies, 0, size * sizeof(Tally))
+        self.tallies = <ClassWeights*>self.tally_room.room(size, sizeof(ClassWeights))
+        memset(self.tallies, 0, size * sizeof(ClassWeights))
         self.n_present = 0
         return 0
 
@@ -99,7 +99,7 @@ cdef class Contingency:
         """
         cdef size_t i, size = self.n_pending
         cdef Weighed* cells = self.cells + self.n_cells
-        cdef Tally* tally
+        cdef ClassWeights* tally
         cdef Sum total = Sum(0, 0), doubt = Sum(0, 0)
         cdef double weight, decayed = 0
         if not size:

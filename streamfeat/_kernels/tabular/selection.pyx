@@ -14,7 +14,7 @@ cdef double TURNOVER = 1.0 / 32  # the share of the rows that may come, or go, b
 
 
 @cython.final
-cdef class Selection:
+cdef class KeptFeatures:
     cdef double rate  # of false discoveries; 0 where k is a number
     cdef frozenset names  # as of the last renewal
     cdef double came, left  # the share of the rows that has done so since

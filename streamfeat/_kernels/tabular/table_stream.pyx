@@ -18,13 +18,13 @@ cdef class TableStream(Stream):
     cdef Table table
     cdef Query query  # None until something is asked
     cdef bint prepared  # whether that has read today's labels
-    cdef Selection selection
+    cdef KeptFeatures selection
     cdef readonly uint64_t n_calls  # rows that were taken, skipped as late or found to weigh nothing
 
     def __cinit__(self, *, Rules rules not None, Clock clock not None):
         if rules.windowed != (clock.window > 0) or rules.decays != (clock.half_life > 0):
             raise ValueError("the rules do not suit the clock")
-        self.rules, self.table, self.selection = rules, Table(rules=rules), Selection()
+        self.rules, self.table, self.selection = rules, Table(rules=rules), KeptFeatures()
 
     def __sizeof__(self):
         self.guard.enter()
@@ -215,7 +215,7 @@ cdef class TableStream(Stream):
             self.guard.leave()
 
     def snapshot(self):
-        cdef Selection selection = self.selection
+        cdef KeptFeatures selection = self.selection
         self.guard.enter()
         try:
             names = sorted(() if selection.is_due() else selection.names, key=by_name)
@@ -247,7 +247,7 @@ def kept_cells(dict row not None, frozenset names):
 
 cdef int take_row(TableStream self, y, double weight, double time, bint in_batch) except -1:
     """Take the row that was read. After a batch the selection is due, and so exact when it is asked for."""
-    cdef Selection selection = self.selection
+    cdef KeptFeatures selection = self.selection
     take(self, y, weight, arrival(self.clock, time))
     self.n_calls += 1
     if in_batch:
@@ -282,7 +282,7 @@ cdef int absorb(TableStream self, dict state, bint loading) except -1:
     cdef Move move = self.move_to_join(state, loading)
     cdef uint64_t late = state["n_late"]
     cdef list states = [state], factors = [move.theirs]
-    cdef Selection selection = Selection()
+    cdef KeptFeatures selection = KeptFeatures()
     selection.rate = self.selection.rate
     if loading and selection.rate:
         saved = state["selection"]
