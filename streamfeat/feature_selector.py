@@ -26,7 +26,7 @@ from ._tabular.contrasts import best_contrasts
 from ._tabular.counts import TableCounts
 from .contrast import Contrast
 from .frozen import FrozenColumns, checked_row, kept_columns
-from .ranking import Ranking, _Entry
+from .ranking import Entry, Ranking
 
 __all__ = ["FeatureSelector"]
 
@@ -282,7 +282,7 @@ class FeatureSelector(
         with self._lock:
             if is_auto(k) or (k is None and is_auto(self.k)):
                 names = self._stream.discoveries(self.false_discovery_rate) if k else self._stream.kept()
-                ranking: Ranking | None = Ranking(self._stream.rank(names, _Entry) or ())
+                ranking: Ranking | None = Ranking(self._stream.rank(names, Entry) or ())
             else:
                 ranking = self._counts.top(checks.cut(self.k if k is None else k, None))
             n_labels, n = self._stream.n_labels, self._stream.weight

@@ -19,7 +19,7 @@ from ._kernels.tokenize import Reader
 from ._text import consistency, options
 from ._text.estimator import UnlabelledEstimator
 from ._text.options import TextOptions
-from .ranking import Ranking, _Entry
+from .ranking import Entry, Ranking
 
 __all__ = ["Trending"]
 
@@ -185,7 +185,7 @@ class Trending(UnlabelledEstimator[TrendStream]):
 
         """
         k, scores = checks.cut(k, self.k), dict(self.top_k(_GROUPED))
-        return Ranking(_Entry(tuple(story), scores[story[0]]) for story in self._stories(list(scores))[:k])
+        return Ranking(Entry(tuple(story), scores[story[0]]) for story in self._stories(list(scores))[:k])
 
     def _stories(self, terms: list[Hashable]) -> list[list[Hashable]]:
         """These terms, which come best first, in groups."""

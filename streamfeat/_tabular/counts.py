@@ -13,7 +13,7 @@ from .._base.diverse import POOL
 from .._base.state_checks import State
 from .._kernels.base import is_missing
 from .._kernels.tabular import Column, TableStream
-from ..ranking import Ranking, _Entry
+from ..ranking import Entry, Ranking
 from . import state as saved
 from .batch import Cells, LabelledFrame, UnreadableColumn
 from .diverse import DiverseColumns
@@ -130,7 +130,7 @@ class TableCounts:
 
     def top(self, k: int) -> Ranking | None:
         """`None` until there are two labels."""
-        entries = self.stream.top(k if self._sample is None else POOL, _Entry)
+        entries = self.stream.top(k if self._sample is None else POOL, Entry)
         if entries is None:
             return None
         return Ranking(entries) if self._sample is None else self._sample.pick(dict(entries), k)
