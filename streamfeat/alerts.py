@@ -41,8 +41,8 @@ class Alerts(Stateful, base.Transformer):
     """Turns a stream of messages into incidents, each of which opens once and closes once.
 
     A *surge* is a term that comes at a far higher rate than it used to. A *silence* is a key that had a
-    steady rate and now has no events. What also happened at the same time in the last two hours, days or
-    weeks is routine, and raises no alert.
+    steady rate and now has no events. What recurs weekly, daily or every few hours is routine from the
+    third time, and raises no alert.
 
     It looks at whole multiples of a fifth of `recent`, in event time, so polling and batching change
     nothing. The first three times `recent` only teach it what is usual. To give examples, it keeps the

@@ -131,7 +131,7 @@ def test_a_slow_heartbeat_is_missed_later_and_its_return_is_no_surge():
     assert [alert.kind for alert in opened(busy)] == ["silence"]
 
 
-@pytest.mark.parametrize("period", [HOUR, DAY])
+@pytest.mark.parametrize("period", [HOUR, 2 * HOUR, 6 * HOUR, DAY])
 def test_a_scheduled_job_is_routine_from_its_third_run_unless_it_changes(period):
     def run(i, text="backup of shard{} copied", every=1):
         return steady("web", text.format(i), i * period + 1800, i * period + 1860, every)
@@ -178,6 +178,18 @@ def test_noise_that_is_seasonal_sparse_or_full_of_identifiers_raises_nothing():
             * (minute > 0)
         )
     assert told(learned(events)) == []
+
+
+def test_busy_hours_carry_no_rare_term_into_an_alert_and_hide_no_fault():
+    rng = random.Random(0)
+    words = [f"page{letter}" for letter in "abcdefghijkl"]
+    times = [*range(0, 3 * DAY, 12), *range(3 * DAY, 3 * DAY + 3 * HOUR, 2)]
+    model = learned([(t, "web", rng.choice(words)) for t in times])
+    assert opened(model) == []
+    end = 3 * DAY + 3 * HOUR
+    busy = [(t, "web", rng.choice(words)) for t in range(end, end + 600, 2)]
+    learned(busy + steady("web", "disk full", end, end + 600, 20), model)
+    assert [alert.terms for alert in opened(model)] == [("disk", "full")]
 
 
 def test_a_cap_makes_no_old_term_look_new():

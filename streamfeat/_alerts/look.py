@@ -94,6 +94,13 @@ class Look:
     def has_grown_in_share(self, hot: Hot) -> bool:
         return hot.documents >= self.rule.min_ratio * self.counts.expected(hot.term)
 
+    def is_carried_along(self, hot: Hot) -> bool:
+        """Whether it only keeps its share, up to chance, of a traffic that has not risen enough to alert."""
+        at_its_share, rule = self.counts.expected(hot.term), self.rule
+        if not 0 < at_its_share < rule.min_ratio * hot.expected:
+            return False
+        return poisson_g(hot.documents, at_its_share) < rule.min_score
+
     def sharing(self, candidates: list[Hot], terms: list[Hashable]) -> list[Hot]:
         """The candidates of whose recent documents at least half hold one and the same of these terms."""
         candidates, terms = candidates[:COMPARED], terms[:COMPARED]

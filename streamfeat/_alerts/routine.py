@@ -11,6 +11,7 @@ WEEK = 7 * DAY
 MEMORY = 2 * WEEK + DAY
 
 _MAX_SUBJECTS = 1000
+_PERIODS = (*(hours * HOUR for hours in (1, 2, 3, 4, 6, 8, 12)), DAY, WEEK)  # as in a crontab
 
 
 class Spell(NamedTuple):
@@ -38,7 +39,7 @@ class Routine:
             del self.spells[next(iter(self.spells))]
 
     def explains(self, subject: Hashable, time: float, count: float, slack: float) -> bool:
-        """Whether the same happened at this time, give or take `slack`, in the last two hours, days or weeks.
+        """Whether the same happened one and two periods ago, give or take `slack`.
 
         Both times it must have been at least half as strong.
 
@@ -48,7 +49,7 @@ class Routine:
         def spell_at(then: float) -> Spell | None:
             return next((spell for spell in spells if spell.start - slack <= then <= spell.end + slack), None)
 
-        for period in (HOUR, DAY, WEEK):
+        for period in _PERIODS:
             once, twice = spell_at(time - period), spell_at(time - 2 * period)
             if once and twice and once != twice and period >= 6 * slack:
                 return True

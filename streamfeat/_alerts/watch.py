@@ -126,6 +126,7 @@ class Watch:
         going_on = [entry.documents for entry in set(hot).difference(fresh)]
         bar = 2 * max([0, *going_on, *(look.counts.count(each.opened.terms[0])[0] for each in surges)])
         news = [entry for entry in fresh if is_word(entry.term) or entry.documents > bar]
+        news = [entry for entry in news if not look.is_carried_along(entry)]
         # One fault tends to bring several messages, within a short while.
         if news and (not surges or surges[-1].age(time) > recent):
             surges.append(self._open(look.surge(list(dict.fromkeys(news + fresh))), time, report))
