@@ -94,11 +94,18 @@ class PerKey(
         return self._inner.needs_label
 
     @property
+    def _last_step(self) -> Any:
+        """river takes whatever has a last step for one of that kind, and its metrics ask for a classifier."""
+        return self.estimator if isinstance(self.estimator, base.Classifier) else None
+
+    @property
     def _mutable_attributes(self) -> set[str]:
         return {"by", "estimator"}
 
     def _configure(self) -> None:
         self._inner: Traits = self.estimator._traits
+        # A pipeline has every transformer transform, even its last.
+        self._transform = "transform_one" if self._last_step is None else "predict_proba_one"
         self._roster.estimator = self.estimator
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
@@ -160,8 +167,12 @@ class PerKey(
             self._roster.advance(microseconds(t))
 
     def transform_one(self, x: Any) -> dict[Any, Any]:
-        """What the key's estimator gives; for a key that is not held, what an empty one would."""
-        result: dict[Any, Any] = self._ask("transform_one", x)
+        """What the key's estimator gives; for a key that is not held, what an empty one would.
+
+        A classifier gives its probabilities.
+
+        """
+        result: dict[Any, Any] = self._ask(self._transform, x)
         return result
 
     def predict_one(self, x: Any) -> Any:
@@ -172,6 +183,15 @@ class PerKey(
         """The probability of each label, by the key's classifier; none for a key that is not held."""
         result: dict[Any, float] = self._ask("predict_proba_one", x)
         return result
+
+    def predict_many(self, X: Any) -> Any:
+        """Each row's label by its key's classifier: a series for a frame, and otherwise a list."""
+        return batches.series_like(X, batches.transform_each(self.predict_one, self._rows(X)))
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """Each row's probabilities: for a frame, a frame with a column a label; otherwise dicts."""
+        rows = batches.transform_each(self.predict_proba_one, self._rows(X))
+        return batches.shaped_like(X, rows, "(no labels)")
 
     def _ask(self, method: str, x: Any) -> Any:
         key = key_of(x, self.by)

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from brute_force import Document, learned, remembered
-from river import base, checks, evaluate, metrics, naive_bayes
+from river import base, checks, compose, evaluate, metrics, naive_bayes
 
 import streamfeat as sf
 
@@ -88,3 +88,21 @@ def test_it_is_a_river_classifier_that_beats_naive_bayes(texts, labels):
     peer = sf.TermSelector(1000) | naive_bayes.MultinomialNB()
     ours, theirs = (evaluate.progressive_val_score(rows, m, metrics.Accuracy()).get() for m in (model, peer))
     assert ours > theirs
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_one_for_each_key_is_a_classifier_to_river(in_pipeline):
+    rows = [
+        ({"shop": shop, "text": text}, (shop == "north") == (text == "red wine"))
+        for shop in ("north", "south")
+        for text in ("red wine", "green tea")
+    ]
+    model = sf.PerKey(sf.TermClassifier(on="text"), by="shop")
+    if in_pipeline:
+        model = compose.Select("shop", "text") | model
+    assert evaluate.progressive_val_score(rows * 25, model, metrics.Accuracy()).get() > 0.9
+    assert evaluate.progressive_val_score(rows, model, metrics.LogLoss()).get() < 0.2
+    frame, labels = pd.DataFrame([x for x, _ in rows]), [y for _, y in rows]
+    assert model.predict_many(frame).tolist() == labels
+    assert (model.predict_proba_many(frame)[True] > 0.5).tolist() == labels
+    assert not metrics.Accuracy().works_with(sf.PerKey(sf.TFIDF(on="text"), by="shop"))
