@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from . import columns
 Reject = Callable[[int, Exception], None]
 Faults = tuple[type[Exception], ...]
 
+_FAULTS = (ValueError, TypeError)
 _WORTH_A_BATCH = 4
 
 
@@ -46,20 +47,18 @@ class Events:
         ]
         return type(self)(self.rows[rows], X, y, t, w, keys, self.origin)
 
-    def teach(self, estimator: Estimator, reject: Reject, faults: Faults = (ValueError, TypeError)) -> int:
+    def teach(self, estimator: Estimator, reject: Reject, faults: Faults = _FAULTS) -> int:
         """Have the estimator learn the events, and return how many it did. It may refuse some as bad."""
         if not len(self):
             return 0
         traits = estimator._traits
-        t = self.t if traits.needs_time else None
-        if t is not None and is_future(t[0]):  # `Leaps` has believed it
-            estimator.advance(float(t[0]))
-        learned = 0
+        t, learned = self.t if traits.needs_time else None, 0
         if (
             len(self) >= _WORTH_A_BATCH and type(estimator) is estimator._kind()
         ):  # a subclass may learn its own way
             is_keyed_text = traits.on is not None and self.keys is not None
             X = Records({traits.on: self.X, traits.by: self.keys}) if is_keyed_text else self.shaped(traits)
+            self._take_leap(estimator, traits)
             try:
                 estimator.learn_many(X, *_given(self.y), w=self.w, t=t)
             except faults as error:
@@ -67,7 +66,7 @@ class Events:
             else:
                 return len(self)
         rest = self[learned:] if learned else self
-        return learned + rest._teach_each(estimator, traits, reject, faults)
+        return learned + sum(rest.teach_singly(estimator, traits, reject, faults))
 
     def shaped(self, traits: Traits) -> Any:
         """`X`, with the text and the key in the fields where the estimator looks for them."""
@@ -78,8 +77,11 @@ class Events:
             return [{**row, by: key} for row, key in zip(batches.rows(self.X), keys, strict=True)]
         return [{on: text, by: key} for text, key in zip(columns.values(self.X), keys, strict=True)]
 
-    def _teach_each(self, estimator: Estimator, traits: Traits, reject: Reject, faults: Faults) -> int:
-        learned = 0
+    def teach_singly(
+        self, estimator: Estimator, traits: Traits, reject: Reject, faults: Faults = _FAULTS
+    ) -> Iterator[bool]:
+        """Each step has the estimator learn the next event, and tells whether it did."""
+        self._take_leap(estimator, traits)
         named = {"w": self.w, "t": self.t if traits.needs_time else None}
         lists = {name: column.tolist() for name, column in named.items() if column is not None}
         for i, arguments in enumerate(zip(batches.rows(self.shaped(traits)), *_given(self.y), strict=True)):
@@ -87,9 +89,14 @@ class Events:
                 estimator.learn_one(*arguments, **{name: column[i] for name, column in lists.items()})
             except faults as error:
                 reject(int(self.rows[i]), error)
+                yield False
             else:
-                learned += 1
-        return learned
+                yield True
+
+    def _take_leap(self, estimator: Estimator, traits: Traits) -> None:
+        """A first time that lies in the future has been believed by `Leaps`."""
+        if traits.needs_time and self.t is not None and is_future(self.t[0]):
+            estimator.advance(float(self.t[0]))
 
 
 def _given(y: list[Any] | None) -> Iterable[list[Any]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +65,7 @@ class Event(NamedTuple):
     fields: dict[str, Any]  # its record
 
     @classmethod
-    def last_of(cls, events: Events, traits: Traits) -> Event:
-        last = events if len(events) == 1 else events[len(events) - 1 :]
-        x = columns.values(last.shaped(traits))[0]
-        return cls(x, last.keys[0] if last.keys else None, last.origin.record(int(last.rows[0])))
+    def each_of(cls, events: Events, traits: Traits) -> Iterator[Event]:
+        keys = events.keys or [None] * len(events)
+        records = map(events.origin.record, events.rows.tolist())
+        return map(cls, columns.values(events.shaped(traits)), keys, records)

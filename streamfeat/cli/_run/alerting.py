@@ -5,12 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .._input.events import Event
 from .._view.board import Board
-from .._view.watcher import ANY_NUMBER, Watcher
+from .._view.watcher import Watcher
 
 
 class Alerting(Watcher):
@@ -28,10 +24,7 @@ class Alerting(Watcher):
     def before(self, read: int, seconds: float | None) -> None:
         self._write()
 
-    def room(self, rows: NDArray[np.int64], t: NDArray[np.float64] | None, learned: int) -> int:
-        return ANY_NUMBER
-
-    def after(self, event: Event, learned: int) -> None:
+    def after(self, learned: int) -> None:
         self._write()
 
     def close(self, read: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 
 from ..._records import Events
@@ -43,6 +44,8 @@ class Learner:
             with self.board.lock:
                 self.reach(item)
             self._announce(item.row, None)
+        elif isinstance(item, Events) and any(watcher.sees_each for watcher in self._watchers):
+            self._learn_singly(item)
         elif isinstance(item, Events):
             self._learn_in_steps(item)
         elif item is not None:
@@ -80,10 +83,24 @@ class Learner:
             room = min([len(rows), *(watcher.room(rows, t, tally.learned) for watcher in self._watchers)])
             step = events if room == len(events) else events[start : start + room]
             start += room
-            if self._teach(step) and self._watchers:
-                last = Event.last_of(step, self.board.traits)
+            if self._teach(step):
                 for watcher in self._watchers:
-                    watcher.after(last, tally.learned)
+                    watcher.after(tally.learned)
+
+    def _learn_singly(self, events: Events) -> None:
+        board, tally, origin = self.board, self.tally, events.origin
+        lessons = events.teach_singly(board.estimator, board.traits, functools.partial(tally.reject, origin))
+        for i, event in enumerate(Event.each_of(events, board.traits)):
+            self._check()
+            with board.lock:
+                is_learned = next(lessons)
+                tally.learned += is_learned
+                if events.t is not None:
+                    board.time = max(board.time, float(events.t[i]))
+                self.reach(Reached(origin, int(events.rows[i])))
+            if is_learned:
+                for watcher in self._watchers:
+                    watcher.see(event)
 
     def _teach(self, events: Events) -> int:
         refused: list[int] = []

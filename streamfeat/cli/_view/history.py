@@ -35,7 +35,7 @@ class History(Watcher):
     def room(self, rows: object, t: object, learned: int) -> int:
         return max(1, self._due - learned)
 
-    def after(self, event: object, learned: int) -> None:
+    def after(self, learned: int) -> None:
         self._learned = learned
         if learned >= self._due:
             self._samples.append(self._sample())

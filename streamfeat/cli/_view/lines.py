@@ -98,13 +98,15 @@ class AlertWriter:
 class Keywords(Watcher):
     """Writes each document's own fields and its keywords."""
 
+    sees_each = True
+
     def __init__(self, board: Board) -> None:
         assert board.view.k != "auto"
         self._board, self._k = board, board.view.k
         self._renamed: set[str] = set()
         output.use_utf8()
 
-    def after(self, event: Event, learned: int) -> None:
+    def see(self, event: Event) -> None:
         board, is_keyed = self._board, self._board.traits.by is not None
         with board.lock:
             # A late document brings no model for its key into being.
