@@ -7,7 +7,6 @@ import itertools
 import json
 import os
 import secrets
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,7 +22,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 import streamfeat
 from streamfeat.engines import kafka
 
-from .harness import REPEATS, Corpus, Row
+from .harness import Corpus, Row
 
 PARTITION_DOCUMENTS = 20_000  # at most
 TOPIC_BYTES, MOST_MESSAGES = 100_000_000, 600_000
@@ -54,11 +53,10 @@ def ages(messages: list[bytes], folder: Path) -> Iterator[Row]:
             path.parent.mkdir(parents=True)
             os.link(checkpoint, path)
         n_terms = [kafka.read(directory).n_terms for _ in range(2)][-1]  # the second call fills the cache
-        none, one = (statistics.median(delay(directory, paths, n) for _ in range(REPEATS)) for n in (0, 1))
+        one, every = (delay(directory, paths, n_changed) for n_changed in (1, n_partitions))
         yield Row(
             f"read and top_k, {n_partitions} partitions of {n_terms:,} terms",
-            f"{delay(directory, paths, n_partitions):.2f} s if all have changed; {one:.2f} s if one has; "
-            f"{none:.2f} s if none has",
+            f"{every:.1f} s if all have changed, and {one:.1f} s if one has",
         )
 
 
