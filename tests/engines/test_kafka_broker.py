@@ -314,3 +314,24 @@ def test_the_warm_start_example_counts_its_backfill_once(broker):
     ]
     before, after = result.stdout.split(headings[2])
     assert "outage" in after and "outage" not in before
+
+
+def test_the_sink_in_an_application_of_ones_own_counts_once_through_a_kill(live):
+    code = """
+import sys, streamfeat
+from quixstreams import Application
+from streamfeat.engines.kafka import Sink
+broker, topic, directory = sys.argv[1:]
+config = {"session.timeout.ms": 1000, "heartbeat.interval.ms": 200, "enable.metrics.push": False}
+app = Application(broker, consumer_group=topic, auto_offset_reset="earliest", commit_interval=0.2,
+    consumer_extra_config=config, producer_extra_config={"enable.metrics.push": False}, state_dir=directory + "-quix")
+sink = Sink(streamfeat.TermSelector(on="text"), directory, label="label")
+app.dataframe(app.topic(topic, value_deserializer="bytes")).sink(sink)
+app.run()
+"""
+    for name, rows in [("first", ROWS[:400]), ("second", ROWS[400:800])]:
+        live.send(rows)
+        live.launch(name, "-c", code, live.broker.address, live.topic, live.state)
+        live.wait_until_saved(live.state)
+        live.workers.pop(name).kill()
+    assert_holds(kafka.read(live.state), ROWS[:800])
