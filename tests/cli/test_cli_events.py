@@ -44,6 +44,11 @@ def test_texts_times_and_keys_are_joined(tmp_path):
     assert model._now() == 1_710_430_800
 
 
+def test_no_phrase_runs_from_one_column_into_the_next(tmp_path):
+    table = saved(tmp_path / "t.csv", "title,body\n" + "crude oil,prices rose\n" * 6)
+    assert set(scores("phrases", table, "--text=title", "--text=body")) == {"crude oil", "prices rose"}
+
+
 @pytest.mark.parametrize("command", [["terms"], ["columns", "--discrete", "all"]])
 def test_a_weight_counts_as_so_many_rows(command, tmp_path):
     weighted = "".join(f"{text},{label},{i % 4}\n" for i, (text, label) in enumerate(ROWS))

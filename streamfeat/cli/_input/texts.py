@@ -29,6 +29,7 @@ class Texts:
     ) -> None:
         self._text, self._fields, self._cells = text, fields, cells
         self._takes_records = settings.get("analyzer") == "fields"
+        self._between = ";\n" if settings.get("breaks") else "\n"  # a line end alone breaks no phrase
         self._terms_of = tokenizer(settings) if fields else None
 
     def stretches(self, batch: RawBatch) -> Iterator[slice]:
@@ -51,7 +52,9 @@ class Texts:
         if not names:
             return [""] * len(draft.events)
         if len(names) > 1:
-            return draft.each(functools.partial(joined, names), drafts.rows(draft, names))
+            return draft.each(
+                functools.partial(joined, names, between=self._between), drafts.rows(draft, names)
+            )
         if _are_plain(column := draft[names[0]]):
             return column
         return draft.each(functools.partial(_document, names[0]), columns.values(column))
@@ -87,11 +90,11 @@ def _document(name: str, cell: Any) -> Any:
     )
 
 
-def joined(names: Iterable[str], cells: Iterable[Any]) -> Any:
+def joined(names: Iterable[str], cells: Iterable[Any], between: str = "\n") -> Any:
     """Several cells as one document, a line each."""
     parts = [part for part in map(_document, names, cells) if part]
     if all(isinstance(part, str) for part in parts):
-        return "\n".join(parts)
+        return between.join(parts)
     if any(isinstance(part, str) for part in parts):
         raise ValueError("a list of tokens cannot be joined to a text; give --text columns of one kind")
     return [token for part in parts for token in part]
