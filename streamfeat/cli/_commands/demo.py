@@ -96,7 +96,7 @@ def run(options: argparse.Namespace) -> int:
         for text, package in interrupts.guard(stream):
             demo.learn(text, package)
             if history is not None:
-                history.after(text, demo.learned)
+                history.after(demo.learned)
     if output.is_for_eyes(view):
         tables.show(demo.frame(tables.console(sys.stdout).height, live=False))
     elif view.format in (None, "table"):
