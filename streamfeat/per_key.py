@@ -191,7 +191,7 @@ class PerKey(
     def predict_proba_many(self, X: Any) -> Any:
         """Each row's probabilities: for a frame, a frame with a column a label; otherwise dicts."""
         rows = batches.transform_each(self.predict_proba_one, self._rows(X))
-        return batches.shaped_like(X, rows, "(no labels)")
+        return batches.probabilities_like(X, rows, sorted({y for row in rows for y in row}, key=by_name))
 
     def _ask(self, method: str, x: Any) -> Any:
         key = key_of(x, self.by)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, Unpack
 
-import numpy as np
 from river import base
 
 from ._base import batches, forgetting
@@ -114,13 +113,7 @@ class TermClassifier(TextCounter[ClassifierStream], base.MiniBatchClassifier):
     def predict_proba_many(self, X: Any) -> Any:
         """Each row's probabilities: for a series or frame, a frame with a column a label; otherwise dicts."""
         rows = batches.transform_each(self.predict_proba_one, self._batch(X, 1))
-        if (like := batches.native(X)) is None:
-            return rows
-        from river.utils import dataframe
-
-        labels = self.labels
-        table = np.array([[row.get(label, 0.0) for label in labels] for row in rows])
-        return dataframe.to_native_frame(table.reshape(len(rows), len(labels)), like=like, columns=labels)
+        return batches.probabilities_like(X, rows, self.labels)
 
     def explain(self, x: Any, label: Hashable = None) -> Ranking:
         """The known terms of `x`, by what each adds to the logit of `label`, or of the predicted label."""

@@ -105,4 +105,5 @@ def test_one_for_each_key_is_a_classifier_to_river(in_pipeline):
     frame, labels = pd.DataFrame([x for x, _ in rows]), [y for _, y in rows]
     assert model.predict_many(frame).tolist() == labels
     assert (model.predict_proba_many(frame)[True] > 0.5).tolist() == labels
+    assert list(model.clone().predict_proba_many(frame).columns) == []
     assert not metrics.Accuracy().works_with(sf.PerKey(sf.TFIDF(on="text"), by="shop"))

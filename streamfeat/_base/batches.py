@@ -271,6 +271,16 @@ def sparse_rows(results: list[Row], columns: Sequence[Any]) -> Any:
     return sparse.csr_matrix(parts, shape=(len(results), len(columns))).sorted_indices()
 
 
+def probabilities_like(X: Any, rows: list[dict[Any, float]], labels: list[Any]) -> Any:
+    """For a series or frame, a frame of its library with a column a label; otherwise the rows as they are."""
+    if (like := native(X)) is None:
+        return rows
+    from river.utils import dataframe
+
+    table = np.array([[row.get(label, 0.0) for label in labels] for row in rows])
+    return dataframe.to_native_frame(table.reshape(len(rows), len(labels)), like=like, columns=labels)
+
+
 def series_like(X: Any, values: list[Any]) -> Any:
     """`values` as a series of the library that `X` is from; else as they are."""
     from river.utils import dataframe
