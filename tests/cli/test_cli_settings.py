@@ -118,6 +118,17 @@ def test_a_resumed_run_needs_no_option_again(flags, tmp_path):
     assert "the state's" not in runs["in full"].err
 
 
+@pytest.mark.parametrize("how", [("--input-format", "syslog"), ("--pattern", ".*: (?P<message>.*)")])
+def test_a_resumed_run_reads_a_log_as_before_unless_its_name_tells_another_format(how, tmp_path):
+    log, state = tmp_path / "a.log", ("--state", tmp_path / "s", "--max-df", "1.0")
+    log.write_text("Mar 27 13:06:56 box sshd[1]: oil\n")
+    assert run("terms", log, *how, *state).status == 0
+    log.write_text(log.read_text() + "Mar 27 13:06:57 box sshd[1]: gas\n")
+    assert set(scores("terms", log, *state)) == {"oil", "gas"}
+    (table := tmp_path / "b.csv").write_text("text,id\ntin,1\n")
+    assert set(scores("terms", table, *state)) == {"oil", "gas", "tin"}
+
+
 def test_a_resumed_run_may_read_other_columns_but_not_count_otherwise(tmp_path):
     state, stdin = ("--state", tmp_path / "s"), json_lines(*MAIL)
     run(

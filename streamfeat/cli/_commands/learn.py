@@ -34,7 +34,7 @@ def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
     forms = {options.input_format or FORMATS.get(source.suffix) for source in sources}
     if options.sheet is not None and "xlsx" not in forms:
         raise Failure("--sheet needs a workbook (.xlsx)")
-    estimator, progress = _estimator(options, default_columns(sources, ReadOptions.of(options)), is_resumed)
+    estimator, progress = _estimator(options, sources, is_resumed)
     board = Board(estimator, settings.view(options))
     if options.jobs or options.scheduler:
         _check_workers(board, "--jobs" if options.jobs else "--scheduler")
@@ -54,11 +54,12 @@ def _run(options: argparse.Namespace, *, is_resumed: bool) -> int:
 
 
 def _estimator(
-    options: argparse.Namespace, usual: dict[str, str], is_resumed: bool
+    options: argparse.Namespace, sources: list[Source], is_resumed: bool
 ) -> tuple[Estimator, dict[str, Any]]:
-    """The estimator and its progress. `options` get the format's `usual` columns, where any are needed."""
+    """The estimator and its progress. `options` get the format's usual columns, where any are needed."""
 
     def fill(name: str) -> None:
+        usual = default_columns(sources, ReadOptions.of(options))  # the state may have given the format
         if getattr(options, name) is None and (column := usual.get(f"--{name}")):
             setattr(options, name, column if name == "label" else [column])
 

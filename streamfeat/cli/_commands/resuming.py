@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._base.contract import Estimator
+from ..._records.lines import LOG_FORMATS
 from .._messages import Failure, as_typed, in_options, note, option, spelled
 from .._read.names import folded
+from .._read.source import FORMATS, suffix_of
 from .._view.board import inner
 from . import catalog, conflicts, estimators
 
 # The options that say what a record's columns mean. Those of a group are given, or taken, together.
 _COLUMNS = (
+    ("input_format", "pattern"),
     ("text", "fields"),
     ("label",),
     ("multilabel",),
@@ -30,6 +34,8 @@ _TUNABLE = {"false_discovery_rate", "min_score", "min_ratio", "min_count"}
 def columns(options: argparse.Namespace) -> dict[str, Any]:
     """What a run saves of its options, under "columns" in its progress. The estimator holds the others."""
     named = {name: vars(options).get(name) for group in _COLUMNS for name in group}
+    if named["input_format"] not in LOG_FORMATS:  # only a log could later pass for plain lines
+        del named["input_format"]
     return {name: value for name, value in named.items() if value not in (None, [])}
 
 
@@ -75,8 +81,16 @@ def _columns_left_out(
         settled.add("time")
     if options.input_format == "lines":  # which have no columns
         settled.add("text")
+    if _tell_the_format(options):
+        settled.add("input_format")
     groups = (group for group in _COLUMNS if settled.isdisjoint(group))
     return {name: saved[name] for group in groups for name in group if name in saved}
+
+
+def _tell_the_format(options: argparse.Namespace) -> bool:
+    """Whether an option or a file's name says how to read."""
+    is_named = any(suffix_of(path) in FORMATS or os.path.isdir(path) for path in options.files)
+    return bool(is_named or options.input_format or options.delimiter or options.no_header)
 
 
 def _as_options(taken: Mapping[str, Any]) -> Iterator[str]:
