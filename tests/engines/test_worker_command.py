@@ -38,6 +38,7 @@ def topic(monkeypatch):
     [
         "trends --text e.text --time e.time --recent 20s --by e.service",
         "phrases --text e.text --min-count 2",
+        "phrases --text e.text --text e.os --min-count 2",
         "terms --text e.text --label e.labels --multilabel --strategy per_label",
         "columns --label e.amount --target number --method bins --time e.time --half-life 1m",
         "columns --label e.os --ignore e.noise --ignore e.time --weight e.weight",

@@ -29,7 +29,7 @@ class Texts:
     ) -> None:
         self._text, self._fields, self._cells = text, fields, cells
         self._takes_records = settings.get("analyzer") == "fields"
-        self._between = ";\n" if settings.get("breaks") else "\n"  # a line end alone breaks no phrase
+        self._between = separator(settings)
         self._terms_of = tokenizer(settings) if fields else None
 
     def stretches(self, batch: RawBatch) -> Iterator[slice]:
@@ -88,6 +88,11 @@ def _document(name: str, cell: Any) -> Any:
     raise ValueError(
         f"a document is a string or a list of strings, got {quoted(value)} in {quoted(name)}{way_out}"
     )
+
+
+def separator(settings: Mapping[str, Any]) -> str:
+    """What stands between joined columns. A line end alone breaks no phrase."""
+    return ";\n" if settings.get("breaks") else "\n"
 
 
 def joined(names: Iterable[str], cells: Iterable[Any], between: str = "\n") -> Any:

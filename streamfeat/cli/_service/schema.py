@@ -36,14 +36,15 @@ class JoiningSchema(Schema):
         text, picked, by, ignore = self.text, self.picked, self.by, self.ignore
         if not (text or picked or by or ignore):
             return parse
-        terms_of = texts.tokenizer(inner(estimator)._settings()) if text and picked else None
+        settings = inner(estimator)._settings()
+        terms_of, between = texts.tokenizer(settings) if text and picked else None, texts.separator(settings)
         left_out = {*(ignore or ()), *(by or ())} - {*super().needed(estimator)}
 
         def joined(value: bytes) -> dict[Any, Any]:
             record = parse(value)
             made: dict[Any, Any] = {}
             if text:
-                made[traits.on] = texts.joined(text, _cells(record, text))
+                made[traits.on] = texts.joined(text, _cells(record, text), between)
             if picked:
                 terms = terms_of(made[traits.on]) if terms_of else []
                 made[traits.on] = [*terms, *field_terms(self._picked(record, picked))]
