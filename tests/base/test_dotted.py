@@ -29,7 +29,7 @@ def test_flattening_keeps_lists_and_keys_that_are_not_text():
 def test_a_record_that_holds_itself_is_refused():
     record = {}
     record["a"] = record
-    with pytest.raises(ValueError, match="nested key .* is longer than"):
+    with pytest.raises(ValueError, match=r"nested key .* is longer than"):
         flattened(record)
 
 

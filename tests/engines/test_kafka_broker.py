@@ -324,7 +324,8 @@ from streamfeat.engines.kafka import Sink
 broker, topic, directory = sys.argv[1:]
 config = {"session.timeout.ms": 1000, "heartbeat.interval.ms": 200, "enable.metrics.push": False}
 app = Application(broker, consumer_group=topic, auto_offset_reset="earliest", commit_interval=0.2,
-    consumer_extra_config=config, producer_extra_config={"enable.metrics.push": False}, state_dir=directory + "-quix")
+    consumer_extra_config=config, producer_extra_config={"enable.metrics.push": False},
+    state_dir=directory + "-quix")
 sink = Sink(streamfeat.TermSelector(on="text"), directory, label="label")
 app.dataframe(app.topic(topic, value_deserializer="bytes")).sink(sink)
 app.run()
