@@ -82,7 +82,7 @@ def test_a_subclass_learns_in_its_own_way():
 
 def test_a_bad_row_in_a_batch_is_quoted():
     frame = pd.DataFrame([*ROWS[:9], {"text": 5, "label": "ham"}])
-    with pytest.raises(TypeError, match=r"got int, in the record \{'text': 5, 'label': 'ham'\}"):
+    with pytest.raises(TypeError, match=r"got int in 'text', in the record \{'text': 5, 'label': 'ham'\}"):
         learn(selector(), dd.from_pandas(frame, npartitions=2), label="label")
 
 
