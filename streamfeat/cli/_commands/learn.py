@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import os
 from typing import Any
 
@@ -59,7 +60,7 @@ def _estimator(
     """The estimator and its progress. `options` get the format's usual columns, where any are needed."""
 
     def fill(name: str) -> None:
-        usual = default_columns(sources, ReadOptions.of(options))  # the state may have given the format
+        usual = default_columns(sources, _read_options(options))  # the state may have given the format
         if getattr(options, name) is None and (column := usual.get(f"--{name}")):
             setattr(options, name, column if name == "label" else [column])
 
@@ -82,10 +83,17 @@ def _estimator(
     return estimator, progress
 
 
+def _read_options(options: argparse.Namespace) -> ReadOptions:
+    names = {field.name for field in dataclasses.fields(ReadOptions)}
+    given = {name: value for name, value in vars(options).items() if name in names}
+    given["files"] = tuple(options.files)
+    return ReadOptions(**given)
+
+
 def _input_settings(options: argparse.Namespace) -> InputSettings:
     given = vars(options)
     return InputSettings(
-        reading=ReadOptions.of(options),
+        reading=_read_options(options),
         text=tuple(options.text or ()),
         fields=tuple(given.get("fields") or ()),
         label=options.label,

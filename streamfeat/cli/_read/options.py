@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import dataclasses
 
 from ..._records.lines import line_parser
@@ -26,13 +25,6 @@ class ReadOptions:
     follow: bool = False
     multilabel: str | None = None
     tokenizer_pattern: str | None = None
-
-    @classmethod
-    def of(cls, arguments: argparse.Namespace) -> ReadOptions:
-        names = {field.name for field in dataclasses.fields(cls)}
-        given = {name: value for name, value in vars(arguments).items() if name in names}
-        given["files"] = tuple(arguments.files)
-        return cls(**given)
 
     def __post_init__(self) -> None:
         if self.quote_char and self.no_quotes:
