@@ -2,7 +2,6 @@
 
 import datetime as dt
 import math
-import time
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ import streamfeat
 from streamfeat._records import Events, Leaps
 
 OLD, SPAN, YEAR = 1e9, 60, 365 * 86_400
-AHEAD = time.time() + 8 * 3600
+AHEAD = 1e10  # the year 2286
 STEADY = [OLD + i for i in range(20)]
 
 
