@@ -22,7 +22,10 @@ def add_reading(command: ArgumentParser, *, rows: bool) -> None:
     """The group "reading", for a command that takes `rows` of cells or else documents."""
     group = command.add_argument_group("reading")
     add = group.add_argument
-    _add_formats(group, (*_TABLES, *_LOGS, *(() if rows else ("fasttext", "lines"))), "by the file's name")
+    formats = (*_TABLES, *_LOGS, *(() if rows else ("fasttext", "lines")))
+    listed = f"{', '.join(formats)} (default: by the file's name)"
+    add("--input-format", choices=formats, metavar="FORMAT", help=listed)
+    add("--pattern", metavar="REGEX", help="read each line's columns from named groups, as (?P<message>.*)")
     add("--follow", action="store_true", help="keep reading as a file grows or is rotated")
     add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: detected)")
     add(
@@ -39,19 +42,6 @@ def add_reading(command: ArgumentParser, *, rows: bool) -> None:
     add("--ignore", action="append", default=[], metavar="COL", help=f"{only}leave this column out")
     add("--decimal", choices=("point", "comma"), help=f"{only}whether one and a half is 1.5 or 1,5")
     add("--missing", action="append", default=[], metavar="TEXT", help=f"{only}treat such a cell as empty")
-
-
-def add_line_formats(group: Any) -> None:
-    """The ways to read a message that is one line."""
-    _add_formats(group, ("jsonl", *_LOGS), "jsonl")
-
-
-def _add_formats(group: Any, formats: tuple[str, ...], default: str) -> None:
-    add = group.add_argument
-    add(
-        "--input-format", choices=formats, metavar="FORMAT", help=f"{', '.join(formats)} (default: {default})"
-    )
-    add("--pattern", metavar="REGEX", help="read each line's columns from named groups, as (?P<message>.*)")
 
 
 def add_multilabel(group: Any) -> None:
